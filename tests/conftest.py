@@ -3,6 +3,20 @@ import pytest
 from tests.user import user  # noqa: F401
 
 
+@pytest.fixture(autouse=True, scope="session")
+def away_from_the_checkout(tmp_path_factory):
+    """A sweep learns from ./logs and writes there, so no test or fixture runs in the checkout."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("session"))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def own_directory(tmp_path_factory, monkeypatch):
+    """Nor does a test learn from the sweeps of an earlier test."""
+    monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
+
+
 @pytest.fixture(autouse=True)
 def own_board_state(request, tmp_path_factory, monkeypatch):
     """Each test's sweeps get a board lock and a state directory that no real sweep uses."""

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-CORPUS = Path(os.environ.get("SWEEPER_CORPUS") or Path(__file__).parents[2] / "shared" / "corpus")
+BESIDE_THE_CHECKOUT = Path(__file__).parents[2] / "shared" / "corpus"
+CORPUS = Path(os.environ.get("SWEEPER_CORPUS") or BESIDE_THE_CHECKOUT).absolute()
 
 needs_corpus = pytest.mark.skipif(
     not CORPUS.is_dir(), reason="no corpus of real logs: set SWEEPER_CORPUS to its folder"
