@@ -11,7 +11,15 @@ from typing import Any, Callable, NamedTuple, Sequence
 from sweeper.boards.agent.boot import AGENT_DESCRIPTOR
 from sweeper.boards.agent.wire import Wire
 from sweeper.boards.identity import Identity, identify
-from sweeper.boards.link import AGENT_ARGUMENTS, PASSWORD_PROMPT, Link, LinkLost, NoAgent, Sink
+from sweeper.boards.link import (
+    AGENT_ARGUMENTS,
+    PASSWORD_PROMPT,
+    AgentFault,
+    Link,
+    LinkLost,
+    NoAgent,
+    Sink,
+)
 from sweeper.boards.logins import Login, with_plain_numbers
 from sweeper.boards.orders import STDERR, STDOUT, Ended, Ending, Order
 from sweeper.boards.transports import UNREACHABLE, Simulated, Transport
@@ -116,13 +124,13 @@ class Board:
         """Whether the agent is there, and idle. No signal or budget cuts this short."""
         try:
             self._open_link().call("cancel", {}, Pace(), _FAREWELL_S)
-        except LinkLost:
+        except (LinkLost, AgentFault):
             return False
         return True
 
     def leave(self, is_journaled: bool, has_boot_unit: bool) -> None:
         arguments = {"is_journaled": is_journaled, "has_boot_unit": has_boot_unit}
-        with suppress(LinkLost):
+        with suppress(LinkLost, AgentFault):
             self._open_link().call("leave", arguments, Pace(), _FAREWELL_S)
 
     def close(self) -> None:

@@ -27,6 +27,7 @@ _BOOTSTRAP = (
 AGENT_ARGUMENTS = ("-I", "-S", "-c", _BOOTSTRAP)
 PASSWORD_PROMPT = "sweeper-asks-for-the-password"
 _START_S = 90.0
+_TRACEBACK = "Traceback (most recent call last):"
 
 Sink = Callable[[str, int, bytes], None]
 
@@ -37,6 +38,17 @@ class LinkLost(Exception):
 
 class KeeperResets(LinkLost):
     """The keeper is resetting the board, for this reason."""
+
+
+class AgentFault(SetupError):
+    """The agent raised an exception that it does not expect: a bug in sweeper."""
+
+    def __init__(self, traceback: str) -> None:
+        *frames, exception = traceback.strip().splitlines()
+        advice = "This is a bug in sweeper, not a fault of the link. Please report it, with this:"
+        super().__init__(
+            f"sweeper's agent failed on the board: {exception}", "\n".join([advice, *frames[1:]])
+        )
 
 
 class NoAgent(Exception):
@@ -73,6 +85,7 @@ class Link:
 
     def start_agent(self, pace: Pace, password: Callable[[], str | None]) -> None:
         """Send the agent's code, after answering sudo if it asks."""
+        has_started = False
         try:
             deadline = time.monotonic() + _START_S
             while not self._wire.skip_past(_READY):
@@ -81,10 +94,14 @@ class Link:
                     self._said = ""
                     self._answer_sudo(password())
                     deadline = time.monotonic() + _START_S
+            has_started = True
             self._wire.write(_agent_code())
             self._receive(pace, deadline)
         except Closed as error:
-            raise NoAgent(self.close(), self._said.strip()) from error
+            status = self.close()
+            if has_started and _TRACEBACK in self._said:
+                raise AgentFault(self._said[self._said.index(_TRACEBACK) :]) from error
+            raise NoAgent(status, self._said.strip()) from error
         except BaseException:
             self.close()
             raise
@@ -118,6 +135,8 @@ class Link:
                 message, data = self._receive(pace, deadline)
                 if "resetting" in message:
                     raise KeeperResets(message["resetting"])
+                if "fault" in message:
+                    raise AgentFault(message["fault"])
                 if message["id"] != self._request_id:
                     continue  # It belongs to a request that was given up.
                 if "file" not in message:

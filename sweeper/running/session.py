@@ -9,7 +9,7 @@ from dataclasses import asdict
 from typing import Callable
 
 from sweeper.boards.board import Board, Unreachable
-from sweeper.boards.link import KeeperResets, LinkLost
+from sweeper.boards.link import AgentFault, KeeperResets, LinkLost
 from sweeper.boards.transports import Simulated, transport_for
 from sweeper.errors import SetupError, StoppedEarly, SweeperError
 from sweeper.pace import Interrupted, Pace
@@ -87,8 +87,8 @@ class Session:
         except KeeperResets as reason:
             self._note_keepers_reset(str(reason))
             self._await_reset()
-        except (LinkLost, Unreachable) as lost:
-            self._note_loss(str(lost))
+        except (LinkLost, Unreachable, AgentFault) as lost:
+            self._note_loss(lost)
             Vigil(self._context, self._protection.timeout_s).keep()
         return False
 
@@ -177,18 +177,23 @@ class Session:
         own_chance_s = _KEEPERS_RESET_S + self._protection.timeout_s
         Vigil(self._context, own_chance_s, doomed_boot=self._board.boot_id).keep()
 
-    def _note_loss(self, said: str) -> None:
-        self._holds_board = False
-        if self._board.transport.is_remote:
-            self._observer.note(f"Lost {self._board.transport.name}: {said or 'the link closed'}")
-        history = self._history
+    def _note_loss(self, loss: Exception) -> None:
+        history, said = self._history, str(loss)
         progress = sum(
             each.outcome not in (None, Outcome.INTERRUPTED) and each.purpose is not Purpose.CONTROL
             for each in history.attempts
         ) + len(history.resets)
         self._fruitless_losses = self._fruitless_losses + 1 if progress == self._progress else 1
         self._progress = progress
-        if self._fruitless_losses > _MOST_FRUITLESS_LOSSES:
+        is_hopeless = self._fruitless_losses > _MOST_FRUITLESS_LOSSES
+        if isinstance(loss, AgentFault):
+            if is_hopeless or not history.by_number:
+                raise loss
+            self._observer.warn(f"{loss.cause}. A new agent takes over.")
+        elif self._board.transport.is_remote:
+            self._observer.note(f"Lost {self._board.transport.name}: {said or 'the link closed'}")
+        self._holds_board = False
+        if is_hopeless:
             running = history.open_attempt
             during = f" during {', '.join(running.metrics)}" if running and running.metrics else ""
             raise StoppedEarly(

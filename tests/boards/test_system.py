@@ -6,6 +6,7 @@ import pytest
 
 from sweeper.boards.agent import watchdog
 from sweeper.boards.agent.capture import Files
+from sweeper.boards.agent.sensors import Sensors
 from sweeper.boards.agent.system import System
 from sweeper.boards.identity import identify
 from sweeper.boards.logins import with_plain_numbers
@@ -62,7 +63,7 @@ def test_the_temperature_ignores_the_power_chip_and_offline_zones(tmp_path):
         files[f"sys/class/thermal/thermal_zone{number}/type"] = kind
         files[f"sys/class/thermal/thermal_zone{number}/temp"] = str(millidegrees)
 
-    assert system_with(tmp_path, files).conditions()["temperature_c"] == 41.5
+    assert Sensors(system_with(tmp_path, files)).conditions()["temperature_c"] == 41.5
 
 
 @pytest.mark.parametrize(

@@ -21,8 +21,12 @@ class Importer:
         return None
 
     def exec_module(self, module: Any) -> None:
-        name = module.__name__.partition(".")[2] or "__init__"
-        exec(compile(self._sources[name], "agent/" + name + ".py", "exec"), vars(module))
+        path = module.__name__.replace(".", "/") + ".py"
+        exec(compile(self.get_source(module.__name__), path, "exec"), vars(module))
+
+    def get_source(self, name: str) -> str:
+        """Tracebacks take their lines from here."""
+        return self._sources[name.partition(".")[2] or "__init__"]
 
 
 def start(sources: Dict[str, str]) -> None:

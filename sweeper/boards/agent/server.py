@@ -8,12 +8,14 @@ import json
 import os
 import shutil
 import tempfile
+import traceback
 from typing import Any, Dict, List, Optional
 
 from . import boot, evidence, files, places, processes, watchdog
 from .guard import Guard
 from .host import Host
 from .lock import BoardLock
+from .sensors import Sensors
 from .supervision import Supervision
 from .system import System, login
 from .wire import Closed, Message, Refusal
@@ -27,6 +29,7 @@ class Agent:
         self._host = host
         self._sources = sources
         self._system = System()
+        self._sensors = Sensors(self._system)
         self._state = places.STATE
         self._board_name = "sweeper-board"
         self._sweep_id = ""
@@ -38,6 +41,7 @@ class Agent:
     def hello(self, root: str, state: str) -> Message:
         """A root or a state directory of its own makes this another board, with its own lock."""
         self._system = System(root)
+        self._sensors = Sensors(self._system)
         user = login()
         if root or state:
             self._board_name += "-" + hashlib.sha256(os.fsencode(root + state)).hexdigest()[:12]
@@ -89,7 +93,7 @@ class Agent:
         """Any request ends a running command. This one asks for nothing else."""
 
     def conditions(self) -> Message:
-        return self._system.conditions()
+        return self._sensors.conditions()
 
     def unit(self, name: str, properties: List[str]) -> Message:
         state = self._system.ask("systemctl", "is-system-running")
@@ -194,23 +198,34 @@ def main(sources: Dict[str, str]) -> None:
     try:
         host.greet()
         while True:
-            host.reply(_answer(agent, host))
+            _serve_one(agent, host)
     except Closed:
         pass
+    except Exception as error:  # Between requests, where going on would only repeat it.
+        with contextlib.suppress(Closed):
+            host.reply(_failure(error))
     finally:
         agent.close()
 
 
-def _answer(agent: Agent, host: Host) -> Dict[str, Any]:
+def _serve_one(agent: Agent, host: Host) -> None:
+    while not host.has_request:
+        agent.tend()
+        host.wait(0.5)
+    request, payload = host.take_request()
+    if payload:
+        request["payload"] = payload
     try:
-        while not host.has_request:
-            agent.tend()
-            host.wait(0.5)
-        request, payload = host.take_request()
-        if payload:
-            request["payload"] = payload
-        return {"result": getattr(agent, request.pop("op"))(**request)}
-    except Refusal as refusal:
-        return {"refusal": refusal.args}
-    except OSError as error:
+        host.reply({"result": getattr(agent, request.pop("op"))(**request)})
+    except Closed:
+        raise
+    except Exception as error:  # The agent lives on, so that the host can leave in good order.
+        host.reply(_failure(error))
+
+
+def _failure(error: Exception) -> Message:
+    if isinstance(error, Refusal):
+        return {"refusal": error.args}
+    if isinstance(error, OSError):
         return {"refusal": ["On the board: {}.".format(error), ""], "errno": error.errno}
+    return {"fault": traceback.format_exc()}

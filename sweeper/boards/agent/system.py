@@ -34,12 +34,13 @@ class System:
         self._found = {}  # type: Dict[str, List[str]]
 
     def read(self, path: str) -> str:
-        """Empty for a file that is missing or forbidden: each board has only some of them."""
+        """Empty for a file that is missing or unreadable: each board has only some of them."""
         try:
             with open(self.root + path, "rb") as file:
-                return file.read().decode(errors="replace").strip()
+                data = file.read()  # None if the read fails with EAGAIN, as an idle sensor's does.
         except OSError:
             return ""
+        return (data or b"").decode(errors="replace").strip()
 
     def exists(self, path: str) -> bool:
         return os.path.exists(self.root + path)
@@ -98,29 +99,6 @@ class System:
             "hostname": machine.nodename,
         }
 
-    def conditions(self) -> Dict[str, Any]:
-        """What may change a measurement from one attempt to the next."""
-        gpus = [path for path in self.find("/sys/class/devfreq/*") if _is_gpu(path)]
-        gpu, cpu = (gpus or ["/none"])[0], "/sys/devices/system/cpu/cpu0/cpufreq"
-        found = {
-            "temperature_c": self._temperature_c(),
-            "free_memory_bytes": free_memory_bytes(),
-            "power_mode": _number(self.read("/var/lib/nvpmodel/status")),
-            "gpu_hz": _number(self.read(gpu + "/cur_freq")),
-            "gpu_min_hz": _number(self.read(gpu + "/min_freq")),
-            "gpu_max_hz": _number(self.read(gpu + "/max_freq")),
-            "cpu_min_khz": _number(self.read(cpu + "/scaling_min_freq")),
-            "cpu_max_khz": _number(self.read(cpu + "/scaling_max_freq")),
-        }
-        return {name: value for name, value in found.items() if value is not None}
-
-    def _temperature_c(self) -> Optional[float]:
-        # The power chip's zone always reads 100 or 50 C, and a zone that is offline -256 C.
-        zones = self.find("/sys/class/thermal/thermal_zone*")
-        real = [zone for zone in zones if "pmic" not in self.read(zone + "/type").lower()]
-        readings = [_number(self.read(zone + "/temp")) for zone in real]
-        return max((each / 1000 for each in readings if each and each > -100000), default=None)
-
 
 def free_memory_bytes() -> Optional[int]:
     match = re.search(r"MemAvailable:\s*(\d+)", System().read("/proc/meminfo"))
@@ -145,12 +123,3 @@ def become(ids: Dict[str, Any]) -> None:
     os.setgroups(ids["groups"])
     os.setgid(ids["gid"])
     os.setuid(ids["uid"])
-
-
-def _is_gpu(path: str) -> bool:
-    return bool(re.search(r"gpu|\.g[a-z]\d\d[a-z]$", os.path.basename(path)))
-
-
-def _number(text: str) -> Optional[int]:
-    match = re.search(r"-?\d+", text)
-    return int(match.group()) if match else None
