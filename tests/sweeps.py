@@ -2,15 +2,15 @@
 
 from dataclasses import asdict
 
-from sweeper.boards.identity import Identity
 from sweeper.config.options import Config
 from sweeper.data.boards import MODELS
-from sweeper.profilers.base import LOG_NAME, Scope, Tool
-from sweeper.profilers.readings import Listed
-from sweeper.sweep.journal import Journal, attempt_directory
-from sweeper.sweep.output import COMMAND, KERNEL_LOG, RESET_REASON
-from sweeper.sweep.plan import Plan
-from sweeper.sweep.setup import Setup, Workload
+from sweeper.data.catalogs import Listed
+from sweeper.journal.journal import Journal, attempt_directory
+from sweeper.model.identity import Identity
+from sweeper.model.plan import Plan
+from sweeper.model.setup import Scope, Setup, Tool, Workload
+from sweeper.profilers.base import LOG_NAME
+from sweeper.results.logs import COMMAND, KERNEL_LOG, RESET_REASON
 
 DEVICE = "NVIDIA Tegra X2 (0)"
 KERNEL = "saxpy(int, float, float*, float*)"

@@ -11,7 +11,7 @@ import time
 import psutil
 import pytest
 
-from sweeper.sweep.journal import read_history
+from sweeper.journal.journal import read_history
 
 HARMLESS = ["gld_transactions", "gst_transactions", "l2_read_transactions", "sm_efficiency"]
 

@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any, Callable, NamedTuple, Sequence
 
-from sweeper.boards.agent.boot import AGENT_DESCRIPTOR
-from sweeper.boards.agent.wire import Wire
-from sweeper.boards.identity import Identity, identify
+from sweeper.agent.boot import AGENT_DESCRIPTOR
+from sweeper.agent.wire import Wire
+from sweeper.boards.identify import identify
 from sweeper.boards.link import (
     AGENT_ARGUMENTS,
     PASSWORD_PROMPT,
@@ -24,6 +24,7 @@ from sweeper.boards.logins import Login, with_plain_numbers
 from sweeper.boards.orders import STDERR, STDOUT, Ended, Ending, Order
 from sweeper.boards.transports import UNREACHABLE, Simulated, Transport
 from sweeper.errors import SetupError
+from sweeper.model.identity import Identity
 from sweeper.pace import Pace
 from sweeper.stored import restore
 
@@ -95,7 +96,7 @@ class Board:
         self._uses_sudo = True
 
     def ask(self, op: str, payload: bytes = b"", **arguments: Any) -> Any:
-        """Call a method of `sweeper.boards.agent.server.Agent`."""
+        """Call a method of `sweeper.agent.server.Agent`."""
         return self._open_link().call(op, arguments, self.pace, _ANSWER_S, payload=payload)
 
     def run(self, attempt: int, order: Order, sink: Sink) -> Ended:

@@ -14,8 +14,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Callable, Sequence
 
-from sweeper.boards import agent, shell
-from sweeper.boards.agent.wire import SILENCE_S, Closed, Frame, Wire
+from sweeper import agent
+from sweeper.agent.wire import SILENCE_S, Closed, Frame, Wire
+from sweeper.boards import shell
 from sweeper.errors import SetupError, StoppedEarly
 from sweeper.pace import Pace
 

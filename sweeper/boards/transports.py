@@ -65,7 +65,7 @@ class Simulated:
         return ["/bin/sh", "-c", script, f"{self.root}/run", *argv]
 
     def reset(self) -> None:
-        from sweeper.simulation.board import reset
+        from sweeper.boards.simulated.files import reset
 
         reset(Path(self.root))
 
@@ -76,8 +76,8 @@ Transport = Union[Local, Ssh, Simulated]
 def transport_for(config: Config, directory: Path) -> Transport:
     """A simulated board is built in `directory`."""
     if config.simulate:
-        from sweeper.simulation.board import build
-        from sweeper.simulation.scenario import load_scenario
+        from sweeper.boards.simulated.files import build
+        from sweeper.boards.simulated.scenario import load_scenario
 
         root = directory.absolute() / SIMULATED_ROOT
         build(root, load_scenario(config.simulate))

@@ -7,9 +7,9 @@ from typing import Any, Callable, Iterable, List, Optional, get_type_hints
 
 import typer
 
-from sweeper.config.load import flag_name
 from sweeper.config.options import OPTIONS, Config
-from sweeper.config.values import format_duration
+from sweeper.config.settings import flag_name
+from sweeper.text.words import format_duration
 
 Command = Callable[..., None]
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Mapping
 
-from sweeper.sweep.attempts import StepSource
-from sweeper.sweep.history import History
-from sweeper.sweep.journal import Journal
+from sweeper.journal.history import History
+from sweeper.journal.journal import Journal
+from sweeper.model.attempt import StepSource
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Job:
 
 
 JOBS = {
-    "minimize": Job("sweeper.cli.repro"),
-    "replay": Job("sweeper.cli.replay", is_the_sweep=True),
+    "minimize": Job("sweeper.cli.commands.repro"),
+    "replay": Job("sweeper.cli.commands.replay", is_the_sweep=True),
     "native": Job("sweeper.cli.native"),
 }

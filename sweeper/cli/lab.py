@@ -6,23 +6,23 @@ import shlex
 from pathlib import Path
 from typing import Any, Dict, List, Optional, Sequence
 
-from sweeper.cli.dry_run import dry_run
-from sweeper.cli.lab_progress import showing
-from sweeper.cli.lab_summary import in_brief, show_summary
-from sweeper.cli.progress import shown
+from sweeper.campaign.config import read_lab
+from sweeper.campaign.description import Lab, Member, Task
+from sweeper.campaign.directory import BOARDS, RESERVATION, LabDirectory, Part
+from sweeper.campaign.labgrid import Client, find_client
+from sweeper.campaign.run import run_lab
+from sweeper.campaign.tables import write_results
+from sweeper.campaign.worker import state_after
 from sweeper.cli.sweeping import call_hook, new_directory, raise_ending, stopping_on_signals
-from sweeper.cli.terminal import show, tell, warn
+from sweeper.cli.views.dry_run import dry_run
+from sweeper.cli.views.lab_progress import showing
+from sweeper.cli.views.lab_summary import in_brief, show_summary
+from sweeper.cli.views.progress import shown
+from sweeper.cli.views.terminal import show, tell, warn
 from sweeper.config.options import Config
 from sweeper.errors import InputError, SetupError, StoppedEarly, SweeperError
-from sweeper.lab.config import read_lab
-from sweeper.lab.description import Lab, Member, Task
-from sweeper.lab.directory import BOARDS, RESERVATION, LabDirectory, Part
-from sweeper.lab.labgrid import Client, find_client
-from sweeper.lab.results import write_results
-from sweeper.lab.running import run_lab
-from sweeper.lab.shift import state_after
 from sweeper.pace import Interrupted
-from sweeper.text import counted
+from sweeper.text.words import counted
 
 _GRAVEST_FIRST = (InputError, SetupError, StoppedEarly)
 

@@ -8,20 +8,20 @@ from typing import Optional
 
 import typer
 
-from sweeper.cli.diff import diff
-from sweeper.cli.doctor import doctor
-from sweeper.cli.export import export
-from sweeper.cli.importing import import_
-from sweeper.cli.init import init
-from sweeper.cli.matrix import matrix
-from sweeper.cli.merge import merge
-from sweeper.cli.metrics import metrics
-from sweeper.cli.replay import replay
-from sweeper.cli.report import report
-from sweeper.cli.repro import repro
-from sweeper.cli.run import demo, resume, run
-from sweeper.cli.status import status
-from sweeper.cli.terminal import tell, tolerate_any_text
+from sweeper.cli.commands.diff import diff
+from sweeper.cli.commands.doctor import doctor
+from sweeper.cli.commands.export import export
+from sweeper.cli.commands.import_logs import import_
+from sweeper.cli.commands.init import init
+from sweeper.cli.commands.matrix import matrix
+from sweeper.cli.commands.merge import merge
+from sweeper.cli.commands.metrics import metrics
+from sweeper.cli.commands.replay import replay
+from sweeper.cli.commands.report import report
+from sweeper.cli.commands.repro import repro
+from sweeper.cli.commands.run import demo, resume, run
+from sweeper.cli.commands.status import status
+from sweeper.cli.views.terminal import tell, tolerate_any_text
 from sweeper.errors import InputError, SetupError, StoppedEarly, SweeperError
 from sweeper.pace import Interrupted
 from sweeper.version import __version__

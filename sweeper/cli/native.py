@@ -8,15 +8,15 @@ from typing import Any, Mapping
 
 from sweeper import durable
 from sweeper.cli.sweeping import carry_on
-from sweeper.cli.terminal import show, tell, warn
+from sweeper.cli.views.terminal import show, tell, warn
 from sweeper.errors import InputError, SetupError
+from sweeper.journal.history import History
+from sweeper.journal.journal import Journal
+from sweeper.model.attempt import Attempt
+from sweeper.planning.evidence import how_it_failed
+from sweeper.planning.native import NativeRun, survivors
 from sweeper.results.sweep import Sweep
-from sweeper.sweep.attempts import Attempt
-from sweeper.sweep.history import History
-from sweeper.sweep.journal import Journal
-from sweeper.sweep.native import NativeRun, survivors
-from sweeper.sweep.planner.evidence import how_it_failed
-from sweeper.text import counted
+from sweeper.text.words import counted
 
 
 def export_native(directory: Path, output: Path) -> None:

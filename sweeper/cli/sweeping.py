@@ -16,21 +16,21 @@ import typer
 from sweeper.boards import shell
 from sweeper.boards.transports import SIMULATED_ROOT
 from sweeper.cli.jobs import JOBS
-from sweeper.cli.progress import shown, watching
-from sweeper.cli.summary import in_words, show_verdicts
-from sweeper.cli.terminal import show, tell, warn
+from sweeper.cli.views.progress import shown, watching
+from sweeper.cli.views.summary import in_words, show_verdicts
+from sweeper.cli.views.terminal import show, tell, warn
 from sweeper.config.options import Config
 from sweeper.errors import InputError, SetupError, StoppedEarly, SweeperError
+from sweeper.journal.history import State
+from sweeper.journal.journal import JOURNAL, Journal
+from sweeper.model.verdict import Verdict
 from sweeper.pace import Interrupted, Pace
 from sweeper.results.dataset import DATASET, VERDICTS, Tables, write_tables
 from sweeper.results.discovery import LOGS
 from sweeper.results.sweep import Sweep
-from sweeper.running.loop import is_done, planner
-from sweeper.running.session import Session
-from sweeper.sweep.history import State
-from sweeper.sweep.journal import JOURNAL, Journal
-from sweeper.sweep.verdicts import Verdict
-from sweeper.text import counted
+from sweeper.runner.loop import is_done, planner
+from sweeper.runner.runner import Session
+from sweeper.text.words import counted
 
 _HOOK_S = 300
 
@@ -128,14 +128,14 @@ class _Saved(NamedTuple):
 
 
 def _save(journal: Journal) -> _Saved:
-    from sweeper.results.report import write_report
+    from sweeper.report import write_report
 
     sweep = Sweep(journal.directory, journal.history)
     return _Saved(sweep, write_tables(sweep.directory, [sweep]), write_report(sweep))
 
 
 def _wind_up(saved: _Saved, with_summary: bool) -> None:
-    from sweeper.cli.memory import show_memory
+    from sweeper.cli.views.memory import show_memory
 
     sweep, tables, report = saved
     try:

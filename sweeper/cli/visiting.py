@@ -10,7 +10,7 @@ from typing import Iterator
 from sweeper.boards.board import Board
 from sweeper.boards.link import LinkLost
 from sweeper.boards.transports import transport_for
-from sweeper.cli.progress import Lines
+from sweeper.cli.views.progress import Lines
 from sweeper.config.options import Config
 from sweeper.errors import SetupError
 from sweeper.pace import Pace

@@ -11,13 +11,11 @@ from typing import Any, Mapping
 from sweeper.config.options import OPTIONS, Config
 from sweeper.config.pasted import understand
 from sweeper.config.settings import flag_name, overlay
-from sweeper.config.values import Raw
 from sweeper.config.workloads import refuse_escaping_workload
 from sweeper.config.yaml_file import Entry
 from sweeper.errors import InputError
-from sweeper.text import read_text
-
-__all__ = ["build_config", "flag_name", "load_settings", "overlay", "parse_flags", "read_settings"]
+from sweeper.text.files import read_text
+from sweeper.text.values import Raw
 
 _HOST_PATHS = ("metrics_file", "ssh_config", "history", "copy")
 

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import shutil
 from dataclasses import dataclass, field, fields
 from typing import Any, Callable, NamedTuple
 
-from sweeper.config import values
-from sweeper.config.metric_lists import metric_groups, metric_list
+from sweeper.errors import did_you_mean
+from sweeper.model.setup import REPLAY_MODES
+from sweeper.profilers.registry import PROFILERS
+from sweeper.text import values
+from sweeper.text.metric_lists import metric_groups, metric_list
 
 WORKLOAD, METRICS, KERNELS, LIMITS = "Workload", "Metrics", "Kernels", "Limits"
 SAFETY, BOARD, OUTPUT = "Freezes", "Board", "Output"
@@ -24,6 +28,16 @@ def option(default: Any, *details: Any) -> Any:
     if isinstance(default, dict):
         return field(default_factory=dict, metadata=metadata)
     return field(default=default, metadata=metadata)
+
+
+def _profiler(raw: values.Raw) -> str:
+    """A profiler's name, a path, or another program on PATH."""
+    typed, names = values.text(raw).strip(), ("auto", *PROFILERS)
+    if typed.lower() in names:
+        return typed.lower()
+    if "/" not in typed and not shutil.which(typed):
+        raise ValueError(f"{did_you_mean(typed, names)} A path, with a slash, names a binary.")
+    return typed
 
 
 # fmt: off
@@ -47,7 +61,7 @@ class Config:
         "Build the standard CUDA workload on the board, and sweep that.")
 
     profiler: str = option(
-        "auto", values.profiler, METRICS, "NAME|PATH",
+        "auto", _profiler, METRICS, "NAME|PATH",
         "nvprof, ncu, perf or a binary. Default: the one for the GPU.")
     metrics: tuple[str, ...] = option(
         (), metric_list, METRICS, "LIST...",
@@ -76,7 +90,7 @@ class Config:
     launch_count: int | None = option(
         None, values.count, KERNELS, "N", "Profile this many launches; 0 for all.")
     replay_mode: str = option(
-        "", values.choice("kernel", "application", "disabled", "range", "app-range"), KERNELS,
+        "", values.choice(*REPLAY_MODES), KERNELS,
         "MODE", "How the profiler repeats work that needs several passes.")
     child_processes: bool = option(
         False, values.boolean, KERNELS, "", "Also profile the workload's children.")

@@ -8,15 +8,13 @@ import shlex
 from contextlib import suppress
 from typing import Any, Mapping, Sequence
 
-from sweeper.config import tool_options
-from sweeper.config.pasted_options import (
-    NcuTranslation,
-    NvprofTranslation,
-    PerfTranslation,
-    Translation,
-)
 from sweeper.config.settings import flag_name, overlay
 from sweeper.errors import InputError
+from sweeper.profilers.command_lines import Given, option_table, split_options
+from sweeper.profilers.ncu.pasted import NcuTranslation
+from sweeper.profilers.nvprof.pasted import NvprofTranslation
+from sweeper.profilers.pasted import Translation
+from sweeper.profilers.perf.pasted import PerfTranslation
 
 _PROGRAMS: dict[str, type[Translation]] = {
     "nvprof": NvprofTranslation,
@@ -24,7 +22,16 @@ _PROGRAMS: dict[str, type[Translation]] = {
     "nv-nsight-cu-cli": NcuTranslation,
     "perf": PerfTranslation,
 }
-_WRAPPERS = {"sudo": tool_options.SUDO, "env": tool_options.ENV, "time": tool_options.TIME}
+# The wrappers that may stand before a profiler.
+_SUDO = option_table(
+    """chdir/D chroot/R close-from/C command-timeout/T group/g host other-user/U prompt/p role/r
+    type/t user/u""",
+    """askpass/A background/b bell/B login/i non-interactive/n preserve-env/E preserve-groups/P
+    reset-timestamp/k set-home/H shell/s stdin/S""",
+)
+_ENV = option_table("chdir/C unset/u", "ignore-environment/i")
+_TIME = option_table("format/f output/o", "append/a portability/p verbose/v")
+_WRAPPERS = {"sudo": _SUDO, "env": _ENV, "time": _TIME}
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 
 
@@ -64,7 +71,7 @@ class _Prefix:
     def __init__(self, words: Sequence[str]) -> None:
         self.command = tuple(words[1:] if words and words[0] == "$" else words)
         self.settings: dict[str, Any] = {}
-        self.dropped: list[tuple[str, tool_options.Given]] = []
+        self.dropped: list[tuple[str, Given]] = []
         self.is_root = False
         # Options that these tables lack belong to a workload, which is left as it is.
         with suppress(InputError):
@@ -78,7 +85,7 @@ class _Prefix:
             self.command = self.command[1:]
         elif wrapper in _WRAPPERS:
             table = _WRAPPERS[wrapper]
-            options, self.command = tool_options.split_options(wrapper, table, self.command[1:])
+            options, self.command = split_options(wrapper, table, self.command[1:])
             self.is_root |= wrapper == "sudo"
             for option in options:
                 if option.name == "chdir":

@@ -9,9 +9,9 @@ from typing import Callable, Collection, TypeVar
 
 import yaml
 
-from sweeper.config.values import Raw
 from sweeper.errors import InputError, did_you_mean
-from sweeper.text import read_text
+from sweeper.text.files import read_text
+from sweeper.text.values import Raw
 
 T = TypeVar("T")
 _FENCE = re.compile(r"^```\w* *$", re.MULTILINE)  # Copied along with a Markdown block.

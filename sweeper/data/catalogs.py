@@ -12,7 +12,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sweeper.errors import InputError, did_you_mean
-from sweeper.profilers.readings import Listed
+
+
+class Listed(NamedTuple):
+    """An entry of a catalog."""
+
+    name: str
+    kind: str = "metric"  # nvprof asks for an "event" with another flag.
+    unit: str = ""
+    description: str = ""
 
 
 class ShippedCatalog(NamedTuple):

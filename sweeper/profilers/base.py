@@ -9,37 +9,12 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, ClassVar, Iterable, Iterator, Mapping, NamedTuple, Sequence
 
-from sweeper.profilers.readings import Diagnosis, Listed, Reading, Value
+from sweeper.data.catalogs import Listed
+from sweeper.model.setup import Scope, Tool
+from sweeper.profilers.readings import Diagnosis, Reading, Value
 
 LOG_NAME = "profiler.log"
 LOG_PATTERN = "profiler*.log"  # nvprof writes one for each process that it follows.
-
-
-@dataclass(frozen=True)
-class Tool:
-    """One installed binary."""
-
-    name: str
-    path: str = ""
-    version: str = ""
-    flags: tuple[str, ...] = ()  # Of the profiler's `newer_flags`, those that its help mentions.
-
-    def __str__(self) -> str:
-        return f"{self.name} {self.version}".strip()
-
-
-@dataclass(frozen=True)
-class Scope:
-    """Which launches are profiled, and how. The names are those of the config keys."""
-
-    kernels: str = ""
-    launch_skip: int = 0
-    launch_count: int | None = None  # None and 0 both mean all.
-    replay_mode: str = ""
-    child_processes: bool = False
-    profile_from_start: bool = True
-    per_launch: bool = False
-    profiler_args: tuple[str, ...] = ()
 
 
 class Mode(Enum):

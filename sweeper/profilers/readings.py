@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple, Union
 
+from sweeper.data.catalogs import Listed
+
 Number = Union[int, float]
 
 
@@ -61,15 +63,6 @@ class Span(NamedTuple):
     device: str
     stream: str
     size_bytes: int | None
-
-
-class Listed(NamedTuple):
-    """An entry of a catalog."""
-
-    name: str
-    kind: str = "metric"  # nvprof asks for an "event" with another flag.
-    unit: str = ""
-    description: str = ""
 
 
 class Problem(str, Enum):

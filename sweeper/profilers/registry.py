@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from sweeper.profilers.base import Profiler
-from sweeper.profilers.ncu import Ncu
-from sweeper.profilers.nvprof import Nvprof
-from sweeper.profilers.perf import Perf
+from sweeper.profilers.ncu.profiler import Ncu
+from sweeper.profilers.nvprof.profiler import Nvprof
+from sweeper.profilers.perf.profiler import Perf
 
 PROFILERS: dict[str, type[Profiler]] = {kind.name: kind for kind in (Nvprof, Ncu, Perf)}

@@ -1,1 +1,1 @@
-"""Everything derived from a sweep directory. Nothing here touches a board."""
+"""Reading sweeps: their values, verdicts and tables, and importing and merging them."""

@@ -15,7 +15,7 @@ from sweeper.results.cells import RepeatedCells, csv_cell, csv_line
 from sweeper.results.flags import doubt, under_other_clocks
 from sweeper.results.sweep import Sweep
 from sweeper.results.variation import Census
-from sweeper.text import counted
+from sweeper.text.words import counted
 from sweeper.version import __version__
 
 DATASET, VERDICTS = "dataset.csv", "verdicts.csv"

@@ -10,9 +10,9 @@ from typing import Iterable, Iterator
 
 from sweeper import durable
 from sweeper.errors import InputError
+from sweeper.journal.journal import JOURNAL
 from sweeper.results.dataset import DATASET, STAMP, VERDICTS
 from sweeper.results.discovery import MERGED
-from sweeper.sweep.journal import JOURNAL
 
 _TAKEN = (JOURNAL, MERGED, "attempts", DATASET, VERDICTS, "report.html")
 

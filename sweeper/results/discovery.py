@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Iterator
 
 from sweeper.errors import InputError
-from sweeper.sweep.journal import JOURNAL
+from sweeper.journal.journal import JOURNAL
 
 LOGS = Path("logs")
 MERGED = "merged-sweeps"  # Where a merged directory keeps a copy of each of its sweeps.

@@ -6,8 +6,8 @@ import re
 from collections import Counter
 from typing import Iterable
 
+from sweeper.model.attempt import Attempt
 from sweeper.profilers.readings import Value
-from sweeper.sweep.attempts import Attempt
 
 MEANINGS = {
     "simulated": "It comes from a simulated board, and says nothing about a real one.",

@@ -6,11 +6,11 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Iterable, NamedTuple
 
-from sweeper.profilers.output.files import read_log
+from sweeper.model.attempt import Attempt
+from sweeper.model.verdict import Finding, Verdict
+from sweeper.profilers.log_files import read_log
 from sweeper.profilers.readings import Problem, Reading
-from sweeper.sweep.attempts import Attempt
-from sweeper.sweep.verdicts import Finding, Verdict
-from sweeper.text import counted
+from sweeper.text.words import counted
 
 WARNINGS = "warnings.txt"  # Every diagnosis in the logs, and every row that was left out.
 

@@ -9,6 +9,8 @@ from typing import Iterable, Sequence
 
 from sweeper import durable
 from sweeper.errors import InputError
+from sweeper.journal.history import State
+from sweeper.journal.journal import JOURNAL
 from sweeper.results.cells import csv_line
 from sweeper.results.dataset import (
     DATASET,
@@ -25,8 +27,6 @@ from sweeper.results.discovery import MERGED, sweep_directories
 from sweeper.results.imported import WARNINGS
 from sweeper.results.sweep import Sweep
 from sweeper.results.variation import Census
-from sweeper.sweep.history import State
-from sweeper.sweep.journal import JOURNAL
 
 # The journal comes first, so that the copy of a running sweep has every log that it names.
 _COPIED = (JOURNAL, "attempts", DATASET, VERDICTS, STAMP, WARNINGS, "report.html")

@@ -11,9 +11,9 @@ from functools import lru_cache, partial
 from typing import Callable, Iterable, Mapping
 from urllib.parse import urlsplit
 
-from sweeper.boards.identity import Identity
 from sweeper.data.boards import MODELS
 from sweeper.data.catalogs import CHIPS, shipped_catalog
+from sweeper.model.identity import Identity
 
 HOST_NAMES, USER_NAMES, HOME_PATHS, SECRETS = "host names", "user names", "home paths", "secrets"
 

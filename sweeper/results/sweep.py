@@ -7,18 +7,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
-from sweeper.boards.identity import Identity
-from sweeper.profilers.base import Collected, Profiler, Tool
+from sweeper.journal.history import History
+from sweeper.journal.journal import attempt_directory, read_history
+from sweeper.model.attempt import Attempt, Outcome, Purpose
+from sweeper.model.identity import Identity
+from sweeper.model.setup import Setup, Tool, Workload
+from sweeper.model.verdict import Finding
+from sweeper.planning.verdicts import findings
+from sweeper.profilers.base import Collected, Profiler
 from sweeper.profilers.readings import Reading
 from sweeper.profilers.registry import PROFILERS
 from sweeper.results.imported import ImportedLogs, Mentions, imported_findings
+from sweeper.results.logs import collected_from, logs_in, read_logs
 from sweeper.results.variation import Census
-from sweeper.sweep.attempts import Attempt, Outcome, Purpose
-from sweeper.sweep.history import History
-from sweeper.sweep.journal import attempt_directory, read_history
-from sweeper.sweep.output import collected_from, logs_in, read_logs
-from sweeper.sweep.setup import Setup, Workload
-from sweeper.sweep.verdicts import Finding, findings
 
 
 class Origin(NamedTuple):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Iterator, NamedTuple
 
+from sweeper.model.attempt import Outcome, Purpose
 from sweeper.results.sweep import Sweep
-from sweeper.sweep.attempts import Outcome, Purpose
 
 
 class TimingRow(NamedTuple):

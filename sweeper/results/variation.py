@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from typing import Any, Iterable, Tuple
 
 from sweeper.profilers.readings import Problem, Reading
-from sweeper.text import counted
+from sweeper.text.words import counted
 
 _EXAMPLES = 3
 _NAME_CHARS = 80

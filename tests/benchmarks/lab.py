@@ -16,7 +16,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.lab.labs import SAFE
+from tests.campaign.labs import SAFE
 
 # The modules of a whole run are loaded first, so that their cost can be told from the boards'.
 MEASURED = """

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from sweeper.sweep.journal import read_history
+from sweeper.journal.journal import read_history
 
 ROUNDS = 5
 WAIT_S = 30

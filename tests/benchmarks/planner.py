@@ -16,12 +16,13 @@ from statistics import mean
 from typing import NamedTuple
 
 from sweeper.data.hazards import REPORTED_FREEZES, hazards_among
-from sweeper.sweep.attempts import Outcome, Purpose, Step
-from sweeper.sweep.plan import Plan
-from sweeper.sweep.planner import Planner
-from sweeper.sweep.verdicts import Verdict, findings
+from sweeper.model.attempt import Outcome, Purpose, Step
+from sweeper.model.plan import Plan
+from sweeper.model.verdict import Verdict
+from sweeper.planning.planner import Planner
+from sweeper.planning.verdicts import findings
 from tests.benchmarks.planner_names import TX2_METRICS
-from tests.sweep.model import ModelBoard, collections, resets, sweep
+from tests.planning.model import ModelBoard, collections, resets, sweep
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from sweeper.boards.agent.sensors import Sensors
+from sweeper.agent.sensors import Sensors
 from tests.boards.test_system import system_with
 from tests.tools import program
 from tests.user import wait_until

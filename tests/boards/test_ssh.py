@@ -10,10 +10,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from sweeper.boards import agent
-from sweeper.simulation.board import install
-from sweeper.simulation.scenario import load_scenario
-from sweeper.sweep.attempts import Outcome
+from sweeper import agent
+from sweeper.boards.simulated.files import install
+from sweeper.boards.simulated.scenario import load_scenario
+from sweeper.model.attempt import Outcome
 from tests.tools import named_in, program
 from tests.user import is_alive, pids_in, wait_until
 

@@ -4,11 +4,11 @@ import gzip
 
 import pytest
 
-from sweeper.boards.agent import watchdog
-from sweeper.boards.agent.capture import Files
-from sweeper.boards.agent.sensors import Sensors
-from sweeper.boards.agent.system import System
-from sweeper.boards.identity import identify
+from sweeper.agent import watchdog
+from sweeper.agent.capture import Files
+from sweeper.agent.sensors import Sensors
+from sweeper.agent.system import System
+from sweeper.boards.identify import identify
 from sweeper.boards.logins import with_plain_numbers
 
 

@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from tests.results.analysis.logs import call, imported, trace_log, work
+from tests.analysis.logs import call, imported, trace_log, work
 from tests.sweeps import make_sweep
 
 

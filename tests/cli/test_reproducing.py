@@ -9,8 +9,8 @@ import time
 
 import pytest
 
-from sweeper.sweep.attempts import Outcome, Purpose
-from sweeper.sweep.journal import read_history
+from sweeper.journal.journal import read_history
+from sweeper.model.attempt import Outcome, Purpose
 from tests.in_process import table
 
 SWEEPER = [sys.executable, "-m", "sweeper"]

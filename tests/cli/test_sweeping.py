@@ -13,8 +13,9 @@ import pytest
 
 from sweeper import durable
 from sweeper.cli.sweeping import start
-from sweeper.config.load import build_config, flag_name
+from sweeper.config.load import build_config
 from sweeper.config.options import OPTIONS
+from sweeper.config.settings import flag_name
 from sweeper.errors import StoppedEarly
 from tests.user import HARMLESS, fault
 

@@ -3,9 +3,8 @@ from pathlib import Path
 import pytest
 
 from sweeper.config.load import build_config, load_settings
-from sweeper.data.catalogs import shipped_catalog
-from sweeper.profilers.base import Tool
-from sweeper.profilers.readings import Listed
+from sweeper.data.catalogs import Listed, shipped_catalog
+from sweeper.model.setup import Tool
 from sweeper.profilers.registry import PROFILERS
 
 CONFIGS = Path(__file__).parents[2] / "configs"

@@ -4,12 +4,15 @@ import subprocess
 
 import pytest
 
-from sweeper.config import ncu_sections, tool_options
 from sweeper.config.load import build_config
 from sweeper.config.pasted import understand
 from sweeper.data.catalogs import shipped_catalog
 from sweeper.errors import InputError
-from sweeper.profilers.nvprof import launch_pattern
+from sweeper.profilers.ncu import sections
+from sweeper.profilers.ncu.pasted import NCU_OPTIONS
+from sweeper.profilers.nvprof.pasted import NVPROF_OPTIONS
+from sweeper.profilers.nvprof.profiler import launch_pattern
+from sweeper.profilers.perf.pasted import PERF_OPTIONS
 from tests import tools
 
 
@@ -111,7 +114,7 @@ def test_sets_and_sections_become_their_metrics():
 @pytest.mark.parametrize("chip", ["xavier", "orin"])
 def test_the_sections_name_only_metrics_that_exist(chip):
     offered = {entry.name for entry in shipped_catalog(chip).entries}
-    names = {name for listed in ncu_sections.metrics_by_name().values() for name in listed}
+    names = {name for listed in sections.metrics_by_name().values() for name in listed}
     assert all(name.split(".")[0] in offered or name.startswith("launch__") for name in names)
 
 
@@ -181,19 +184,19 @@ GNU_OPTION = r"^ {2,8}(?:(?P<short>-\w), +)?(?P<long>--[\w-]+)(?P<value> <)?"
 
 def test_nvprofs_table_agrees_with_its_help():
     for nvprof in tools.named_in("SWEEPER_TEST_NVPROF"):
-        assert_table_covers(tool_options.NVPROF, [nvprof, "--help"], GNU_OPTION)
+        assert_table_covers(NVPROF_OPTIONS, [nvprof, "--help"], GNU_OPTION)
 
 
 def test_ncus_table_agrees_with_its_help():
     pattern = r"^  (?:(?P<short>-\w) \[ )?(?P<long>--[\w-]+)(?: \])?(?P<value> arg)?"
     for ncu in tools.named_in("SWEEPER_TEST_NCU"):
-        assert_table_covers(tool_options.NCU, [ncu, "--help"], pattern)
+        assert_table_covers(NCU_OPTIONS, [ncu, "--help"], pattern)
 
 
 def test_perfs_table_agrees_with_its_help():
     """perf is the machine's own, of any age, so only the options that both know are compared."""
     done = subprocess.run([tools.program("perf"), "stat", "-h"], capture_output=True, text=True)
-    table = tool_options.PERF_STAT
+    table = PERF_OPTIONS
     takes_value = {
         option["long"]: bool(option["value"])
         for option in re.finditer(GNU_OPTION, done.stdout + done.stderr, re.MULTILINE)

@@ -2,7 +2,7 @@ import pytest
 
 from sweeper.data.catalogs import CHIPS, analysis_metrics, shipped_catalog
 from sweeper.errors import InputError
-from sweeper.profilers.output.files import read_log
+from sweeper.profilers.log_files import read_log
 from tests.corpus import CORPUS, needs_corpus
 
 

@@ -6,12 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sweeper.data.catalogs import Listed
 from sweeper.errors import InputError
-from sweeper.profilers.base import Mode, Request, Scope, Tool
-from sweeper.profilers.ncu import Ncu
-from sweeper.profilers.nvprof import Nvprof, launch_pattern
-from sweeper.profilers.perf import Perf
-from sweeper.profilers.readings import Listed, Problem, Value
+from sweeper.model.setup import Scope, Tool
+from sweeper.profilers.base import Mode, Request
+from sweeper.profilers.ncu.profiler import Ncu
+from sweeper.profilers.nvprof.profiler import Nvprof, launch_pattern
+from sweeper.profilers.perf.profiler import Perf
+from sweeper.profilers.readings import Problem, Value
 from tests.profilers.output.reading import problems
 
 NVPROF = Nvprof(Tool("nvprof", "nvprof"), [Listed("ipc"), Listed("warps_launched", "event")])

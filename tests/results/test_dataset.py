@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sweeper.config.options import Config
+from sweeper.journal.journal import Journal
 from sweeper.profilers.readings import Value
+from sweeper.results import logs
 from sweeper.results.cells import csv_line, value_cell
 from sweeper.results.dataset import current_tables, rows, write_tables
 from sweeper.results.flags import doubt
 from sweeper.results.sweep import Sweep
-from sweeper.sweep import output
-from sweeper.sweep.journal import Journal
 from tests.in_process import table
 from tests.sweeps import add_attempt, make_sweep, metric_log
 
@@ -72,8 +72,8 @@ def test_flags(board, metric, value, unit, flag):
 
 def test_a_kernel_that_one_attempt_missed_is_warned_of_at_no_extra_parse(tmp_path, monkeypatch):
     make_sweep(tmp_path, values={"a": {"k()": 1, "rare()": 2}, "b": {"k()": 3}})
-    opened, log_lines = [], output.log_lines
-    monkeypatch.setattr(output, "log_lines", lambda path: opened.append(path) or log_lines(path))
+    opened, log_lines = [], logs.log_lines
+    monkeypatch.setattr(logs, "log_lines", lambda path: opened.append(path) or log_lines(path))
     (warning,) = written(tmp_path).warnings
     assert "workload varies between runs" in warning
     assert "rare() was seen in 1 of 2 attempts" in warning

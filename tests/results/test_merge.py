@@ -2,11 +2,11 @@ import shutil
 
 import pytest
 
+from sweeper.journal.journal import Journal
 from sweeper.results import merge
 from sweeper.results.dataset import write_tables
 from sweeper.results.discovery import latest_sweep
 from sweeper.results.sweep import Sweep
-from sweeper.sweep.journal import Journal
 from tests.in_process import sweeper, table
 from tests.sweeps import KERNEL, add_attempt, make_sweep, metric_log
 

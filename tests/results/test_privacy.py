@@ -1,6 +1,6 @@
 import pytest
 
-from sweeper.boards.identity import Identity
+from sweeper.model.identity import Identity
 from sweeper.results.privacy import Scrubber
 
 

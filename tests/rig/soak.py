@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 from sweeper.data.catalogs import shipped_catalog
-from sweeper.sweep.attempts import Outcome
+from sweeper.model.attempt import Outcome
 from tests.rig import stand_in
 from tests.rig.guest import BOOT_ID_FILE, Guest
 from tests.rig.machine import Setup, why_unavailable

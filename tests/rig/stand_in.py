@@ -6,8 +6,8 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from sweeper.simulation import board
-from sweeper.simulation.scenario import Fault, load_scenario
+from sweeper.boards.simulated import files as board
+from sweeper.boards.simulated.scenario import Fault, load_scenario
 from tests.rig.guest import Guest
 
 HOME = "/opt/stand-in"

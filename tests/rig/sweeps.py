@@ -12,8 +12,8 @@ from collections import Counter
 from functools import lru_cache
 from pathlib import Path
 
-from sweeper.sweep.attempts import Purpose
-from sweeper.sweep.journal import read_history
+from sweeper.journal.journal import read_history
+from sweeper.model.attempt import Purpose
 from tests.rig import stand_in
 from tests.rig.guest import Guest
 

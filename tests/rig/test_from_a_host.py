@@ -2,8 +2,8 @@
 
 import os
 
-from sweeper.boards.agent.places import RESETTING, RUNTIME
-from sweeper.sweep.attempts import Outcome
+from sweeper.agent.places import RESETTING, RUNTIME
+from sweeper.model.attempt import Outcome
 from tests.rig import stand_in
 from tests.rig.image import ASKER_PASSWORD
 from tests.rig.sweeps import GUILTY, TIMEOUT_S, FromHost, eventually

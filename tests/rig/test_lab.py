@@ -1,7 +1,7 @@
 """Two guests on a labgrid shelf. The one that draws the guilty metric freezes."""
 
-from tests.lab import labs
-from tests.lab.shelf import shelf_of
+from tests.campaign import labs
+from tests.campaign.shelf import shelf_of
 from tests.rig import stand_in
 from tests.rig.sweeps import GUILTY, METRICS, USUAL
 

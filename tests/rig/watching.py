@@ -1,6 +1,6 @@
 """Look at the guest's watchdog and its keeper, without opening the device."""
 
-from sweeper.boards.agent.watchdog import USUAL_TIMEOUT_S
+from sweeper.agent.watchdog import USUAL_TIMEOUT_S
 from tests.rig.guest import Guest
 
 WATCHDOG = "/sys/class/watchdog/watchdog0"

@@ -1,1 +1,1 @@
-"""Turn what a profiler printed into readings, for live sweeps and imported logs alike."""
+"""What the profilers' parsers share: lines, cells, numbers, units and messages."""

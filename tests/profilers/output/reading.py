@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from sweeper.profilers.output.files import read_log
+from sweeper.profilers.log_files import read_log
 
 
 def runs_in(log, decimal_mark=None):

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from sweeper.errors import InputError
-from sweeper.profilers.output.files import read_log
+from sweeper.profilers.log_files import read_log
 from tests.corpus import CORPUS, needs_corpus
 from tests.profilers.output.reading import amounts, results
 

@@ -8,8 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sweeper.errors import InputError
-from sweeper.profilers.output import ncu, nvprof, perf
+from sweeper.profilers.ncu import log as ncu
+from sweeper.profilers.nvprof import log as nvprof
 from sweeper.profilers.output.lines import split_log
+from sweeper.profilers.perf import log as perf
 from tests.profilers import samples
 from tests.profilers.output.reading import only_run, results, runs_in
 

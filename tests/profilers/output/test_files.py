@@ -7,7 +7,7 @@ import re
 import pytest
 
 from sweeper.errors import InputError
-from sweeper.profilers.output import files
+from sweeper.profilers import log_files
 from tests.profilers import samples
 from tests.profilers.output.reading import results, runs_in
 
@@ -97,16 +97,16 @@ def test_other_files_are_refused(content, cause):
 def test_a_missing_file_or_a_folder_is_refused(tmp_path):
     for path in (tmp_path, tmp_path / "gone"):
         with pytest.raises(InputError, match="Cannot read"):
-            files.read_log(path)
+            log_files.read_log(path)
 
 
 def test_a_file_over_the_limit_is_refused(tmp_path):
     with (tmp_path / "huge").open("wb") as sparse:
-        sparse.truncate(files.MAX_FILE_MB * 2**20 + 1)
-    with pytest.raises(InputError, match=f"over the limit of {files.MAX_FILE_MB} MB"):
-        files.read_log(tmp_path / "huge")
+        sparse.truncate(log_files.MAX_FILE_MB * 2**20 + 1)
+    with pytest.raises(InputError, match=f"over the limit of {log_files.MAX_FILE_MB} MB"):
+        log_files.read_log(tmp_path / "huge")
 
 
 def test_a_line_over_the_limit_is_refused():
     with pytest.raises(InputError, match=r"Line 2 of .* is over 8,000,000 characters"):
-        runs_in("first\n" + "x" * (files.MAX_LINE_CHARS + 1) + "\n")
+        runs_in("first\n" + "x" * (log_files.MAX_LINE_CHARS + 1) + "\n")

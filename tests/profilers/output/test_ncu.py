@@ -1,7 +1,8 @@
 import pytest
 
+from sweeper.data.catalogs import Listed
 from sweeper.errors import InputError
-from sweeper.profilers.readings import Gap, Listed, Problem, Value
+from sweeper.profilers.readings import Gap, Problem, Value
 from tests.profilers import samples
 from tests.profilers.output.reading import amounts, only_run, problems, runs_in
 

@@ -1,6 +1,7 @@
 import pytest
 
-from sweeper.profilers.readings import Gap, Listed, Problem, Side, Span, Timing, Value
+from sweeper.data.catalogs import Listed
+from sweeper.profilers.readings import Gap, Problem, Side, Span, Timing, Value
 from tests.profilers import samples
 from tests.profilers.output.reading import amounts, only_run, problems, results, runs_in
 

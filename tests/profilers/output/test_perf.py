@@ -1,6 +1,6 @@
 import pytest
 
-from sweeper.profilers.output import perf
+from sweeper.profilers.perf import log as perf
 from sweeper.profilers.readings import Gap, Problem
 from tests.profilers import samples
 from tests.profilers.output.reading import amounts, only_run, runs_in

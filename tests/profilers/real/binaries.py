@@ -6,7 +6,8 @@ import signal
 import subprocess
 from typing import NamedTuple
 
-from sweeper.profilers.base import LOG_PATTERN, Scope, Tool
+from sweeper.model.setup import Scope, Tool
+from sweeper.profilers.base import LOG_PATTERN
 from sweeper.profilers.output.lines import split_log
 
 AWKWARD_FOLDER = "two words 100% %p"

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from sweeper.data.catalogs import shipped_catalog
-from sweeper.profilers.base import LOG_NAME, Mode, Request, Scope
-from sweeper.profilers.ncu import DURATION, Ncu
+from sweeper.model.setup import Scope
+from sweeper.profilers.base import LOG_NAME, Mode, Request
+from sweeper.profilers.ncu.profiler import DURATION, Ncu
 from sweeper.profilers.readings import Problem
 from sweeper.profilers.registry import PROFILERS
 from tests import tools

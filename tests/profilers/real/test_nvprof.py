@@ -4,9 +4,11 @@ import ctypes.util
 
 import pytest
 
-from sweeper.profilers.base import LOG_PATTERN, Mode, Request, Scope
-from sweeper.profilers.nvprof import Nvprof
-from sweeper.profilers.readings import Listed, Problem
+from sweeper.data.catalogs import Listed
+from sweeper.model.setup import Scope
+from sweeper.profilers.base import LOG_PATTERN, Mode, Request
+from sweeper.profilers.nvprof.profiler import Nvprof
+from sweeper.profilers.readings import Problem
 from sweeper.profilers.registry import PROFILERS
 from tests import tools
 from tests.profilers.real.binaries import (

@@ -2,8 +2,9 @@
 
 import pytest
 
-from sweeper.profilers.base import Mode, Request, Scope
-from sweeper.profilers.perf import Perf
+from sweeper.model.setup import Scope
+from sweeper.profilers.base import Mode, Request
+from sweeper.profilers.perf.profiler import Perf
 from sweeper.profilers.readings import Problem
 from tests import tools
 from tests.profilers.output.reading import only_run

@@ -1,0 +1,174 @@
+"""The daemon that feeds the watchdog while the board is well, and resets it when it is not.
+
+It guards the board while an agent is connected. Afterwards it releases the device, or, where that
+is impossible, goes on feeding it until the next boot and guards the next sweep too.
+"""
+
+import contextlib
+import errno
+import select
+import signal
+import socket
+import time
+from typing import Any, List, Optional, Tuple
+
+from . import health, survival
+from .lock import peer_pid
+from .places import KEEPER_SOCKET
+from .reset import Reset
+from .system import System
+from .watchdog import USUAL_TIMEOUT_S, Watchdog, nowayout
+from .wire import Closed, Message, Wire
+
+_TICK_S = 0.5
+_LEAST_PATIENCE_S = 30  # With a stall: a short watchdog timeout must not make the keeper jumpy.
+_LINGER_S = 10.0  # An agent that vanished may have left an attempt that is still dying.
+
+
+class Keeper:
+    def __init__(self, listener: socket.socket, watchdog: Optional[Watchdog]) -> None:
+        self._listener = listener
+        self._watchdog = watchdog
+        self._must_hold = watchdog is not None and nowayout(System()) is not False
+        self._agent = None  # type: Optional[Tuple[socket.socket, Wire]]
+        self._probes = []  # type: List[Any]
+        self._patience_s = _LEAST_PATIENCE_S
+        self._attempt = {}  # type: Message
+        self._leave_at = time.monotonic() + 6 * _LINGER_S
+        self._planned_reset = None  # type: Optional[Tuple[float, str]]
+        self._reset = Reset.left_unfinished()
+        self._sweeps_guarded = 0
+        self.is_done = False
+        signal.signal(signal.SIGTERM, self._on_term)
+
+    def tick(self) -> None:
+        if self._watchdog and (not self._reset or self._reset.wants_feeding):
+            self._watchdog.feed()
+        self._listen()
+        if self._reset:
+            return
+        stalls = [(probe.stalled_s(), probe.trouble) for probe in self._probes]
+        longest_s, trouble = max(stalls, default=(0.0, ""))
+        if self._planned_reset and time.monotonic() >= self._planned_reset[0]:
+            self._begin_reset(self._planned_reset[1])
+        elif longest_s > self._patience_s:
+            self._begin_reset("{} for {:.0f} s".format(trouble, longest_s))
+        elif not self._agent and time.monotonic() > self._leave_at and longest_s < 2 * _TICK_S:
+            self._stand_down()
+
+    def _listen(self) -> None:
+        sources = [self._listener, *(self._agent[:1] if self._agent else ())]
+        ready = select.select(sources, [], [], _TICK_S)[0]
+        if self._agent and self._agent[0] in ready:
+            wire = self._agent[1]
+            try:
+                wire.fill()
+                for message, _ in iter(wire.take, None):
+                    getattr(self, "_on_" + message.pop("op"))(**message)
+            except Closed:
+                self._hang_up()
+        if self._listener in ready:
+            self._hang_up()  # The board's lock allows one agent, so an older one is dead.
+            connection = self._listener.accept()[0]
+            self._agent = (connection, Wire(connection.fileno(), connection.fileno()))
+
+    def _on_guard(self, timeout_s: int, directories: List[str], attempt: Message) -> None:
+        assert self._agent
+        self._attempt = attempt
+        self._close_probes()
+        self._patience_s = max(timeout_s, _LEAST_PATIENCE_S)
+        self._probes = [health.DiskProbe(directory) for directory in directories]
+        self._probes.append(health.AgentProbe(peer_pid(self._agent[0])))
+        if self._watchdog:
+            self._watchdog.set_timeout(timeout_s)
+        self._sweeps_guarded += 1
+        self._tell(
+            {
+                "armed": self._watchdog is not None,
+                "timeout_s": self._watchdog.timeout_s if self._watchdog else 0,
+                "stays": self._must_hold,
+                "is_new": self._sweeps_guarded == 1,
+            }
+        )
+
+    def _on_attempt(self, attempt: Message) -> None:
+        self._attempt = attempt
+
+    def _on_reset(self, reason: str, after_s: float) -> None:
+        self._planned_reset = (time.monotonic() + after_s, reason)
+
+    def _on_release(self) -> None:
+        self._stand_down()
+        self._tell({})
+
+    def _on_term(self, *_: Any) -> None:
+        """Under nowayout its end would reset the board, so it ends only with the system."""
+        is_last_call = System().read("/proc/1/comm").startswith("systemd-shut")
+        if self._reset and is_last_call:
+            self._reset.hurry()
+        elif is_last_call:
+            self._stand_down()
+            self.is_done = True
+
+    def _begin_reset(self, reason: str) -> None:
+        self._tell({"resetting": reason})
+        self._reset = Reset(dict(self._attempt, reason=reason, orderly_s=min(self._patience_s, 90)))
+
+    def _stand_down(self) -> None:
+        if self._planned_reset or self._reset:
+            return
+        self._close_probes()
+        self._attempt = {}
+        self._leave_at = float("inf")
+        if self._watchdog and self._must_hold:
+            # With no sweep to guard, the timeout only has to be safe.
+            self._watchdog.set_timeout(max(self._watchdog.timeout_s, USUAL_TIMEOUT_S))
+            return
+        if self._watchdog:
+            self._watchdog.release()
+            self._watchdog = None
+        self.is_done = True
+
+    def _tell(self, message: Message) -> None:
+        with contextlib.suppress(Closed):
+            if self._agent:
+                self._agent[1].send(message)
+
+    def _hang_up(self) -> None:
+        if self._agent:
+            self._agent[0].close()
+        self._agent = None
+        self._leave_at = time.monotonic() + _LINGER_S
+
+    def _close_probes(self) -> None:
+        for probe in self._probes:
+            probe.close()
+        self._probes = []
+
+
+def main() -> None:
+    if System().is_container() or not survival.become_the_only_keeper():
+        return
+    listener = survival.listen(KEEPER_SOCKET)
+    watchdog = _open_watchdog()
+    twin = survival.Twin()
+    keeper = None  # type: Optional[Keeper]
+    while not (keeper and keeper.is_done):
+        if twin.keep_alive() or not keeper:
+            survival.harden()
+            keeper = Keeper(listener, watchdog)
+        try:
+            keeper.tick()
+        except Exception:  # No fault of ours may stop the feeding.
+            time.sleep(_TICK_S)
+    twin.dismiss()
+
+
+def _open_watchdog() -> Optional[Watchdog]:
+    """None where there is none, or where systemd or another daemon feeds it."""
+    try:
+        return Watchdog()
+    except OSError as error:
+        if error.errno in (errno.EBUSY, errno.ENOENT, errno.ENODEV, errno.ENXIO):
+            return None
+        raise

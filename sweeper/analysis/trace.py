@@ -1,0 +1,141 @@
+"""A sweep's traces, and whether API calls and GPU work share a clock in them."""
+
+from __future__ import annotations
+
+from typing import Iterable, Iterator, NamedTuple, Sequence
+
+from sweeper.analysis.commands import by_hand
+from sweeper.model.attempt import Attempt, Outcome, Purpose
+from sweeper.profilers.base import Mode
+from sweeper.profilers.readings import Side, Span
+from sweeper.results.logs import log_lines
+from sweeper.results.sweep import Sweep
+
+
+class Recording(NamedTuple):
+    """What one process's trace holds. Its times and correlation ids mean nothing outside it."""
+
+    attempt: int
+    api: list[Span]
+    gpu: list[Span]
+
+    @property
+    def has_both(self) -> bool:
+        return bool(self.api and self.gpu)
+
+
+class Note(NamedTuple):
+    text: str
+    command: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.text} {self.command}".rstrip()
+
+
+class Trace(NamedTuple):
+    recordings: list[Recording]
+    notes: list[Note]  # What a reader has to know before trusting it.
+    is_apart: bool = False  # The two sides were printed by different commands.
+
+    @property
+    def has_both(self) -> bool:
+        return any(recording.has_both for recording in self.recordings)
+
+
+class Interval(NamedTuple):
+    start_s: float
+    end_s: float
+
+
+def read_trace(sweep: Sweep) -> Trace:
+    """The latest trace that has both sides, or else the latest of each side."""
+    sweep = _tracing_part(sweep)
+    latest: dict[Side, tuple[Attempt, list[Recording]]] = {}
+    for attempt in reversed(sweep.history.attempts):
+        recordings = list(_recordings(sweep, attempt)) if attempt.purpose is Purpose.TRACE else []
+        if any(recording.has_both for recording in recordings):
+            return Trace(recordings, list(_limits(sweep, attempt, recordings)))
+        if recordings:
+            side = Side.GPU if any(recording.gpu for recording in recordings) else Side.API
+            latest.setdefault(side, (attempt, recordings))
+    recordings = [each for side in sorted(latest) for each in latest[side][1]]
+    if not latest:
+        return Trace([], [_why_none(sweep)])
+    if len(latest) == 2:
+        fault = (
+            "The API trace and the GPU trace were printed apart, so each counts from its own zero "
+            "and they cannot be aligned exactly."
+        )
+    else:
+        fault = f"The trace holds only {'GPU work' if Side.GPU in latest else 'API calls'}."
+    note = Note(f"{fault} Take both sides in one command, and import its log:", _command(sweep))
+    return Trace(recordings, [note], is_apart=len(latest) == 2)
+
+
+def busy(spans: Iterable[Span]) -> list[Interval]:
+    """When at least one of the spans was running: streams and threads overlap, and count once."""
+    merged: list[Interval] = []
+    for start_s, end_s in sorted((span.start_s, span.start_s + span.duration_s) for span in spans):
+        if not merged or start_s > merged[-1].end_s:
+            merged.append(Interval(start_s, end_s))
+        elif end_s > merged[-1].end_s:
+            merged[-1] = Interval(merged[-1].start_s, end_s)
+    return merged
+
+
+def length_s(intervals: Iterable[Interval]) -> float:
+    return sum(end_s - start_s for start_s, end_s in intervals)
+
+
+def _tracing_part(sweep: Sweep) -> Sweep:
+    parts = sweep.by_profiler()
+    return next((part for part in parts if len(parts) > 1 and part.profiler.can_trace), parts[0])
+
+
+def _recordings(sweep: Sweep, attempt: Attempt) -> Iterator[Recording]:
+    logs = sweep.logs(attempt)
+    if len(logs) > 1:  # One for each process that nvprof followed.
+        readings = [part for log in logs for part in sweep.profiler.read(log_lines(log))]
+    else:
+        readings = [sweep.reading(attempt)]
+    for reading in readings:
+        if reading.spans:
+            api = [span for span in reading.spans if span.side is Side.API]
+            gpu = [span for span in reading.spans if span.side is Side.GPU]
+            yield Recording(attempt.number, api, gpu)
+
+
+def _why_none(sweep: Sweep) -> Note:
+    if not sweep.setup.tool.name:
+        return Note("The sweep stopped before it reached its board.")
+    if not sweep.profiler.can_trace:
+        return Note(f"{sweep.setup.tool.name} takes no trace of API calls; only nvprof does.")
+    tries = [each for each in sweep.history.attempts if each.purpose is Purpose.TRACE]
+    if tries:
+        reason = tries[-1].reason.rstrip(".") or "it printed no rows"
+        cause = f"Attempt {tries[-1].number} gave no trace: {reason}."
+    elif sweep.history.imported:
+        cause = "The imported logs hold no trace."
+    elif sweep.history.config.trace is None:
+        cause = "The sweep ran with --trace off."
+    else:
+        cause = "The sweep has taken no trace."
+    return Note(f"{cause} To take one, run this and import its log:", _command(sweep))
+
+
+def _limits(sweep: Sweep, attempt: Attempt, recordings: Sequence[Recording]) -> Iterator[Note]:
+    options = attempt.command[: -len(sweep.setup.workload.argv) or None]
+    if limit := dict(zip(options, options[1:])).get("--timeout"):
+        yield Note(
+            f"Tracing stopped {limit} s after the first CUDA call, so later work may be "
+            "missing. A longer --trace shows more."
+        )
+    elif attempt.outcome is not Outcome.OK:
+        reason = attempt.reason.rstrip(".") or "its attempt did not finish"
+        yield Note(f"The trace may be incomplete: {reason}.")
+    if len(recordings) > 1:
+        yield Note(f"Each of the {len(recordings)} processes counts time from its own zero.")
+
+
+def _command(sweep: Sweep) -> str:
+    return by_hand(sweep, Mode.TRACE, directory=".")

@@ -1,0 +1,179 @@
+"""What a simulated board is, and how it fails."""
+
+from __future__ import annotations
+
+import fnmatch
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Callable, Mapping, Sequence
+
+from sweeper.boards.simulated.kernels import GUILTY, KERNELS, Kernel
+from sweeper.config.yaml_file import Entry
+from sweeper.data.boards import MODELS, Model, gpu_profilers, normal_l4t
+from sweeper.data.catalogs import Listed, shipped_catalog
+from sweeper.data.hazards import REPORTED_FREEZES
+from sweeper.errors import InputError, did_you_mean
+from sweeper.text import values
+from sweeper.text.metric_lists import metric_list
+
+BOARDS = {model.name: model for model in MODELS if "nvprof" in gpu_profilers(model.soc, 32)}
+EFFECTS = (
+    *("freeze", "thermal", "dead", "hang", "wedge"),
+    *("error", "crash_after", "overflow", "slow", "command"),
+)
+_MOST_LAUNCHES = 1000
+
+
+@dataclass(frozen=True)
+class Fault:
+    metrics: tuple[str, ...]  # It strikes a run that collects all of these.
+    effect: str
+    kernel: str = ""  # A part of the name of a kernel that must be profiled.
+    launch: int = 0  # A launch that must be profiled, counted from 1.
+    only_first: int = 0  # It strikes this many times; 0 for always.
+    avoided_by_application_replay: bool = False
+    seconds: float | None = None  # How long `slow`, `hang` and `wedge` last.
+    names_metric: bool = False  # Whether an `error` says which metric failed.
+    command: str = ""
+
+
+@dataclass(frozen=True)
+class Scenario:
+    board: str
+    metrics: tuple[Listed, ...]
+    l4t: str = "32.7.6"
+    serial: str = "0000000000001"
+    kernels: tuple[Kernel, ...] = KERNELS
+    seconds: float = 0.0  # What each run takes, besides the workload's own time.
+    faults: tuple[Fault, ...] = ()
+
+    @property
+    def model(self) -> Model:
+        return BOARDS[self.board]
+
+
+def load_scenario(name_or_path: str | Path) -> Scenario:
+    """A board's name, or a JSON file that overrides parts of that board's scenario."""
+    name, path = str(name_or_path).lower(), Path(name_or_path)
+    if name in BOARDS:
+        return _scenario({"board": name})
+    if not path.suffix and not path.exists():
+        raise InputError(
+            f"No simulated board is called '{name_or_path}'.",
+            f"{did_you_mean(name, BOARDS)} A JSON file can describe another.",
+        )
+    entries = Entry.load(path).mapping([*_SCENARIO_KEYS, "kernels", "faults"])
+    settings = _parsed(entries, _SCENARIO_KEYS)
+    if "kernels" in entries:
+        settings["kernels"] = _kernels(entries["kernels"])
+    scenario = _scenario(settings)
+    if "faults" not in entries:
+        return scenario
+    faults = tuple(_fault(entry, scenario) for entry in entries["faults"].items())
+    return replace(scenario, faults=faults)
+
+
+def _scenario(settings: Mapping[str, Any]) -> Scenario:
+    board = settings.get("board", "tx2")
+    metrics = _offered(BOARDS[board], settings.get("metrics", ("*",)))
+    scenario = Scenario(**{**settings, "board": board, "metrics": metrics})
+    if board != "tx2" or not scenario.kernels:
+        return scenario
+    guilty = scenario.kernels[min(GUILTY, len(scenario.kernels) - 1)]
+    freezes = tuple(
+        Fault((metric,), "freeze", guilty.name, avoided_by_application_replay=True)
+        for metric in REPORTED_FREEZES
+    )
+    return replace(scenario, faults=freezes)
+
+
+def _offered(model: Model, patterns: Sequence[str]) -> tuple[Listed, ...]:
+    """Globs pick from the board's catalog, and a name that it lacks becomes a new metric."""
+    # No nvprof catalog is published for the Xaviers, so they borrow the TX2's.
+    catalog = shipped_catalog("nano" if model.soc == "tegra210" else "tx2").entries
+    offered: list[Listed] = []
+    for pattern in map(str.lower, patterns):
+        matches = [entry for entry in catalog if fnmatch.fnmatchcase(entry.name, pattern)]
+        offered += matches or ([Listed(pattern)] if pattern.isidentifier() else [])
+    return tuple(dict.fromkeys(offered))
+
+
+def _kernels(listing: Entry) -> tuple[Kernel, ...]:
+    kernels: dict[str, Kernel] = {}
+    for index, entry in enumerate(listing.items()):
+        entries = entry.mapping(_KERNEL_KEYS) if entry.is_mapping else {"name": entry}
+        settings = _parsed(entries, _KERNEL_KEYS)
+        name = settings.get("name", "")
+        if not name or not name.isprintable() or name in kernels:
+            raise entry.error("each kernel needs a name of its own.", 'Give "name(int, float*)".')
+        kernels[name] = KERNELS[index % len(KERNELS)]._replace(**settings)
+    return tuple(kernels.values())
+
+
+def _fault(entry: Entry, scenario: Scenario) -> Fault:
+    settings = _parsed(entry.mapping(_FAULT_KEYS), _FAULT_KEYS)
+    if "effect" not in settings:
+        raise entry.error("a fault needs an effect.", f"Choose from: {', '.join(EFFECTS)}.")
+    fault = Fault(**{**settings, "metrics": tuple(map(str.lower, settings.get("metrics", ())))})
+    offered = [metric.name for metric in scenario.metrics]
+    for metric in fault.metrics:
+        if metric not in offered:
+            raise entry.error(f"the board offers no '{metric}'.", did_you_mean(metric, offered))
+    launches = [kernel.launches for kernel in scenario.kernels if fault.kernel in kernel.name]
+    if fault.kernel and not launches:
+        names = "; ".join(kernel.name for kernel in scenario.kernels)
+        raise entry.error(f"no kernel's name holds '{fault.kernel}'.", f"The kernels: {names}")
+    if fault.launch > max(launches, default=0):
+        last = max(launches, default=0)
+        raise entry.error(f"there is no launch {fault.launch}.", f"The last is {last}.")
+    if bool(fault.command) != (fault.effect == "command"):
+        raise entry.error('"command" goes with the effect "command".', "Give both or neither.")
+    if fault.effect == "slow" and fault.seconds is None:
+        raise entry.error('the effect "slow" needs "seconds".', "Say how much longer a run takes.")
+    return fault
+
+
+def _parsed(entries: Mapping[str, Entry], parsers: Mapping[str, _Parser]) -> dict[str, Any]:
+    return {key: entry.parse(parsers[key]) for key, entry in entries.items() if key in parsers}
+
+
+def _l4t(raw: values.Raw) -> str:
+    version = normal_l4t(values.text(raw))
+    if not version:
+        raise ValueError("Give a release such as 32.7.6.")
+    return version
+
+
+def _seconds(raw: values.Raw) -> float:
+    """A duration, or any JSON number, even 0."""
+    is_number = re.fullmatch(r"\d{1,8}(\.\d*)?([eE](-\d+|\+?0*[0-8]))?", values.text(raw))
+    return float(values.text(raw)) if is_number else values.duration_s(raw)
+
+
+def _launches(raw: values.Raw) -> int:
+    if not 1 <= values.count(raw) <= _MOST_LAUNCHES:
+        raise ValueError(f"Give a number from 1 to {_MOST_LAUNCHES}.")
+    return values.count(raw)
+
+
+_Parser = Callable[[values.Raw], Any]
+_SCENARIO_KEYS: dict[str, _Parser] = {
+    "board": values.choice(*BOARDS),
+    "l4t": _l4t,
+    "serial": values.text,
+    "metrics": metric_list,
+    "seconds": _seconds,
+}
+_KERNEL_KEYS: dict[str, _Parser] = {"name": values.text, "launches": _launches}
+_FAULT_KEYS: dict[str, _Parser] = {
+    "metrics": metric_list,
+    "effect": values.choice(*EFFECTS),
+    "kernel": values.text,
+    "launch": values.count,
+    "only_first": values.count,
+    "avoided_by_application_replay": values.boolean,
+    "seconds": _seconds,
+    "names_metric": values.boolean,
+    "command": values.text,
+}

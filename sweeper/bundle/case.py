@@ -1,0 +1,118 @@
+"""All that a sweep knows about one failure."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from difflib import SequenceMatcher
+from typing import Sequence
+
+from sweeper.bundle.way_out import ways_out
+from sweeper.data.hazards import family, is_instrumented
+from sweeper.errors import InputError
+from sweeper.journal.history import Reset
+from sweeper.model.attempt import Attempt, Outcome, Purpose
+from sweeper.model.setup import Scope
+from sweeper.model.verdict import Verdict
+from sweeper.planning.failures import failure_of, is_like
+from sweeper.planning.kernel_filters import KernelFilters
+from sweeper.planning.narrowing import Narrowing
+from sweeper.profilers.base import Mode, Request
+from sweeper.results.sweep import Sweep
+
+
+class Case:
+    def __init__(self, sweep: Sweep, metrics: Sequence[str]) -> None:
+        history, setup = sweep.history, sweep.setup
+        if history.imported:
+            raise InputError(
+                f"{sweep.directory} holds imported logs, which lack the commands behind them.",
+                "Sweep the metric with `sweeper run`, and make the bundle from that.",
+            )
+        self.sweep = sweep
+        self.failure = failure_of(history, metrics)  # With the sweep's own command.
+        control = history.first_passed(Purpose.CONTROL)
+        profiled = control.launches if control and sweep.profiler.uses_gpu else {}
+        self.filters = KernelFilters(setup.tool.name, setup.scope, profiled)
+        narrowing = self.new_narrowing()
+        for attempt in history.attempts:
+            narrowing.observe(attempt)
+        self.narrowed = narrowing.result()
+        self.ways_out = ways_out(self.narrowed, self.filters)
+
+    def new_narrowing(self) -> Narrowing:
+        return Narrowing(self.failure, self.filters, self._can_replay())
+
+    def command(self, metrics: Sequence[str], scope: Scope, argv: Sequence[str]) -> list[str]:
+        """A command to run by hand, with whichever release of the profiler the reader has."""
+        tool = self.sweep.setup.tool
+        flags = tuple(flag for flag in tool.flags if flag != "--config-file")
+        anywhere = replace(tool, path=tool.name, flags=flags)
+        profiler = type(self.sweep.profiler)(anywhere, self.sweep.history.catalog)
+        mode = Mode.METRICS if metrics else Mode.TIMING
+        return profiler.command(Request(mode, tuple(metrics), tuple(argv), scope, directory=""))
+
+    @property
+    def control(self) -> Attempt | None:
+        """The passing run that says most: a control, with a metric, the first after the failure."""
+        failed = self.failure.example.number
+        passed = (
+            each
+            for each in self.sweep.history.attempts
+            if each.outcome is Outcome.OK
+            and (each.purpose.is_control or (each.purpose is Purpose.COLLECT and each.delivered))
+            and set(each.metrics).isdisjoint(self.failure.metrics)
+        )
+        return min(
+            passed,
+            key=lambda each: (
+                not each.metrics,
+                not each.purpose.is_control,
+                each.number < failed,
+                abs(each.number - failed),
+            ),
+            default=None,
+        )
+
+    @property
+    def reset(self) -> Reset | None:
+        number = self.narrowed.failure.example.number
+        return next((each for each in self.sweep.history.resets if each.attempt == number), None)
+
+    @property
+    def passed_metrics(self) -> list[str]:
+        """Those most like the failing ones come first."""
+        passed = (
+            metric
+            for metric, finding in self.sweep.findings.items()
+            if finding.verdict is Verdict.OK and metric not in self.failure.metrics
+        )
+        return sorted(passed, key=self._likeness, reverse=True)
+
+    @property
+    def failed_metrics(self) -> list[str]:
+        """The others with the same verdict."""
+        return [
+            metric
+            for metric, finding in self.sweep.findings.items()
+            if is_like(finding.worst, self.failure.outcome)
+            and finding.verdict is not Verdict.OK
+            and metric not in self.failure.metrics
+        ]
+
+    def _likeness(self, metric: str) -> tuple[bool, bool, float]:
+        return max(
+            (
+                family(metric) == family(failing),
+                is_instrumented(metric) == is_instrumented(failing),
+                SequenceMatcher(None, metric, failing).ratio(),
+            )
+            for failing in self.failure.metrics
+        )
+
+    def _can_replay(self) -> bool:
+        scope = self.sweep.setup.scope
+        try:
+            self.command(self.failure.metrics, replace(scope, replay_mode="application"), ["app"])
+        except InputError:
+            return False
+        return scope.replay_mode in ("", "kernel")

@@ -1,0 +1,54 @@
+"""The raw files of the attempts that a report rests on, cleared of what is private."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from sweeper.bundle.case import Case
+from sweeper.model.attempt import Attempt
+from sweeper.results.privacy import Scrubber
+
+EVIDENCE_FOLDER = "evidence"
+_LARGEST_FILE = 2**20
+_CUT = "[sweeper left out the start of this file]\n"
+
+
+class Evidence:
+    def __init__(self, case: Case, scrubber: Scrubber) -> None:
+        narrowed = case.narrowed
+        shown = [*case.failure.tries, *(each for each in narrowed.attempts if each.failed)]
+        shown += [case.control] if case.control else []
+        self._files = {
+            folder_of(attempt): {
+                path.name: scrubber.scrub(_end_of(path))
+                for path in sorted(case.sweep.folder(attempt).glob("*"))
+                if path.is_file() and path.suffix in (".txt", ".log")
+            }
+            for attempt in shown
+        }
+
+    def files(self) -> dict[str, str]:
+        """The text of each file, by its path in the bundle."""
+        return {
+            f"{folder}/{name}": text
+            for folder, files in self._files.items()
+            for name, text in files.items()
+        }
+
+    def text(self, attempt: Attempt, pattern: str) -> str:
+        files = self._files[folder_of(attempt)]
+        return "\n".join(text for name, text in files.items() if Path(name).match(pattern))
+
+
+def folder_of(attempt: Attempt) -> str:
+    outcome = attempt.outcome.value if attempt.outcome else ""
+    return f"{EVIDENCE_FOLDER}/{attempt.number:04d}-{outcome}"
+
+
+def _end_of(path: Path) -> str:
+    """It is cut between lines, because half of a name or a secret would not be recognised."""
+    with path.open("rb") as file:
+        start = file.seek(max(path.stat().st_size - _LARGEST_FILE, 0))
+        if start:
+            file.readline()
+        return (_CUT if start else "") + file.read().decode(errors="replace").replace("\0", "")

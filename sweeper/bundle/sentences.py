@@ -1,0 +1,81 @@
+"""What happened and what narrowing found, in the same words for the terminal and the report."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+from sweeper.bundle.case import Case
+from sweeper.model.attempt import Outcome
+from sweeper.planning.narrowing import Answer, launch_words
+from sweeper.text.words import counted
+
+VERBS = {Outcome.FREEZE: "freezes", Outcome.TIMEOUT: "hangs", Outcome.ERROR: "fails"}
+_NAMES_IN_A_SENTENCE = 8
+_REPLAY = {
+    Answer.PASSES: "Application replay (`--replay-mode application`) avoids it.",
+    Answer.FAILS: "Application replay (`--replay-mode application`) does not avoid it.",
+    Answer.UNCLEAR: "Under application replay it failed in another way, or gave no value.",
+}
+
+
+def listed(names: Sequence[str]) -> str:
+    """For names of metrics and functions, which hold nothing that Markdown acts on in a span."""
+    shown = ", ".join(f"`{name}`" for name in names[:_NAMES_IN_A_SENTENCE])
+    more = len(names) - _NAMES_IN_A_SENTENCE
+    return f"{shown} and {more:,} more" if more > 0 else shown
+
+
+def narrowing_sentences(case: Case) -> list[str]:
+    found = case.narrowed
+    if not case.filters.names or (found.next_step and not found.attempts):
+        return []
+    if found.is_gone:
+        return ["It did not fail again while it was being narrowed down, so nothing is known."]
+    sentences = [_kernel(case), _launch(case), _REPLAY[found.replay] if found.replay else ""]
+    if found.more_kernels:
+        sentences.append(f"Without it, it also happens with {listed(found.more_kernels)}.")
+    if found.kernels and found.passed:
+        sentences.append(_other_kernels(case))
+    if found.next_step:
+        sentences.append("The search stopped early, so this is a partial answer.")
+    return list(filter(None, sentences))
+
+
+def _kernel(case: Case) -> str:
+    found, total = case.narrowed, len(case.filters.names)
+    if total == 1:
+        return f"Kernel: {listed(found.kernels)}, the only one that was profiled."
+    if len(found.kernels) == 1:
+        return f"Kernel: {listed(found.kernels)}, one of {total}. Profiling it alone is enough."
+    if found.kernels:
+        return f"Kernel: among these {len(found.kernels)} of {total}: {listed(found.kernels)}."
+    if found.next_step and found.next_step.scope.get("kernels"):
+        return f"Kernel: not found yet; {len(found.passed)} of {total} passed."
+    return (
+        f"Kernel: none found. No part of the {total} kernels failed this way by itself, and "
+        f"{len(found.passed)} of them passed. It may take several, or happen only sometimes."
+    )
+
+
+def _launch(case: Case) -> str:
+    found = case.narrowed
+    if len(found.kernels) != 1:
+        return ""
+    every = case.filters.launches_of(found.kernels[0])
+    if len(every) == 1:
+        return f"Launch: {launch_words(every)}, the only one that was profiled."
+    if len(found.launches) == 1:
+        return f"Launch: {launch_words(found.launches)} of {every[-1]} is enough."
+    if found.launches:
+        return f"Launch: among {launch_words(found.launches)} of {every[-1]}."
+    if found.next_step and found.replay is None:
+        return f"Launch: not found yet, among {len(every)}."
+    return f"Launch: none found. No part of its {len(every)} launches failed this way by itself."
+
+
+def _other_kernels(case: Case) -> str:
+    found = case.narrowed
+    others = counted(len(found.passed), "other kernel")
+    if found.together in (Answer.FAILS, Answer.UNCLEAR):
+        return f"{others} passed apart, but not together."
+    return f"{others} passed."

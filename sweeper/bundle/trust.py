@@ -1,0 +1,129 @@
+"""What a stranger's bundle may decide about a replay. All else is up to the user."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import shlex
+from dataclasses import asdict, replace
+from pathlib import Path, PurePosixPath
+from typing import Any, Callable, Mapping, Sequence
+
+from sweeper.bundle.manifest import WORKLOAD_FOLDER, Manifest
+from sweeper.bundle.quotes import shell_word, visible
+from sweeper.config.load import build_config
+from sweeper.config.options import Config
+from sweeper.config.pasted import understand
+from sweeper.config.settings import overlay
+from sweeper.errors import InputError
+from sweeper.profilers.registry import PROFILERS
+
+# Variables and options can choose which code runs, as root, and where it writes. So only those
+# known to do no such thing are taken over.
+_TUNING_VARIABLE = re.compile(
+    r"""CUDA_(VISIBLE_DEVICES|LAUNCH_BLOCKING|MODULE_LOADING|DEVICE_(ORDER|MAX_CONNECTIONS))
+    | CUDA_(CACHE_DISABLE|FORCE_PTX_JIT|MANAGED_FORCE_DEVICE_ALLOC)
+    | CUBLAS_WORKSPACE_CONFIG | NVIDIA_TF32_OVERRIDE | (OMP|MKL|OPENBLAS)_NUM_THREADS""",
+    re.VERBOSE,
+)
+_TUNING_OPTION = re.compile(
+    r"""--(devices | aggregate-mode | concurrent-kernels | unified-memory-profiling | demangling
+    | (cache|clock)-control | kernel-name-base | app-replay-(mode|match))""",
+    re.VERBOSE,
+)
+_PLAIN_VALUE = re.compile(r"[\w:][\w,:-]*", re.ASCII)
+
+
+class Proposal:
+    """The config of a replay. `own` are the user's settings, which win over the bundle's."""
+
+    def __init__(
+        self,
+        bundle: Path,
+        manifest: Manifest,
+        own: Mapping[str, Any],
+        new_directory: Callable[[Config], Path],
+    ) -> None:
+        self.manifest = manifest
+        self._folder = bundle.absolute() / WORKLOAD_FOLDER
+        has_own = bool(own.get("workload") or own.get("probe"))
+        self.uses_included = bool(manifest.workload.included) and not has_own
+        workload = {} if has_own else self._workload(bool(own.get("simulate")))
+        # With no retries left over, a later `resume` of this sweep cannot freeze the board again.
+        fixed = {"metrics": manifest.metrics, "retest": True, "retries": 0}
+        config = build_config({**overlay({**self._settings(own), **workload}, own), **fixed})
+        if self.uses_included:
+            config = self._in_its_own_directory(config, config.out or str(new_directory(config)))
+        self.config = config
+
+    @property
+    def withheld(self) -> list[str]:
+        """What else the reporter set, as flags that the user may choose to give."""
+        workload, args = self.manifest.workload, self.manifest.scope.profiler_args
+        missing = (f"{n}={value}" for n, value in workload.env.items() if n not in self.config.env)
+        flags = [f"--env {shell_word(variable)}" for variable in missing]
+        if args and args != self.config.profiler_args:
+            flags.append(f"--profiler-args {shell_word(shlex.join(args))}")
+        if workload.stdin and not self.config.stdin:
+            flags.append(f"--stdin {shell_word(workload.stdin)}")
+        return flags
+
+    def make_executable(self) -> None:
+        """An archive may have dropped the permission."""
+        program = self.manifest.workload.argv[0]
+        if self.uses_included and program in self.manifest.workload.included:
+            path = self._folder / program
+            if not os.access(path, os.X_OK):
+                path.chmod(0o755)
+
+    def _settings(self, own: Mapping[str, Any]) -> dict[str, Any]:
+        manifest, args = self.manifest, self.manifest.scope.profiler_args
+        chosen = os.path.basename(own.get("profiler", ""))
+        is_other = chosen in PROFILERS and chosen != manifest.platform.profiler
+        return {
+            **asdict(manifest.scope),
+            "profiler": manifest.platform.profiler,
+            "profiler_args": args if _only_tune(args) and not is_other else (),
+            "timeout": manifest.timeout_s,
+            "env": {
+                name: value
+                for name, value in manifest.workload.env.items()
+                if _TUNING_VARIABLE.fullmatch(name) and _PLAIN_VALUE.fullmatch(value)
+            },
+        }
+
+    def _workload(self, is_simulated: bool) -> dict[str, Any]:
+        workload = self.manifest.workload
+        if self.uses_included:
+            # `run` would take a profiler's path, or variables, out of such a command.
+            if understand({"workload": workload.argv})[0] != {"workload": workload.argv}:
+                raise InputError(
+                    "The bundle's workload begins with a profiler or with variables.",
+                    "Ask its author for a new copy, or give a workload after `--`.",
+                )
+            stdin = workload.stdin if workload.stdin in workload.included else ""
+            return {"workload": workload.argv, "stdin": stdin}
+        if workload.probe or is_simulated:  # A simulated board has a workload of its own.
+            return {"probe": workload.probe}
+        raise InputError(
+            f"The bundle does not include its workload: {visible(shlex.join(workload.argv))}",
+            "Give your copy, with its arguments, after `--`: sweeper replay BUNDLE_DIR -- ./app",
+        )
+
+    def _in_its_own_directory(self, config: Config, out: str) -> Config:
+        """Where its files can replace none of the user's."""
+        name = hashlib.sha256(self.manifest.to_json().encode()).hexdigest()[:12]
+        folder = "~/.cache/sweeper" if config.host else os.path.abspath(out)
+        tops = {PurePosixPath(file).parts[0] for file in self.manifest.workload.included}
+        copy = (*config.copy, *(str(self._folder / top) for top in sorted(tops)))
+        return replace(config, out=out, cwd=f"{folder}/replay-{name}", copy=copy)
+
+
+def _only_tune(args: Sequence[str]) -> bool:
+    options, values = args[::2], args[1::2]
+    return (
+        len(options) == len(values)
+        and all(map(_TUNING_OPTION.fullmatch, options))
+        and all(map(_PLAIN_VALUE.fullmatch, values))
+    )

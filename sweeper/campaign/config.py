@@ -1,0 +1,278 @@
+"""Read a lab's config. Flags win, then a workload's keys, a board's, and the top level's."""
+
+from __future__ import annotations
+
+import os
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Callable, Collection, Iterator, Mapping, NamedTuple
+
+from sweeper.boards.simulated.scenario import load_scenario
+from sweeper.campaign.description import Lab, Member, Place, Task
+from sweeper.config.load import build_config, parse_flags, read_settings
+from sweeper.config.options import OPTIONS, Config
+from sweeper.config.pasted import understand
+from sweeper.config.settings import flag_name, overlay
+from sweeper.config.yaml_file import Entry
+from sweeper.errors import InputError, did_you_mean
+from sweeper.text import values
+
+_OF_THE_LAB = ("boards", "workloads", "out", "on_finish", "dry_run")
+_ADDRESSES = ("host", "simulate", "place", "tags")
+_OF_A_BOARD = (*_ADDRESSES, "coordinator", "place_wait", "ssh_config", "power_command")
+_NAME_LENGTH = 60
+_SIMULATED_SILENCE_S = 2.0  # A simulated board that can come back does so at once.
+_MOST_DESCRIPTORS = 900  # select() takes none above 1023.
+
+
+class Read(NamedTuple):
+    lab: Lab
+    out: str
+    dry_run: bool
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class _Item:
+    """A board or a workload, as the config gives it."""
+
+    name: str
+    entry: Entry
+    entries: dict[str, Entry]
+    settings: dict[str, Any]
+
+
+def is_lab(path: Path) -> bool:
+    """A misspelt `boards` counts too, so that the error can suggest it."""
+    if not path.is_file():  # A pipe can be read only once.
+        return False
+    top = Entry.load(path)
+    keys = (str(key.value).strip().lower() for key, _ in top.node.value) if top.is_mapping else ()
+    return any(key in ("boards", "board", "workloads") for key in keys)
+
+
+def read_lab(path: Path, flags: Mapping[str, Any]) -> Read:
+    top = Entry.load(path)
+    entries, given = top.mapping(_KEYS), parse_flags(flags)
+    if "boards" not in entries or not entries["boards"].node.value:
+        raise top.error("the lab has no boards.", "List them under `boards:`, as in `- host: tx2`.")
+    defaults = overlay(_settings(entries), given)
+    boards = _items(entries["boards"], "host", _OF_THE_LAB, _board_name)
+    workloads = [_Item("sweep", top, {}, {})]
+    if "workloads" in entries and entries["workloads"].node.value:
+        misplaced = {*_OF_THE_LAB, *_OF_A_BOARD} - {"boards"}
+        workloads = _items(entries["workloads"], "workload", misplaced, _workload_name)
+    for board in boards:
+        _refuse_second_address(given, board)
+    notes: list[str] = []
+    names = [board.name for board in boards]
+    audience = {workload.name: _boards_for(workload, names) for workload in workloads}
+    members = [
+        _member(
+            board,
+            [each for each in workloads if board.name in audience[each.name]],
+            defaults,
+            given,
+            notes,
+        )
+        for board in boards
+    ]
+    _check_together(members, boards)
+    lab = Lab(tuple(members), defaults.get("on_finish", ""))
+    out = os.path.expanduser(defaults.get("out", ""))
+    return Read(lab, out, defaults.get("dry_run", False), list(dict.fromkeys(notes)))
+
+
+def _tags(raw: values.Raw) -> dict[str, str]:
+    if isinstance(raw, str):
+        raw = raw.replace(",", " ").split()
+    try:
+        return values.variables(raw)
+    except ValueError as error:
+        raise ValueError("Give tags as a mapping, such as {board: tx2}.") from error
+
+
+_LAB_PARSERS: dict[str, Callable[[values.Raw], Any]] = {
+    "share": values.boolean,
+    "place": values.text,
+    "tags": _tags,
+    "coordinator": values.text,
+    "place_wait": values.duration_s,
+}
+_KEYS = (*OPTIONS, *_LAB_PARSERS, "boards", "workloads")
+
+
+def _settings(entries: Mapping[str, Entry]) -> dict[str, Any]:
+    own = {key: entries[key].parse(_LAB_PARSERS[key]) for key in entries if key in _LAB_PARSERS}
+    return {**read_settings({key: entries[key] for key in entries if key in OPTIONS}), **own}
+
+
+def _items(
+    listing: Entry,
+    bare_key: str,
+    misplaced: Collection[str],
+    default_name: Callable[[Mapping[str, Any]], str],
+) -> list[_Item]:
+    """An item that is no mapping is the value of `bare_key`."""
+    items: dict[str, _Item] = {}  # By a name in lower case, as some file systems compare them.
+    for key, entry in _listed(listing):
+        entries = entry.mapping(_KEYS) if entry.is_mapping else {bare_key: entry}
+        entries = {**({"name": key} if key else {}), **({} if entry.is_empty else entries)}
+        for wrong in filter(misplaced.__contains__, entries):
+            where = "with a board" if wrong in _OF_A_BOARD else "at the top level"
+            raise entries[wrong].error(
+                f"'{wrong}' cannot be under {listing.key}.", f"Put it {where}."
+            )
+        settings = _settings(entries)
+        name = stem = _folder_name(settings.get("name") or default_name(settings))
+        if settings.get("name") and name.lower() in items:
+            raise entries["name"].error(f"the name '{name}' is taken.", "Give each its own name.")
+        for number in range(2, len(items) + 2):
+            name = f"{stem}-{number}" if name.lower() in items else name
+        if bare_key == "host":
+            settings.pop("name", None)  # In a config, that names the workload.
+        items[name.lower()] = _Item(name, entry, entries, settings)
+    return list(items.values())
+
+
+def _listed(listing: Entry) -> Iterator[tuple[Entry | None, Entry]]:
+    """The items of a list, or of a mapping whose keys name them."""
+    if not listing.is_mapping:
+        yield from ((None, entry) for entry in listing.items())
+        return
+    for key, node in listing.node.value:
+        at_key = Entry(listing.path, key, "a name")
+        if at_key.parse(values.text) in _KEYS:
+            raise at_key.error(f"{listing.key} is not a list.", "Begin each item with '- '.")
+        yield at_key, Entry(listing.path, node, f"an item of {listing.key}")
+
+
+def _folder_name(text: str) -> str:
+    name = re.sub(r"[^\w.-]+", "-", unicodedata.normalize("NFC", text))
+    return name.strip(".-")[:_NAME_LENGTH] or "unnamed"
+
+
+def _board_name(settings: Mapping[str, Any]) -> str:
+    host, tags = settings.get("host", "").rpartition("@")[2], settings.get("tags", {}).values()
+    simulated = Path(settings.get("simulate", "")).stem
+    return host or simulated or settings.get("place") or "-".join(tags) or "board"
+
+
+def _workload_name(settings: Mapping[str, Any]) -> str:
+    words = [os.path.basename(word) for word in settings.get("workload", ())[:2]]
+    return " ".join(w for w in words if w[:1] != "-") or (
+        "probe" if "probe" in settings else "sweep"
+    )
+
+
+def _boards_for(workload: _Item, names: list[str]) -> list[str]:
+    if "boards" not in workload.entries:
+        return names
+    entry = workload.entries["boards"]
+    chosen = [_folder_name(name) for name in entry.parse(values.texts)]
+    for name in chosen:
+        if name not in names:
+            raise entry.error(f"there is no board '{name}'.", did_you_mean(name, names))
+    return chosen
+
+
+def _over(base: Mapping[str, Any], winning: Mapping[str, Any]) -> dict[str, Any]:
+    """A key replaces the other ways to say the same thing."""
+    rivals = [keys for keys in (_ADDRESSES, ("workload", "probe")) if any(map(winning.get, keys))]
+    return overlay({k: base[k] for k in base if not any(k in keys for keys in rivals)}, winning)
+
+
+def _refuse_second_address(flags: Mapping[str, Any], board: _Item) -> None:
+    """One address for every board makes no lab, and --simulate must never sweep a real one."""
+    typed = [key for key in _ADDRESSES if key in flags]
+    if typed and any(key in board.settings for key in _ADDRESSES):
+        cause = f"{flag_name(typed[0])} cannot apply: {board.name} has its own address."
+        raise board.entry.error(cause, "Leave it out. --dry-run tries a config safely.")
+
+
+def _member(
+    board: _Item,
+    workloads: list[_Item],
+    defaults: Mapping[str, Any],
+    flags: Mapping[str, Any],
+    notes: list[str],
+) -> Member:
+    settings = _over(_over(defaults, board.settings), flags)
+    place = _place(board, settings)
+    budget_s = settings.pop("budget", None)
+    if place:
+        settings["host"] = "the labgrid place"  # Its address is known once it has been acquired.
+    elif settings.get("simulate"):
+        settings.setdefault("power_after", _SIMULATED_SILENCE_S)
+    elif not settings.get("host"):
+        fix = "Give it a `host`, a labgrid `place` or `tags`, or `simulate: tx2`."
+        raise board.entry.error(f"nothing says where the board {board.name} is.", fix)
+    if not workloads:
+        raise board.entry.error(f"no workload runs on {board.name}.", "Name it in one, or drop it.")
+    tasks = []
+    for_each_workload = {key: flags[key] for key in flags if key != "budget"}
+    for workload in workloads:
+        merged = _over(_over(settings, workload.settings), for_each_workload)
+        try:
+            config = _config(merged, notes)
+        except InputError as error:
+            what = f"{workload.name} on {board.name}" if workload.entries else board.name
+            culprit = workload if workload.entries and not _has_fault(settings) else board
+            raise culprit.entry.error(f"{what}: {error.cause}", error.fix) from error
+        tasks.append(Task(workload.name, config, merged.get("share", False)))
+    return Member(board.name, tuple(tasks), place, budget_s)
+
+
+def _place(board: _Item, settings: Mapping[str, Any]) -> Place | None:
+    if not (settings.get("place") or settings.get("tags")):
+        return None
+    if settings.get("host") or settings.get("simulate"):
+        raise board.entry.error("a labgrid place brings its own address.", "Leave the other out.")
+    name, tags = settings.get("place", ""), settings.get("tags", {})
+    return Place(
+        name, tags, settings.get("coordinator", ""), settings.get("place_wait", Place.wait_s)
+    )
+
+
+def _config(settings: Mapping[str, Any], notes: list[str]) -> Config:
+    """Also checks the files on this machine, so that no board starts on a config with a fault."""
+    own = {key: settings[key] for key in settings if key in OPTIONS and key not in _OF_THE_LAB}
+    understood, remarks = understand(own)
+    notes += remarks
+    config = build_config(understood)
+    if not (config.workload or config.probe or config.simulate):
+        raise InputError(
+            "There is no workload.", "List it under `workloads:`, or give it after `--`."
+        )
+    for path in filter(None, (config.ssh_config, *config.copy, *config.history)):
+        if not os.path.exists(path):
+            raise InputError(f"{path} does not exist.", "Paths start at the config's folder.")
+    if config.simulate:
+        load_scenario(config.simulate)
+    return config
+
+
+def _has_fault(board_settings: Mapping[str, Any]) -> bool:
+    """Whether a board's settings fail even with a workload that cannot."""
+    try:
+        _config(_over(board_settings, {"probe": True}), [])
+    except InputError:
+        return True
+    return False
+
+
+def _check_together(members: list[Member], boards: list[_Item]) -> None:
+    by_address: dict[tuple[str, str], str] = {}
+    descriptors = 0
+    for member, board in zip(members, boards):
+        config, place = member.tasks[0].config, member.place
+        address = (place.name, place.coordinator) if place else (config.host, config.ssh_config)
+        if address[0] and by_address.setdefault(address, member.name) != member.name:
+            raise board.entry.error(
+                f"{address[0]} is listed twice.", "List it once: its workloads run in turn."
+            )
+        descriptors += len(member.tasks) + 5  # A lock for each sweep, pipes, and a file or two.
+        if descriptors > _MOST_DESCRIPTORS:
+            raise board.entry.error("the lab is too large from here on.", "Split it into two.")

@@ -1,0 +1,79 @@
+"""What a lab is to do."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Mapping
+
+from sweeper.config.load import build_config
+from sweeper.config.options import Config
+from sweeper.config.settings import overlay
+from sweeper.stored import restore
+
+
+@dataclass(frozen=True)
+class Place:
+    """How to ask labgrid for a board."""
+
+    name: str = ""
+    tags: dict[str, str] = field(default_factory=dict)
+    coordinator: str = ""
+    wait_s: float = 600.0
+
+    @property
+    def filters(self) -> list[str]:
+        named = [f"name={self.name}"] if self.name else []
+        return named + [f"{tag}={value}" for tag, value in self.tags.items()]
+
+    def __str__(self) -> str:
+        return self.name or " ".join(self.filters)
+
+
+@dataclass(frozen=True)
+class Task:
+    """One workload on one board."""
+
+    workload: str
+    config: Config
+    shares: bool = False
+
+
+@dataclass(frozen=True)
+class Member:
+    """One board, with its tasks in their order."""
+
+    name: str
+    tasks: tuple[Task, ...]
+    place: Place | None = None
+    budget_s: float | None = None  # For all of its tasks together.
+
+
+@dataclass(frozen=True)
+class Lab:
+    members: tuple[Member, ...]
+    on_finish: str = ""
+
+    def with_settings(self, settings: Mapping[str, Any]) -> Lab:
+        """The same lab with other limits, for every board alike."""
+        for_tasks = {key: settings[key] for key in settings if key not in ("budget", "on_finish")}
+
+        def changed(member: Member) -> Member:
+            tasks = tuple(
+                replace(task, config=build_config(overlay(asdict(task.config), for_tasks)))
+                for task in member.tasks
+            )
+            return replace(member, tasks=tasks, budget_s=settings.get("budget", member.budget_s))
+
+        return Lab(tuple(map(changed, self.members)), settings.get("on_finish", self.on_finish))
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Lab:
+        return restore(cls, stored, members=tuple(map(_member, stored["members"])))
+
+
+def _member(stored: Mapping[str, Any]) -> Member:
+    tasks = (
+        restore(Task, each, config=restore(Config, each["config"])) for each in stored["tasks"]
+    )
+    place = restore(Place, stored["place"]) if stored["place"] else None
+    return restore(Member, stored, tasks=tuple(tasks), place=place)

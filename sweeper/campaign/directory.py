@@ -1,0 +1,153 @@
+"""A lab's directory: its description, its lock, and the journal of each of its sweeps."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Callable, Iterator, Mapping, TypeVar
+
+from sweeper import durable
+from sweeper.campaign.description import Lab, Member, Task
+from sweeper.errors import InputError
+from sweeper.journal.history import History
+from sweeper.journal.journal import JOURNAL, Journal, lock_directory, read_history
+from sweeper.results.dataset import DATASET
+from sweeper.results.discovery import sweep_directories
+from sweeper.version import __version__
+
+LAB, BOARDS, LISTS, RESERVATION = "lab.json", "boards", "shared-lists", "reservation.json"
+FORMAT = 1
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Part:
+    """One sweep of a lab that is open."""
+
+    member: Member
+    task: Task
+    journal: Journal
+    ending: Exception | None = None  # What cut it short in this run.
+
+    @property
+    def history(self) -> History:
+        return self.journal.history
+
+
+class LabDirectory:
+    """The one writer of a lab's directory. It holds the lock of every sweep in it too."""
+
+    def __init__(self, path: Path, new: Lab | None = None) -> None:
+        self.path = path.absolute()
+        with ExitStack() as stack:
+            stack.callback(os.close, lock_directory(path))
+            if new:
+                _make_room(path)
+                self.describe(new)
+            self.lab = read_description(path)
+            self.parts = [
+                Part(member, task, stack.enter_context(_journal(folder, task)))
+                for member, task, folder in sweeps_of(self.lab, self.path)
+            ]
+            self._stack = stack.pop_all()
+
+    @classmethod
+    def create(cls, path: Path, lab: Lab) -> LabDirectory:
+        try:
+            durable.make_directory(path)
+        except (FileExistsError, NotADirectoryError, PermissionError) as error:
+            cause = f"Cannot make the directory {path}: {error.strerror}."
+            raise InputError(cause, "Give another --out.") from error
+        return cls(path, lab)
+
+    def describe(self, lab: Lab) -> None:
+        write_document(self.path / LAB, asdict(lab))
+        self.lab = lab
+
+    def change(self, settings: Mapping[str, Any]) -> None:
+        self.describe(self.lab.with_settings(settings))
+        for part, (member, task, _) in zip(self.parts, sweeps_of(self.lab, self.path)):
+            part.member, part.task = member, task
+
+    def __enter__(self) -> LabDirectory:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+
+def is_lab_directory(path: Path) -> bool:
+    return (path / LAB).is_file() and not (path / JOURNAL).exists()
+
+
+def lab_around(sweep_directory: Path) -> Path | None:
+    """The lab that this sweep is a part of."""
+    for path in (sweep_directory, sweep_directory.resolve()):
+        above = path.parent.parent
+        if above.name == BOARDS and is_lab_directory(above.parent):
+            return above.parent
+    return None
+
+
+def lab_to_resume(path: Path) -> Path | None:
+    """A lab's sweep goes on only with the others, unless it is amid a job of its own."""
+    if is_lab_directory(path):
+        return path
+    around = lab_around(path)
+    return around if around and not read_history(path).job else None
+
+
+def sweeps_of(lab: Lab, path: Path) -> Iterator[tuple[Member, Task, Path]]:
+    for member in lab.members:
+        for task in member.tasks:
+            yield member, task, path / BOARDS / member.name / task.workload
+
+
+def read_description(path: Path) -> Lab:
+    return read_document(path / LAB, Lab.from_json)
+
+
+def write_document(path: Path, content: Mapping[str, Any]) -> None:
+    durable.make_directory(path.parent)
+    document = {"format": FORMAT, "sweeper": __version__, **content}
+    durable.write(path, json.dumps(document, indent=1) + "\n")
+
+
+def read_document(path: Path, restore: Callable[[Mapping[str, Any]], T]) -> T:
+    try:
+        document = json.loads(path.read_bytes())
+        if document["format"] > FORMAT:
+            raise InputError(
+                f"{path} has format {document['format']}, newer than the {FORMAT} of sweeper "
+                f"{__version__}.",
+                "Upgrade sweeper to open it.",
+            )
+        return restore(document)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(
+            f"{path} is missing or damaged ({error!r}).",
+            "Restore it from a copy. `sweeper merge` and `sweeper matrix` work without it.",
+        ) from error
+
+
+def _journal(folder: Path, task: Task) -> Journal:
+    return Journal(folder) if (folder / JOURNAL).exists() else Journal.create(folder, task.config)
+
+
+def _make_room(path: Path) -> None:
+    """A lab that never ran an attempt gives way, so that a mended config can use its directory."""
+    if is_lab_directory(path):
+        has_run = any(read_history(each).by_number for each in sweep_directories(path / BOARDS))
+        if not has_run and not any(path.glob(f"{BOARDS}/*/{RESERVATION}")):
+            shutil.rmtree(path / LISTS, ignore_errors=True)
+            shutil.rmtree(path / BOARDS, ignore_errors=True)
+            return
+    if any((path / name).exists() for name in (LAB, BOARDS, JOURNAL, DATASET, "matrix.json")):
+        raise InputError(
+            f"{path} already holds a sweep's results.",
+            f"Go on with `sweeper resume {path}`, or give another --out.",
+        )

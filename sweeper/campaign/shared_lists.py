@@ -1,0 +1,215 @@
+"""Let boards of one kind work through one metric list together.
+
+A metric belongs to the sweep whose journal has it in its plan, and is free while none does. To take
+or hand back metrics is one record in one journal, so no kill can double or drop any.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import math
+import threading
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import Iterator, Sequence
+
+from sweeper.campaign.directory import LISTS, Part, read_document, write_document
+from sweeper.journal.history import History
+from sweeper.model.attempt import Purpose, Step
+from sweeper.model.plan import Plan
+from sweeper.pace import Pace
+from sweeper.planning.evidence import Evidence, hung
+from sweeper.planning.planner import Planner
+from sweeper.planning.strategies import sort_into_lanes, ties_by_metric
+from sweeper.runner.loop import MakeSource, planner
+from sweeper.stored import restore
+
+_SMALLEST_BATCH = 8  # Below this, start-ups cost more than an even finish saves.
+
+
+class SharedList:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.free = set(plan.metrics)
+        self.ties = ties_by_metric(plan)
+        self._lanes = sort_into_lanes(plan, self.ties)
+
+    def portion(self, boards: int) -> list[str]:
+        """The safest free metrics. Portions shrink, so that the boards end at about one time."""
+        hazards = set(self.plan.hazards)
+        for standing, metrics in self._lanes.items():
+            if free := [metric for metric in metrics if metric in self.free]:
+                size = math.ceil(len(free) / (2 * boards))
+                if standing.batches:
+                    size = max(size, _SMALLEST_BATCH)
+                elif not hazards.isdisjoint(free):
+                    size = 1  # A board that is being reset should keep nothing waiting.
+                first = free[: min(size, self.plan.largest_batch)]
+                return list(dict.fromkeys(m for each in first for m in self.ties.get(each, [each])))
+        return []
+
+
+class Sharing:
+    """All of a lab's shared lists. Each board's thread calls this for its own parts only."""
+
+    def __init__(self, directory: Path, parts: Sequence[Part]) -> None:
+        self._directory = directory
+        self._parts = [part for part in parts if part.task.shares]
+        self._at_work = set(self._parts)
+        self._changed = threading.Condition()
+        self._lists: dict[str, SharedList] = {}
+        for part in self._parts:
+            if name := part.history.plan.share_of:
+                if name not in self._lists:
+                    self._lists[name] = SharedList(read_list(directory, name))
+                self._lists[name].free -= set(part.history.plan.metrics)
+        for part in self._parts:  # Any board may have died since the last run.
+            self._hand_back(part, is_lost=False)
+
+    def source_for(self, part: Part) -> MakeSource:
+        return (lambda _: _SharingPlanner(self, part)) if part.task.shares else planner
+
+    def has_more_for(self, part: Part) -> bool:
+        shared = self._lists.get(part.history.plan.share_of)
+        return bool(shared and shared.free)
+
+    def take(self, part: Part) -> bool:
+        with self._changed:
+            name = part.history.plan.share_of
+            peers = [
+                each
+                for each in self._at_work
+                if each.task.workload == part.task.workload
+                if each.history.plan.share_of in ("", name)
+            ]
+            return self._assign(part, self._lists[name].portion(max(len(peers), 1)))
+
+    def join(self, part: Part) -> None:
+        """Swap the plan that a sweep made for itself for an empty share of its kind's list."""
+        with self._changed:
+            name = _list_name(part)
+            if name not in self._lists:
+                path = _list_path(self._directory, name)
+                if not path.exists():
+                    write_document(path, asdict(part.history.plan))
+                self._lists[name] = SharedList(read_list(self._directory, name))
+            share = replace(self._lists[name].plan, metrics=(), share_of=name)
+            plans = [each.history.plan for each in self._sharers(name)]
+            if any(plan.unavailable or plan.skipped for plan in plans):
+                share = replace(share, unavailable={}, skipped={})
+            part.journal.append("plan", **asdict(share))
+
+    def leave(self, part: Part, is_lost: bool) -> int:
+        """End a part's turn, and give the number of metrics that others may now take over."""
+        with self._changed:
+            try:
+                return self._hand_back(part, is_lost)
+            finally:
+                self._at_work.discard(part)
+                self._changed.notify_all()
+
+    def wait_for_leftovers(self, parts: Sequence[Part], pace: Pace) -> list[Part]:
+        """Those of these parts that can take over something, or none once that cannot happen."""
+        with self._changed:
+            while not (able := [part for part in parts if self.has_more_for(part)]):
+                names = {part.history.plan.share_of for part in parts} - {""}
+                plans = (each.history.plan for each in self._at_work)
+                if not any(plan.share_of in names and plan.metrics for plan in plans):
+                    return []
+                self._changed.wait(0.5)
+                pace.check()
+            self._at_work.update(able)
+            return able
+
+    def close(self) -> None:
+        """Put what is still free into some plan, so that the tables show it as pending."""
+        for part in self._parts:
+            if part.history.is_planned and not part.history.plan.share_of:
+                self.join(part)
+        for name, shared in self._lists.items():
+            if sharers := list(self._sharers(name)):
+                keeper = max(sharers, key=lambda part: part.ending is not None)
+                self._assign(keeper, [m for m in shared.plan.metrics if m in shared.free])
+
+    def _sharers(self, name: str) -> Iterator[Part]:
+        return (part for part in self._parts if part.history.plan.share_of == name)
+
+    def _assign(self, part: Part, metrics: list[str]) -> bool:
+        if metrics:
+            part.journal.append("more_metrics", metrics=metrics)
+            self._lists[part.history.plan.share_of].free -= set(metrics)
+        return bool(metrics)
+
+    def _hand_back(self, part: Part, is_lost: bool) -> int:
+        plan = part.history.plan
+        if not plan.share_of:
+            return 0
+        shared, kept = self._lists[plan.share_of], _bound_to(part.history, is_lost)
+        metrics = [each for each in plan.metrics if kept.isdisjoint(shared.ties.get(each, [each]))]
+        if metrics:
+            part.journal.append("fewer_metrics", metrics=metrics)
+            shared.free.update(metrics)
+        return len(metrics)
+
+
+class _SharingPlanner(Planner):
+    """Takes more from the list whenever it has nothing to do, or only what may hang again."""
+
+    def __init__(self, sharing: Sharing, part: Part) -> None:
+        super().__init__(part.history.plan)
+        self._sharing, self._part = sharing, part
+
+    def next_step(self) -> Step | None:
+        if not self._part.history.plan.share_of:
+            self._sharing.join(self._part)
+            self._replan()
+        if self._can_wait(super().next_step()) and self._sharing.take(self._part):
+            self._replan()
+        return super().next_step()
+
+    def _replan(self) -> None:
+        super().__init__(self._part.history.plan, self._part.history.attempts)
+
+    def _can_wait(self, step: Step | None) -> bool:
+        if not step or step.purpose is Purpose.COMBINATION:
+            return True
+        earlier = self._part.history.by_number.get(step.parent or 0)
+        return bool(earlier and hung(earlier) and earlier.metrics == step.metrics)
+
+
+def suspects(history: History) -> list[str]:
+    """The metrics that may have brought down a board which has not been seen to work since."""
+    attempts = [history.open_attempt, *history.doubts]
+    attempts += [
+        history.by_number[e.attempt] for e in (history.wedge, history.unchecked_reset) if e
+    ]
+    blamable = (each for each in attempts if each and not each.purpose.is_control)
+    return list(dict.fromkeys(metric for each in blamable for metric in each.metrics))
+
+
+def read_list(directory: Path, name: str) -> Plan:
+    return read_document(_list_path(directory, name), partial(restore, Plan))
+
+
+def _bound_to(history: History, is_lost: bool) -> set[str]:
+    """What must stay with a sweep. One that can go on also keeps what it has begun to split."""
+    records = Evidence(history.attempts).records.items()
+    begun = {metric for metric, record in records if record.failed_batch and not is_lost}
+    return {metric for metric, record in records if record.settled} | begun | {*suspects(history)}
+
+
+def _list_name(part: Part) -> str:
+    """The same for two sweeps whose results could have come from one board."""
+    setup, config = part.history.setup, part.task.config
+    assert setup
+    identity = setup.identity
+    measured = [part.task.workload, setup.workload_digest, asdict(setup.scope), config.env]
+    asked = [config.metrics, config.exclude, config.together, config.strategy, config.retest]
+    facts = [identity.board, identity.l4t, str(setup.tool), measured, asked, config.retries]
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def _list_path(directory: Path, name: str) -> Path:
+    return directory / LISTS / f"{name}.json"

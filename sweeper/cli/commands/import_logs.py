@@ -1,0 +1,95 @@
+"""`sweeper import`."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from pathlib import Path
+from typing import List, Optional
+
+import typer
+
+from sweeper.cli.views.terminal import show, tell, warn
+from sweeper.data.boards import MODELS, normal_l4t
+from sweeper.errors import InputError
+from sweeper.text.words import counted
+
+_WARNINGS_FOR_A_FILE = 20
+_FIRST_L4T = 19
+_MARKS = {".": ".", ",": ",", "point": ".", "dot": ".", "comma": ","}
+
+
+def import_(
+    files: List[Path] = typer.Argument(
+        ..., metavar="FILE...", help="Logs of nvprof, ncu or perf stat, or NVIDIA's reports."
+    ),
+    out: Path = typer.Option(..., "--out", "-o", metavar="DIR", help="The new sweep directory."),
+    board: str = typer.Option("", metavar="NAME", help="The board that they come from: nano, tx2."),
+    l4t: str = typer.Option("", metavar="VERSION", help="Its L4T release, such as 32.7.1."),
+    name: str = typer.Option(
+        "", metavar="TEXT", help="What results call the workload. Default: each log's command."
+    ),
+    decimal_mark: Optional[str] = typer.Option(
+        None, metavar=".|,", help="The sign that starts the decimals, where a log leaves doubt."
+    ),
+    profiler: str = typer.Option(
+        "", metavar="PATH", help="The nvprof or ncu that reads .nvprof, .nvvp and .ncu-rep files."
+    ),
+) -> None:
+    """Turn logs that you already have into a sweep directory.
+
+    Example: `sweeper import metrics.csv events.txt --out logs/old --board nano --l4t 32.7.1`
+    """
+    from sweeper.results.imported import WARNINGS
+    from sweeper.results.importer import Settings, import_logs
+
+    settings = Settings(board.strip(), _release(l4t), name, _mark(decimal_mark), _tool(profiler))
+    imported = import_logs(files, out, settings)
+    for source in imported.sources:
+        if source.profilers:
+            found = ", ".join(counted(n, noun) for noun, n in source.found.items() if n)
+            nothing = "" if source.has_results else ", no results"
+            show(f"{source.path}: {' and '.join(source.profilers)}, {found}{nothing}")
+        for warning in source.warnings[:_WARNINGS_FOR_A_FILE]:
+            warn(f"{source.path}: {warning}")
+        if rest := source.warnings[_WARNINGS_FOR_A_FILE:]:
+            warn(f"{source.path}: and {counted(len(rest), 'more warning')}; see {out}/{WARNINGS}.")
+    for warning in imported.warnings:
+        warn(f"{warning} If these logs are of different workloads, import each with its --name.")
+    values = counted(imported.values, "value")
+    show(f"Made {out}, with {values} in its dataset. See {out / 'report.html'}.")
+    if any(source.found["timing"] or source.found["trace row"] for source in imported.sources):
+        tell("Timings and traces are in the report, and in `sweeper export` as json and timeline.")
+    _advise_on_board(settings.board, imported.identity.board)
+
+
+def _release(text: str) -> str:
+    release = normal_l4t(text)
+    if text and (not release or int(release.partition(".")[0]) < _FIRST_L4T):
+        raise InputError(
+            f"--l4t {text} is no L4T release.",
+            "Give one such as 32.7.1, as in /etc/nv_tegra_release, and not JetPack's number.",
+        )
+    return release
+
+
+def _mark(text: Optional[str]) -> Optional[str]:
+    if text is not None and text not in _MARKS:
+        raise InputError(f"'{text}' is not a decimal mark.", "Give --decimal-mark . or ,")
+    return _MARKS.get(text or "")
+
+
+def _tool(text: str) -> str:
+    found = shutil.which(text) if text else ""
+    if found is None:
+        raise InputError(f"--profiler {text} is no program.", "Give the path of nvprof or ncu.")
+    return found
+
+
+def _advise_on_board(given: str, recorded: str) -> None:
+    plain = re.sub(r"nvidia|jetson|[\W_]", "", given.lower())
+    usual = next((each.name for each in MODELS if each.name.replace("-", "") == plain), given)
+    if not given:
+        tell(f"The board is recorded as '{recorded}'. To name it, import with --board and --l4t.")
+    elif usual != given:
+        tell(f"Sweeps call this board '{usual}'. To share their column, give --board {usual}.")

@@ -1,0 +1,40 @@
+"""`sweeper init`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Dict, List, Optional
+
+import typer
+
+from sweeper.cli.commands.run import WORKLOAD
+from sweeper.cli.flags import BOARD_KEYS, with_flags
+from sweeper.cli.views.terminal import show
+from sweeper.config.load import build_config, parse_flags
+from sweeper.errors import InputError
+
+
+@with_flags(BOARD_KEYS)
+def init(
+    flags: Dict[str, Any],
+    workload: Optional[List[str]] = WORKLOAD,
+    output: Path = typer.Option(
+        Path("sweeper.yaml"), "-o", "--output", metavar="FILE", help="The config to write."
+    ),
+) -> None:
+    """Write a commented config for this board, or for the one at --host.
+
+    Example: `sweeper init --host jetson -- ./app`
+    """
+    from sweeper import durable
+    from sweeper.cli.visiting import visit
+    from sweeper.config.starter import starter_config
+
+    if output.exists():
+        raise InputError(f"{output} exists already.", "Remove it, or name another file with -o.")
+    settings = parse_flags({**flags, "workload": workload})
+    with visit(build_config(settings)) as board:
+        text = starter_config(board.identity, settings, has_systemd=board.facts["systemd"])
+    durable.write(output, text)
+    show(f"Wrote {output} for {board.identity}.")
+    show(f"{'Read' if workload else 'Put your workload in'} it, then: sweeper run -c {output}")

@@ -1,0 +1,130 @@
+"""`sweeper matrix`."""
+
+from __future__ import annotations
+
+import io
+import sys
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, List, Optional
+
+import typer
+from rich.text import Text
+
+from sweeper import durable
+from sweeper.cli.views.terminal import stdout, tell, warn
+from sweeper.errors import InputError
+
+if TYPE_CHECKING:
+    from sweeper.matrix.grid import Matrix
+
+
+class Format(str, Enum):
+    TABLE = "table"
+    MD = "md"
+    CSV = "csv"
+    JSON = "json"
+    HTML = "html"
+
+
+def matrix(
+    paths: Optional[List[Path]] = typer.Argument(
+        None,
+        metavar="DIR...",
+        help="Sweep directories, folders of them, or matrix JSON files. Default: logs/.",
+    ),
+    form: Optional[Format] = typer.Option(
+        None,
+        "--format",
+        "-f",
+        metavar="FORMAT",
+        case_sensitive=False,
+        help="table, md, csv, json or html. Default: by the suffix of -o, or table.",
+    ),
+    output: Optional[Path] = typer.Option(
+        None, "--output", "--out", "-o", metavar="FILE", help="Write here, not to stdout."
+    ),
+    known: bool = typer.Option(
+        False, "--known", help="Add the shipped catalogs and the reported freezes."
+    ),
+    metrics: Optional[List[str]] = typer.Option(
+        None, metavar="LIST", help="Only these metrics: globs, or parts of names."
+    ),
+    differences: bool = typer.Option(
+        False, "--differences", help="Only metrics on which columns or sweeps disagree."
+    ),
+    every_row: bool = typer.Option(
+        False, "--all", help="In the table, also show metrics that no sweep has tried."
+    ),
+    schema: bool = typer.Option(False, "--schema", help="Give the JSON form's schema, and exit."),
+) -> None:
+    """Show which metrics work on which board and release.
+
+    Example: `sweeper matrix logs/ other-lab.json --known -o matrix.html`
+    """
+    from sweeper.cli.views.matrix import table
+    from sweeper.matrix.files import FORMS
+    from sweeper.matrix.validation import SCHEMA_FILE
+
+    if schema:
+        _deliver(SCHEMA_FILE.read_text(encoding="utf-8"), output)
+        return
+    form = form or _format_of(output)
+    patterns = [each for listed in metrics or () for each in listed.replace(",", " ").split()]
+    if form is Format.JSON and (patterns or differences):
+        raise InputError(
+            "The JSON form holds whole sweeps, so that no freeze is lost in an exchange.",
+            "Drop --metrics and --differences, or choose --format csv.",
+        )
+    found = _read(paths or [], known).narrowed(patterns, differences)
+    if not found.rows:
+        warn("No metric matches." if patterns or differences else "There are no results to show.")
+    if form is not Format.TABLE:
+        _deliver(FORMS[form.value](found), output)
+        return
+    console = stdout()
+    width = console.width if console.is_terminal and not output else None
+    lines = table(found, every_row or bool(patterns) or differences or known, width)
+    if width:
+        console.print(Text("\n").join(lines), soft_wrap=True)
+    else:
+        _deliver("".join(line.plain + "\n" for line in lines), output)
+
+
+def _format_of(output: Optional[Path]) -> Format:
+    suffix = output.suffix.lower().lstrip(".") if output else ""
+    suffix = {"htm": "html", "markdown": "md"}.get(suffix, suffix)
+    return next((form for form in Format if form.value == suffix), Format.TABLE)
+
+
+def _read(paths: List[Path], known: bool) -> Matrix:
+    from sweeper.matrix.grid import Matrix
+    from sweeper.matrix.inputs import read_sources
+    from sweeper.matrix.known import known_sources
+    from sweeper.results.discovery import LOGS, sweep_directories
+
+    if not paths and not known:
+        if not any(sweep_directories(LOGS)):
+            raise InputError(
+                f"No sweep is named, and there is none under {LOGS}/.",
+                "Name one, or see what is known without a board: `sweeper matrix --known`.",
+            )
+        paths = [LOGS]
+    sources = read_sources(paths, warn, leave_out_damaged=True)
+    return Matrix.of([*sources, *(known_sources() if known else ())])
+
+
+def _deliver(text: str, output: Optional[Path]) -> None:
+    if output is None or str(output) in ("-", "/dev/stdout"):
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # As in a file, whatever the locale.
+        sys.stdout.write(text)
+        return
+    if output.exists() and not output.is_file():
+        raise InputError(f"{output} is not a regular file.", "Give -o the name of a file to write.")
+    try:
+        durable.make_directory(output.parent)
+        durable.write(output, text)
+    except (FileExistsError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"Cannot write {output}: {error.strerror}.", "Give another -o.") from error
+    tell(f"Wrote {output}.")

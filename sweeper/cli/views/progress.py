@@ -1,0 +1,191 @@
+"""Show a sweep as it runs: a bar on a terminal, and plain lines anywhere else."""
+
+from __future__ import annotations
+
+import getpass
+import os
+import shlex
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Iterator, Optional, Tuple
+
+from rich.progress import BarColumn, Progress, TextColumn
+from rich.table import Column
+
+from sweeper.cli.views.terminal import plain, stderr
+from sweeper.journal.history import History
+from sweeper.model.attempt import Attempt, Outcome, Purpose
+from sweeper.pace import Interrupted
+from sweeper.planning.selection import default_cap
+from sweeper.runner.observer import Observer
+from sweeper.text.words import counted, format_duration
+
+_STYLES = {Outcome.FREEZE: "bold red", Outcome.ERROR: "red", Outcome.TIMEOUT: "red"}
+_PURPOSES = {
+    Purpose.TIMING: "control without metrics",
+    Purpose.CONTROL: "control with {}",
+    Purpose.TRACE: "trace",
+    Purpose.COLLECT: "{}",
+    Purpose.COMBINATION: "combination {}",
+    Purpose.NARROW: "{} ({why})",
+    Purpose.NATIVE: "native report of {}",
+}
+
+
+def title(attempt: Attempt) -> str:
+    first, more = attempt.metrics[:2], len(attempt.metrics) - 2
+    names = ", ".join(first) + (f" and {more} more" if more > 0 else "")
+    return _PURPOSES[attempt.purpose].format(names, why=attempt.step.why)
+
+
+class Lines(Observer):
+    def __init__(self) -> None:
+        self._total = 0
+        self._done = 0
+        self._mark = ""
+
+    def ready(self, history: History, directory: Path) -> None:
+        assert history.setup
+        setup, plan, config = history.setup, history.plan, history.config
+        self._total = len(plan.metrics)
+        self._mark = " (simulated)" * setup.identity.simulated
+        what = history.job.get("kind") or f"{counted(self._total, 'metric')}, {plan.strategy}"
+        self.note(f"Board       {setup.identity}")
+        self.note(f"Workload    {setup.workload.label}")
+        self.note(f"Profiler    {setup.tool}: {what}")
+        if cap := default_cap(config, setup.scope):
+            self.note(f"Launches    {cap}")
+        self.note(f"Protection  {history.protection}")
+        self.note(f"Directory   {shown(directory)}")
+        is_on_the_board = setup.identity.is_jetson or config.watchdog == "on"
+        if is_on_the_board and not (config.host or config.simulate or config.resume_at_boot):
+            self.note(f"After a freeze, type: sweeper resume {shlex.quote(str(directory))}")
+
+    def note(self, text: str) -> None:
+        self._print(text)
+
+    def warn(self, text: str) -> None:
+        self._print(f"warning: {text}", "yellow")
+
+    def waiting(self, what: str) -> None:
+        self._print(f"{what}.")
+
+    def started(self, attempt: Attempt, remaining: Optional[Tuple[int, int]]) -> None:
+        self._done = self._total - remaining[0] if remaining else 0
+
+    def ended(self, attempt: Attempt) -> None:
+        assert attempt.outcome
+        outcome = attempt.outcome.value
+        if attempt.outcome is Outcome.OK and attempt.reason:
+            outcome = "unavailable" if attempt.unknown else "no value"
+            lacking = [metric for metric in attempt.metrics if metric not in attempt.delivered]
+            outcome = f"ok, but {outcome}: {lacking[0]}" if attempt.delivered else outcome
+        said = attempt.reason or format_duration(attempt.duration_s)
+        line = f"{attempt.number:>4}  {title(attempt)}: {outcome}{self._mark}, {said}"
+        self._print(line, _STYLES.get(attempt.outcome, ""))
+
+    def ask_password(self, prompt: str) -> Optional[str]:
+        if helper := os.environ.get("SUDO_ASKPASS"):
+            with suppress(OSError, subprocess.CalledProcessError):
+                return os.fsdecode(subprocess.check_output([helper, prompt])).rstrip("\n")
+        elif sys.stdin and sys.stdin.isatty():
+            with suppress(EOFError), _interruptible():
+                return getpass.getpass(prompt)
+        return None
+
+    def _print(self, text: str, style: str = "") -> None:
+        with suppress(OSError):  # A terminal that has gone must not cost a night's results.
+            print(plain(text).plain, file=sys.stderr, flush=True)
+
+
+class Bar(Lines):
+    """Prints only what went wrong, above the bar."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._progress = Progress(
+            TextColumn(
+                "{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=3)
+            ),
+            BarColumn(bar_width=None, table_column=Column(ratio=2)),
+            TextColumn("{task.fields[left]}", markup=False, table_column=Column(no_wrap=True)),
+            console=stderr(),
+            transient=True,
+            expand=True,
+            refresh_per_second=2,
+        )
+        self._task = self._progress.add_task("", left="")
+        self._attempts = 0
+        self._spent_s = 0.0
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._progress.stop()
+
+    def waiting(self, what: str) -> None:
+        self._progress.update(self._task, description=what)
+        if not self._progress.live.is_started:
+            super().waiting(what)
+
+    def started(self, attempt: Attempt, remaining: Optional[Tuple[int, int]]) -> None:
+        super().started(attempt, remaining)
+        left = f"{self._done}/{self._total}" if remaining else f"attempt {attempt.number}"
+        if remaining and self._attempts:
+            left_s = remaining[1] * self._spent_s / self._attempts
+            left += f", about {format_duration(max(round(left_s), 1))} left"
+        self._progress.update(
+            self._task,
+            description=plain(title(attempt) + self._mark).plain,
+            completed=self._done,
+            total=self._total,
+            left=left,
+        )
+        self._progress.start()
+
+    def ended(self, attempt: Attempt) -> None:
+        self._attempts += 1
+        self._spent_s += attempt.duration_s
+        if attempt.outcome is not Outcome.OK:
+            super().ended(attempt)
+
+    def ask_password(self, prompt: str) -> Optional[str]:
+        self.close()
+        return super().ask_password(prompt)
+
+    def _print(self, text: str, style: str = "") -> None:
+        with suppress(OSError):
+            self._progress.console.print(plain(text, style), soft_wrap=True)
+
+
+@contextmanager
+def watching() -> Iterator[Observer]:
+    if not sys.stderr.isatty() or stderr().is_dumb_terminal:
+        yield Lines()
+        return
+    bar = Bar()
+    try:
+        yield bar
+    finally:
+        bar.close()
+
+
+def shown(path: Path) -> str:
+    """A path as short as it can be from here."""
+    with suppress(ValueError, OSError):
+        return str(path.absolute().relative_to(Path.cwd()))
+    return str(path)
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """At a prompt nothing is being written, so Ctrl-C may act at once."""
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise Interrupted(signal.SIGINT) from None
+    finally:
+        signal.signal(signal.SIGINT, handler)

@@ -1,0 +1,75 @@
+"""Results go to stdout, and everything else to stderr."""
+
+from __future__ import annotations
+
+import io
+import re
+import sys
+from typing import IO
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from sweeper.model.verdict import Verdict
+
+VERDICT_STYLES = {
+    Verdict.OK: "green",
+    Verdict.UNAVAILABLE: "dim",
+    Verdict.NO_VALUE: "yellow",
+    Verdict.ERROR: "red",
+    Verdict.TIMEOUT: "red",
+    Verdict.FREEZE: "bold red",
+    Verdict.FLAKY: "yellow",
+    Verdict.SKIPPED: "dim",
+    Verdict.PENDING: "dim",
+}
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_PIPE_WIDTH = 200
+
+
+def plain(text: str, style: str = "") -> Text:
+    """Someone else's text, in which neither markup nor an escape sequence has any effect."""
+    return Text(_CONTROL_CHARACTERS.sub("\ufffd", text), style)
+
+
+def tolerate_any_text() -> None:
+    """A unit or a cron job may have an ASCII locale, which must not cost a sweep its summary."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def stdout() -> Console:
+    return _console(sys.stdout)
+
+
+def stderr() -> Console:
+    return _console(sys.stderr)
+
+
+def show(text: str = "", style: str = "") -> None:
+    """Print a line of a result."""
+    stdout().print(plain(text, style), soft_wrap=True)
+
+
+def show_table(table: Table) -> None:
+    """Print a table whose lines end where their text does."""
+    console = stdout()
+    for segments in console.render_lines(table, pad=False):
+        line = Text.assemble(*((each.text, each.style or "") for each in segments))
+        line.rstrip()
+        console.print(line, soft_wrap=True)
+
+
+def tell(text: str, style: str = "") -> None:
+    """Print a message."""
+    stderr().print(plain(text, style), soft_wrap=True)
+
+
+def warn(text: str) -> None:
+    tell(f"warning: {text}", "yellow")
+
+
+def _console(stream: IO[str]) -> Console:
+    width = None if stream.isatty() else _PIPE_WIDTH
+    return Console(file=stream, width=width, markup=False, highlight=False, emoji=False)

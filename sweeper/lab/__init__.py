@@ -1,1 +1,0 @@
-"""Many boards at once: one ordinary sweep for each board and workload, under one directory."""

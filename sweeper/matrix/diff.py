@@ -1,0 +1,148 @@
+"""What changed between two sets of sources, such as before and after an upgrade."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import Callable, Iterable, NamedTuple
+
+from sweeper.errors import InputError
+from sweeper.matrix.cells import Cell
+from sweeper.matrix.grid import Stack, stacks_of
+from sweeper.matrix.sources import Column, Source
+from sweeper.model.verdict import Verdict
+
+
+class Kind(str, Enum):
+    BROKE = "broke"
+    REMOVED = "removed"
+    CHANGED = "changed"  # It fails, and failed before in another way.
+    FIXED = "fixed"
+    ADDED = "added"
+    NOT_RETESTED = "not retested"  # Nothing says that it is gone, and nothing that it works.
+
+
+class Change(NamedTuple):
+    metric: str
+    kind: Kind
+    old: Cell
+    new: Cell
+
+    @property
+    def is_regression(self) -> bool:
+        return self.old.status == Verdict.OK and self.kind in (Kind.BROKE, Kind.REMOVED)
+
+    @property
+    def why(self) -> str:
+        if self.kind is Kind.REMOVED and not self.new.lacking:
+            return "NEW has no result for it, and no catalog that lists it"
+        return "; ".join(filter(None, (self.new.reason, *self.new.caveats)))
+
+
+class Comparison(NamedTuple):
+    old: Column
+    new: Column
+    changes: list[Change]
+    unchanged: int  # Metrics with the same verdict on both sides.
+    caveats: list[str]  # What else differs, and may be the cause of a change.
+
+
+class Diff(NamedTuple):
+    comparisons: list[Comparison]
+    only_old: list[Column]
+    only_new: list[Column]
+
+    @property
+    def regressions(self) -> int:
+        return sum(change.is_regression for each in self.comparisons for change in each.changes)
+
+    @property
+    def unconfirmed(self) -> int:
+        """How many metrics were ok and have not been tried again."""
+        return sum(
+            change.kind is Kind.NOT_RETESTED and change.old.status == Verdict.OK
+            for each in self.comparisons
+            for change in each.changes
+        )
+
+
+def compare(old: Iterable[Source], new: Iterable[Source]) -> Diff:
+    before, after = stacks_of(old), stacks_of(new)
+    partners = {column: _partner(column, list(before), list(after)) for column in after}
+    pairs = [(before[partner], after[column]) for column, partner in partners.items() if partner]
+    if not pairs:
+        raise InputError(
+            f"OLD has {_boards(before)} and NEW has {_boards(after)}, so nothing can be compared.",
+            "Name one sweep on each side, or see all boards with `sweeper matrix OLD NEW`.",
+        )
+    return Diff(
+        [_compare(*pair) for pair in pairs],
+        [column for column in before if column not in partners.values()],
+        [column for column, partner in partners.items() if not partner],
+    )
+
+
+def _boards(columns: Iterable[Column]) -> str:
+    return ", ".join(dict.fromkeys(column.board for column in columns)) or "no results"
+
+
+def _partner(column: Column, before: list[Column], after: list[Column]) -> Column | None:
+    """The old column that a new one answers to: itself, or else its board's latest release."""
+    likenesses: list[Callable[[Column], bool]] = [
+        lambda old: old == column,
+        lambda old: (old.board, old.profiler) == (column.board, column.profiler),
+        # An upgrade can replace the profiler, as a Xavier's from JetPack 4 to 5 does.
+        lambda old: (old.board, old.profiler, column.profiler) == (column.board, "nvprof", "ncu"),
+        lambda old: len(before) == len(after) == 1,
+    ]
+    matches = (old for alike in likenesses for old in reversed(before) if alike(old))
+    return next(matches, None)
+
+
+def _compare(old: Stack, new: Stack) -> Comparison:
+    changes, unchanged = [], 0
+    for metric in sorted(old.metrics | new.metrics):
+        before, after = old.cell(metric), new.cell(metric)
+        if kind := _kind(before, after):
+            changes.append(Change(metric, kind, before, after))
+        elif before.answers and after.answers:
+            unchanged += 1
+    return Comparison(old.column, new.column, changes, unchanged, _caveats(old, new))
+
+
+def _kind(old: Cell, new: Cell) -> Kind | None:
+    if _ran(old) and _ran(new):
+        return _kind_of_verdicts(old, new)
+    # A sweep skips what froze the same board, release and workload in an earlier one.
+    if old.status == Verdict.OK and new.status == Verdict.SKIPPED and "froze" in new.reason:
+        return Kind.BROKE
+    if _ran(old):
+        return Kind.NOT_RETESTED if new.exists else Kind.REMOVED
+    if _ran(new) or (old.lacking and new.exists):
+        return Kind.ADDED
+    return Kind.REMOVED if old.exists and new.lacking else None
+
+
+def _kind_of_verdicts(old: Cell, new: Cell) -> Kind | None:
+    if old.claims[0].result.severity == new.claims[0].result.severity:
+        return None
+    if old.status == Verdict.OK:
+        return Kind.BROKE
+    return Kind.FIXED if new.status == Verdict.OK else Kind.CHANGED
+
+
+def _ran(cell: Cell) -> bool:
+    return bool(cell.answers) and cell.exists
+
+
+def _caveats(old: Stack, new: Stack) -> list[str]:
+    def workloads(stack: Stack) -> set[str]:
+        return {source.workload_digest for source in stack.sources if source.results}
+
+    caveats = []
+    if old.column.simulated or new.column.simulated:
+        caveats.append("Simulated results say nothing about a real board.")
+    if old.column.board != new.column.board:
+        caveats.append("The boards differ.")
+    if workloads(old) and workloads(new) and workloads(old) != workloads(new):
+        caveats.append("The workloads differ, and a failure can belong to the workload.")
+    return caveats

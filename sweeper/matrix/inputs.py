@@ -1,0 +1,86 @@
+"""Read the paths that a user names: sweep directories, folders of them, and matrix files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Callable, Iterable, Iterator
+
+from sweeper.errors import InputError
+from sweeper.journal.journal import JOURNAL
+from sweeper.matrix.exchange import read_matrix_file
+from sweeper.matrix.sources import Source, distinct
+from sweeper.matrix.sweeps import from_logs
+from sweeper.results.discovery import sweep_directories
+from sweeper.results.sweep import Sweep
+from sweeper.text.words import counted
+
+Warn = Callable[[str], None]
+
+
+def ignore(warning: str) -> None:
+    """For callers that have nobody to warn."""
+
+
+def read_sources(
+    paths: Iterable[Path], warn: Warn = ignore, leave_out_damaged: bool = False
+) -> list[Source]:
+    """The sources at these paths, fit to be shared."""
+
+    def as_source(sweep: Sweep) -> Source:
+        if lines := sweep.history.damaged_lines:
+            warn(f"{sweep.directory / JOURNAL} has {counted(len(lines), 'damaged line')}.")
+        if lost := sweep.lost_attempts:
+            attempts = counted(len(lost), "attempt")
+            warn(f"{sweep.directory} lacks the logs of {attempts}, whose values do not count.")
+        return from_logs(sweep)
+
+    on_damage = warn if leave_out_damaged else None
+    return distinct(
+        source for path in paths for _, source in sources_in(path, as_source, on_damage)
+    )
+
+
+def sources_in(
+    path: Path, as_source: Callable[[Sweep], Source], on_damage: Warn | None = None
+) -> Iterator[tuple[Path, Source]]:
+    """Each source at a path, with the directory or file that holds it.
+
+    With `on_damage`, a damaged sweep inside a folder does not cost the folder's other sweeps.
+    """
+    if not path.exists():
+        raise InputError(f"{path} does not exist.", "Name a sweep directory or a matrix file.")
+    if path.name == JOURNAL:
+        path = path.parent
+    if not path.is_dir():
+        yield from ((path, source) for source in read_matrix_file(path))
+        return
+    is_empty = True
+    for directory in sweep_directories(path):
+        try:
+            sources = _read_sweep(directory, as_source)
+        except InputError as error:
+            if directory == path or not on_damage:
+                raise
+            on_damage(f"{error.cause} It is left out.")
+        else:
+            is_empty = False
+            yield from ((directory, source) for source in sources)
+    if is_empty:
+        raise InputError(
+            f"There is no sweep in {path}.",
+            "Name a sweep directory, a folder of them, or matrix files. "
+            "`sweeper import` makes a sweep from profiler logs.",
+        )
+
+
+def _read_sweep(directory: Path, as_source: Callable[[Sweep], Source]) -> list[Source]:
+    try:
+        parts = Sweep(directory).by_profiler()
+        # A sweep that never reached its board has no profiler, and knows nothing.
+        return [as_source(part) for part in parts if part.setup.tool.name]
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        # Whole lines of JSON can still hold nonsense, and no old sweep may stop a new one.
+        raise InputError(
+            f"The sweep in {directory} cannot be read ({error!r}).",
+            f"Restore its {JOURNAL} from a copy, or leave it out.",
+        ) from error

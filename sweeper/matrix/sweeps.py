@@ -1,0 +1,112 @@
+"""Reduce a sweep to a source."""
+
+from __future__ import annotations
+
+import re
+import time
+from dataclasses import replace
+from typing import Mapping
+
+from sweeper.data.boards import normal_l4t
+from sweeper.matrix.sources import Column, Evidence, Result, Source
+from sweeper.model.setup import Setup
+from sweeper.model.verdict import Finding
+from sweeper.planning.combinations import combinations
+from sweeper.planning.verdicts import findings
+from sweeper.results.cells import value_cell
+from sweeper.results.flags import doubt
+from sweeper.results.privacy import Scrubber
+from sweeper.results.sweep import Sweep
+
+# A project's folders say who works on what. The system's own explain a failure.
+_FOLDERS = re.compile(r"""(?<![^\s='"(,])(?:~|(?!/(?:dev|etc|proc|sys)/))/(?:[^\s/'",]+/)+(?=\w)""")
+
+
+def column_of(setup: Setup) -> Column:
+    identity = setup.identity
+    return Column(identity.board, normal_l4t(identity.l4t) or identity.l4t, setup.tool.name)
+
+
+def from_journal(sweep: Sweep) -> Source:
+    """The quick way: it opens no log, so it has no flags. It is not fit to be shared."""
+    return _source(sweep, findings(sweep.history.plan, sweep.history.trusted_attempts))
+
+
+def from_logs(sweep: Sweep) -> Source:
+    """With the verdicts and flags that the logs bear out, and nothing that is private."""
+    flags, flagged_values = _flags(sweep)
+    source = _source(sweep, sweep.findings)
+    config = sweep.history.config
+    scrubber = Scrubber([sweep.setup.identity], [config.host], config.env)
+    texts = {source.workload, *(result.reason for result in source.results.values())}
+    public = {text: _FOLDERS.sub("", scrubber.scrub(text)) for text in texts}
+    results = {
+        metric: result._replace(
+            reason=public[result.reason],
+            flags=tuple(sorted(flags.get(metric, ()))),
+            flagged_value=flagged_values.get(metric, ""),
+        )
+        for metric, result in source.results.items()
+    }
+    return replace(
+        source,
+        workload=public[source.workload],
+        kernel=scrubber.scrub(source.kernel),  # People put their names in their own builds.
+        results=results,
+    )
+
+
+def _source(sweep: Sweep, found: Mapping[str, Finding]) -> Source:
+    history, setup = sweep.history, sweep.setup
+    failed_together = {
+        metric: combination.outcome.value
+        for combination in combinations(history.plan, history.attempts)
+        if combination.reproduced
+        for metric in combination.metrics
+    }
+    return Source(
+        history.sweep_id,
+        Evidence.MEASURED,
+        column_of(setup),
+        date=time.strftime("%Y-%m-%d", time.gmtime(history.created_at)),
+        imported=history.imported,
+        soc=setup.identity.soc,
+        module=setup.identity.module,
+        cuda=setup.identity.cuda,
+        kernel=setup.identity.kernel,
+        profiler_version=setup.tool.version,
+        workload=setup.workload.label,
+        workload_digest=setup.workload_digest,
+        catalog=frozenset(entry.name for entry in history.catalog),
+        results={
+            metric: _result(finding, failed_together.get(metric, ""))
+            for metric, finding in found.items()
+        },
+    )
+
+
+def _result(finding: Finding, combination: str) -> Result:
+    return Result(
+        finding.verdict,
+        finding.tries,
+        finding.failures,
+        worst=finding.worst.value if finding.worst else "",
+        combination=combination,
+        reason=finding.reason,
+        attempts=finding.attempts if finding.reason else (),
+    )
+
+
+def _flags(sweep: Sweep) -> tuple[dict[str, set[str]], dict[str, str]]:
+    """By metric: the flags of its values, and the first value that is in doubt."""
+    flags: dict[str, set[str]] = {}
+    values: dict[str, str] = {}
+    for attempt in sweep.history.attempts:
+        for metric, value, flag in sweep.collected(attempt):
+            doubted = doubt(sweep.setup.identity.board, value)
+            if flag or doubted:
+                flags.setdefault(metric, set()).update(filter(None, (flag, doubted)))
+            if doubted and metric not in values:
+                largest = value.value if value.max is None else value.max
+                values[metric] = f"{value_cell(largest)} {value.unit}".strip()
+    return flags, values

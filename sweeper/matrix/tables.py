@@ -1,0 +1,87 @@
+"""The matrix as CSV and as Markdown."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from typing import Iterable
+
+from sweeper.matrix import labels
+from sweeper.matrix.cells import MEANINGS, Cell, workloads_of
+from sweeper.matrix.grid import Matrix
+from sweeper.matrix.sources import Column
+from sweeper.results.cells import text_cell
+
+_CSV_HEADER = (
+    *("board", "l4t", "jetpack", "profiler", "metric", "status", "evidence"),
+    *("sweeps", "workloads", "caveat", "flags", "reason"),
+)
+# An underscore inside a word is no markup, and metric names are easier to search for unescaped.
+_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<!\w)_+|(?<=[^\W_])_+(?!\w)")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+def as_csv(matrix: Matrix) -> str:
+    """The long form: a line for each cell."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(_CSV_HEADER)
+    for index, column in enumerate(matrix.columns):
+        for row in matrix.rows:
+            fields = _csv_fields(column, row.metric, row.cells[index])
+            writer.writerow(text_cell(labels.one_line(each)) for each in fields)
+    return text.getvalue()
+
+
+def _csv_fields(column: Column, metric: str, cell: Cell) -> tuple[str, ...]:
+    answers = cell.answers
+    flags = ["simulated"] * column.simulated + cell.flags
+    return (
+        *(column.board, column.l4t, column.jetpack, column.profiler, metric),
+        *(cell.status, cell.evidence, str(len(answers)), str(workloads_of(answers))),
+        *("; ".join(cell.caveats), ";".join(flags), cell.reason),
+    )
+
+
+def as_markdown(matrix: Matrix) -> str:
+    lines = [
+        _table_row(["Metric", *map(str, matrix.columns)]),
+        _table_row(["---"] * (len(matrix.columns) + 1)),
+        *(_table_row([row.metric, *map(labels.label, row.cells)]) for row in matrix.rows),
+    ]
+    if any(column.simulated for column in matrix.columns):
+        lines += ["", f"**{labels.SIMULATED}**"]
+    notes = (f"{each}: {note}" for each in matrix.columns for note in labels.notes(matrix, each))
+    lines += _section("Notes on cells marked *", notes)
+    shown = {cell.status for row in matrix.rows for cell in row.cells}
+    key = [f"{status}: {meaning}" for status, meaning in MEANINGS.items() if status in shown]
+    lines += _section("Key", [*key, *_remarks(matrix), labels.HOW_KNOWN])
+    lines += _section(
+        "Sources",
+        (
+            f"{labels.title(source)}, on {source.column} ({source.evidence.value})"
+            + "".join(f"; {name} {value}" for name, value in labels.facts(source).items())
+            for source in matrix.sources
+        ),
+    )
+    return "\n".join(lines) + "\n"
+
+
+def _remarks(matrix: Matrix) -> list[str]:
+    used = " ".join({labels.remark(cell) for row in matrix.rows for cell in row.cells})
+    return [f"{word}: {meaning}" for word, meaning in labels.REMARKS.items() if word in used]
+
+
+def _table_row(texts: Iterable[str]) -> str:
+    return f"| {' | '.join(map(_escaped, texts))} |"
+
+
+def _section(heading: str, items: Iterable[str]) -> list[str]:
+    bullets = [f"- {_escaped(item)}" for item in items]
+    return ["", f"### {_escaped(heading)}", "", *bullets] if bullets else []
+
+
+def _escaped(text: str) -> str:
+    plain = labels.one_line(text).translate(_ENTITIES)
+    return _MARKUP.sub(lambda match: "".join("\\" + each for each in match[0]), plain)

@@ -1,0 +1,90 @@
+"""What a sweep runs on: one board, one profiler and one workload."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from typing import Any, Mapping
+
+from sweeper.model.identity import Identity
+from sweeper.stored import restore
+
+REPLAY_MODES = ("kernel", "application", "disabled", "range", "app-range")
+
+
+@dataclass(frozen=True)
+class Tool:
+    """One installed binary."""
+
+    name: str
+    path: str = ""
+    version: str = ""
+    flags: tuple[str, ...] = ()  # Of the profiler's `newer_flags`, those that its help mentions.
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}".strip()
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which launches are profiled, and how. The names are those of the config keys."""
+
+    kernels: str = ""
+    launch_skip: int = 0
+    launch_count: int | None = None  # None and 0 both mean all.
+    replay_mode: str = ""
+    child_processes: bool = False
+    profile_from_start: bool = True
+    per_launch: bool = False
+    profiler_args: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Workload:
+    label: str
+    argv: tuple[str, ...] = ()
+    cwd: str = ""
+    # The SHA-256 of each file that an argument names, by that argument. Files that the workload
+    # itself writes are left out once the controls have shown which those are.
+    files: dict[str, str] = field(default_factory=dict)
+    # The variables that chose its interpreter and libraries, so that a resume finds the same.
+    search_paths: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Setup:
+    identity: Identity
+    tool: Tool
+    workload: Workload
+    scope: Scope = field(default_factory=Scope)
+
+    @property
+    def workload_digest(self) -> str:
+        """Equal for two sweeps whose arguments, files and kernel filters are."""
+        scope = self.scope
+        filters = (scope.kernels, scope.launch_skip, scope.launch_count, scope.profile_from_start)
+        parts = [self.workload.argv or self.workload.label, self.workload.files, filters]
+        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+    def first_difference(self, now: Setup) -> tuple[str, str, str] | None:
+        """The field that forbids adding `now`'s results to these, with both of its values."""
+        compared = [
+            ("board", self.identity.board, now.identity.board),
+            ("board's serial", self.identity.serial, now.identity.serial),
+            ("release (l4t)", self.identity.l4t, now.identity.l4t),
+            ("profiler", str(self.tool), str(now.tool)),
+        ] + [
+            (f"workload file {name}", digest[:12], now.workload.files.get(name, "missing")[:12])
+            for name, digest in self.workload.files.items()
+        ]
+        return next((row for row in compared if row[1] != row[2]), None)
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Setup:
+        return cls(
+            restore(Identity, stored["identity"]),
+            restore(Tool, stored["tool"]),
+            restore(Workload, stored["workload"]),
+            restore(Scope, stored["scope"]),
+        )

@@ -1,0 +1,60 @@
+"""Fill in a template so that users' text stays text."""
+
+from __future__ import annotations
+
+import json
+import math
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from sweeper.text.words import counted
+from sweeper.version import __version__
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def render(template: str, /, **context: Any) -> str:
+    """Templates also get `asset(path)`, `version`, and the filters `json` and `counted`."""
+    return _environment().get_template(template).render(context)
+
+
+def embedded_json(data: Any) -> Markup:
+    """The content of a `<script type="application/json">`, which no string in it can end."""
+    try:
+        text = json.dumps(data, separators=(",", ":"), allow_nan=False)
+    except ValueError:
+        text = json.dumps(_finite(data), separators=(",", ":"))
+    return Markup(text.replace("<", "\\u003c"))
+
+
+def _finite(data: Any) -> Any:
+    """JSON has no NaN and no infinity, and a browser refuses the whole text for one."""
+    if isinstance(data, dict):
+        return {key: _finite(value) for key, value in data.items()}
+    if isinstance(data, (list, tuple)):
+        return [_finite(value) for value in data]
+    return None if isinstance(data, float) and not math.isfinite(data) else data
+
+
+def _asset(path: str) -> Markup:
+    """One of the package's own style sheets or scripts, as it is."""
+    return Markup((_PACKAGE / path).read_text(encoding="utf-8"))
+
+
+@lru_cache(maxsize=None)
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_PACKAGE),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(asset=_asset, version=__version__)
+    environment.filters.update(json=embedded_json, counted=counted)
+    return environment

@@ -1,0 +1,58 @@
+"""What a new boot id means for the attempt that ran before it."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Iterable, Mapping
+
+from sweeper.agent.evidence import telling
+from sweeper.journal.history import KEEPER, POWER_COMMAND, UNKNOWN, History, Reset
+from sweeper.model.attempt import Attempt, Outcome
+from sweeper.planning.controls import suspect
+
+_THERMAL = re.compile(r"SENSOR|AOTAG|THERM")
+_KERNEL_SIGNS = {
+    "the GPU timed out": r"timed out|ctxsw timeout|preempt.*timeout|timeout detected|sched error"
+    r"|notifier set to (8|24)\b",
+    "the GPU faulted": r"mmu fault|pmu halt|sw quiesce|xid|notifier set to (13|31|32)\b",
+    "the kernel's out-of-memory killer ran": r"out of memory|oom[-_]kill",
+    "a task hung in the kernel": r"blocked for more than",
+    "the kernel panicked": r"kernel panic",
+}
+_BY = {KEEPER: " by the keeper", POWER_COMMAND: " by the power command", UNKNOWN: ""}
+
+
+def blame(
+    history: History, last: Attempt, evidence: Mapping[str, Any], outlived: bool
+) -> Reset | None:
+    """None for a reboot that is not the sweep's, as when the board `outlived` the attempt."""
+    keeper, wedge, reset_reason = evidence["keeper"], history.wedge, evidence["reset_reason"]
+    keeper = keeper if keeper.get("sweep_id") == history.sweep_id else {}
+    by = KEEPER if keeper or (wedge and wedge.by_keeper) else UNKNOWN
+    by = POWER_COMMAND if history.power_cycled else by
+    how = f"the board was reset{_BY[by]}" + (f" ({reset_reason})" if reset_reason else "")
+
+    def reset(attempt: Attempt, outcome: Outcome, *reasons: str) -> Reset:
+        is_wedge = wedge is not None or attempt is not last
+        reason = "; ".join(filter(None, reasons))
+        return Reset(attempt.number, by, reset_reason, outcome.value, reason, after_wedge=is_wedge)
+
+    signs = kernel_signs(map(telling, [evidence["kernel_log"], *evidence["pstore"].values()]))
+    if wedge:
+        return reset(history.by_number[wedge.attempt], Outcome.FREEZE, wedge.reason, how, *signs)
+    has_ended = last.outcome not in (None, Outcome.INTERRUPTED)
+    if last.outcome is Outcome.OK or (has_ended and not keeper):
+        return None if by == UNKNOWN else reset(last, last.outcome or Outcome.OK, last.reason)
+    if by == UNKNOWN and _THERMAL.search(reset_reason) and last.outcome is None:
+        return reset(last, Outcome.INTERRUPTED, f"the board overheated ({reset_reason})")
+    if not keeper and (outlived or last.outcome):
+        alive = "it had only lost its link"
+        return None if by == UNKNOWN else reset(last, Outcome.INTERRUPTED, how, alive)
+    charged = suspect(history, last)
+    sequel = "" if charged is last else f"{charged.reason}, and the next control froze"
+    return reset(charged, Outcome.FREEZE, sequel, keeper.get("reason", ""), how, *signs)
+
+
+def kernel_signs(lines: Iterable[str]) -> list[str]:
+    text = "\n".join(lines).lower()
+    return [sign for sign, pattern in _KERNEL_SIGNS.items() if re.search(pattern, text)]

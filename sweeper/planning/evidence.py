@@ -1,0 +1,131 @@
+"""What the attempts so far have shown. The planner and the verdicts both read it from here."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Iterable
+
+from sweeper.model.attempt import Attempt, Outcome, Purpose
+
+_MILDEST_FIRST = (Outcome.ERROR, Outcome.TIMEOUT, Outcome.FREEZE)
+_VERBS = {Outcome.ERROR: "failed", Outcome.TIMEOUT: "timed out", Outcome.FREEZE: "froze"}
+
+
+def counts(attempt: Attempt) -> bool:
+    """Whether an attempt says anything at all."""
+    return attempt.outcome is Outcome.OK or attempt.failed
+
+
+def hung(attempt: Attempt) -> bool:
+    return attempt.outcome in (Outcome.TIMEOUT, Outcome.FREEZE)
+
+
+def how_it_failed(outcome: Outcome | None) -> str:
+    return _VERBS[outcome or Outcome.ERROR]
+
+
+def explains(part: Attempt, batch: Attempt) -> bool:
+    """Whether a part's failure accounts for its batch's. An error does not account for a hang."""
+    return hung(part) or not hung(batch)
+
+
+def was_refused(attempt: Attempt) -> bool:
+    """Whether it failed only because it asked for a metric that the board lacks."""
+    return attempt.outcome is Outcome.ERROR and not set(attempt.unknown).isdisjoint(attempt.metrics)
+
+
+def convicts(attempt: Attempt) -> bool:
+    """Only a failure alone does."""
+    return attempt.failed and len(attempt.metrics) == 1 and not was_refused(attempt)
+
+
+@dataclass
+class Record:
+    """The attempts that bear on one metric."""
+
+    tries: list[Attempt] = field(default_factory=list)  # Ran it alone, or delivered it.
+    failures: list[Attempt] = field(default_factory=list)  # Failed with it alone.
+    passes: list[Attempt] = field(default_factory=list)  # Ran to their end, and delivered it.
+    survivals: list[Attempt] = field(default_factory=list)  # Ran to their end with it.
+    empty: Attempt | None = None  # Ran to its end with it alone, and gave no value.
+    denial: Attempt | None = None  # Said that the board lacks it.
+    failed_batch: Attempt | None = None  # The latest one that held it.
+    delivery: Attempt | None = None  # The latest one that gave its values.
+
+    @property
+    def answered(self) -> bool:
+        """Whether another try could add nothing."""
+        return any((self.delivery, self.empty, self.denial))
+
+    @property
+    def worst_failure(self) -> Attempt | None:
+        """The latest failure of the worst kind."""
+        return max(
+            reversed(self.failures),
+            key=lambda failure: _MILDEST_FIRST.index(failure.outcome),
+            default=None,
+        )
+
+    @property
+    def settled(self) -> bool:
+        """Whether it has a result of its own, be that a failure that is still to be confirmed."""
+        return self.answered or bool(self.failures)
+
+    def accounts_for(self, batch: Attempt) -> bool:
+        """Whether what is known of this metric is cause enough for a batch's failure."""
+        refusals = [self.denial] if self.denial and self.denial.failed else []
+        return any(explains(failure, batch) for failure in self.failures + refusals)
+
+    def add_alone(self, attempt: Attempt, delivered: bool) -> None:
+        self.tries.append(attempt)
+        if convicts(attempt):
+            self.failures.append(attempt)
+        elif attempt.outcome is Outcome.OK and delivered:
+            self.passes.append(attempt)
+        elif attempt.outcome is Outcome.OK:
+            self.empty = attempt
+
+    def add_batch(self, attempt: Attempt, delivered: bool) -> None:
+        if delivered:
+            self.tries.append(attempt)
+        if attempt.failed:
+            self.failed_batch = attempt
+        elif delivered:
+            self.passes.append(attempt)
+
+
+class Evidence:
+    def __init__(self, attempts: Iterable[Attempt] = ()) -> None:
+        self.records: dict[str, Record] = defaultdict(Record)
+        self.failed_batches: list[Attempt] = []
+        # Attempts of the combination search, by the number of the batch that they look into.
+        self.trials: dict[int | None, list[Attempt]] = defaultdict(list)
+        for attempt in attempts:
+            self.add(attempt)
+
+    def add(self, attempt: Attempt) -> None:
+        if not counts(attempt):
+            return
+        if attempt.purpose is Purpose.COLLECT:
+            self._add_collection(attempt)
+        elif attempt.purpose is Purpose.COMBINATION:
+            self.trials[attempt.step.parent].append(attempt)
+            if convicts(attempt):  # The "combination" has turned out to be one metric.
+                self.records[attempt.metrics[0]].add_alone(attempt, delivered=False)
+
+    def _add_collection(self, attempt: Attempt) -> None:
+        delivered, unknown = set(attempt.delivered), set(attempt.unknown)
+        alone = len(attempt.metrics) == 1
+        for metric in attempt.metrics:
+            record = self.records[metric]
+            add = record.add_alone if alone else record.add_batch
+            add(attempt, metric in delivered)
+            if metric in delivered:
+                record.delivery = attempt
+            if metric in unknown:
+                record.denial = attempt
+            if not attempt.failed:
+                record.survivals.append(attempt)
+        if attempt.failed and len(attempt.metrics) > 1 and not was_refused(attempt):
+            self.failed_batches.append(attempt)

@@ -1,0 +1,191 @@
+"""Turn what the user asked for, and what earlier sweeps showed, into a plan."""
+
+from __future__ import annotations
+
+import difflib
+import fnmatch
+import re
+from typing import Callable, Iterable, Iterator, NamedTuple, Sequence
+
+from sweeper.config.options import Config
+from sweeper.data.hazards import hazards_among
+from sweeper.errors import InputError, SetupError
+from sweeper.model.plan import Plan
+from sweeper.model.setup import Scope
+from sweeper.profilers.base import Profiler
+
+_GLOB = re.compile(r"[*?\[]")
+_NEAR_MATCHES = 6
+
+
+class Earlier(NamedTuple):
+    """No metric is in more than one of the three."""
+
+    proven: set[str]  # Passed on this kind of board, release and profiler, and never hung.
+    froze: dict[str, str]  # With this workload and release; by metric, "sweep ID (PATH)".
+    suspects: set[str]  # Hung on this kind of board in any other way.
+
+
+def scope_for(config: Config, kind: type[Profiler]) -> Scope:
+    settings = {name: getattr(config, name) for name in Scope.__dataclass_fields__}
+    if config.launch_count is None and config.metrics in ((), ("default",)):
+        settings["launch_count"] = kind.default_launch_cap
+    return Scope(**settings)
+
+
+def default_cap(config: Config, scope: Scope) -> str:
+    """What to say of a cap on launches that the user did not ask for; empty without one."""
+    if scope.launch_count and config.launch_count is None:
+        return f"the first {scope.launch_count}; --launch-count 0 profiles all"
+    return ""
+
+
+def control_metrics(config: Config, profiler: Profiler) -> list[str]:
+    """The harmless metric, and a spare one unless the user has chosen."""
+    if config.control_metric:
+        if name := profiler.offered_name(config.control_metric):
+            return [name]
+        raise InputError(
+            f"The board lacks the control metric '{config.control_metric}'.",
+            why_missing(config.control_metric, profiler),
+        )
+    listed = [entry.name for entry in profiler.catalog.values()]
+    hazards = set(hazards_among(listed))
+    harmless = list(filter(None, map(profiler.offered_name, profiler.harmless_metrics)))
+    if chosen := harmless[:2] or [name for name in listed if name not in hazards][:2]:
+        return chosen
+    raise SetupError("The board offers no harmless metric.", "Name one with --control-metric.")
+
+
+def idle_exclusions(config: Config, profiler: Profiler) -> list[str]:
+    """A warning for each word that excludes nothing. It may be a freezer's name, mistyped."""
+    names = [*profiler.catalog, *config.metrics]
+    unknown = (word for word in config.exclude if not profiler.offered_name(word))
+    idle = (word for word in unknown if not any(map(_excluded([word], profiler), names)))
+    return [f"--exclude {word} matches no metric of this board." for word in idle]
+
+
+def make_plan(config: Config, profiler: Profiler, earlier: Earlier) -> Plan:
+    selection = _Selection(profiler)
+    excluded = _excluded(config.exclude, profiler)
+    selection.add(config.metrics or ("default",))
+    groups = [selection.add(group) for group in config.together]
+    metrics = [name for name in selection.offered if not excluded(name)]
+    unavailable = {name: why for name, why in selection.missing.items() if not excluded(name)}
+    if not metrics and not unavailable:
+        raise InputError("No metric is left to sweep.", "Check --metrics and --exclude.")
+    skips = config.strategy == "auto" and not config.retest
+    skipped = {
+        name: f"it froze this workload in {earlier.froze[name]}; --retest runs it again"
+        for name in metrics
+        if skips and name in earlier.froze
+    }
+    metrics = [name for name in metrics if name not in skipped]
+    hung = dict.fromkeys(m for m in metrics if m in earlier.suspects or m in earlier.froze)
+    likely = hazards_among(name for name in metrics if name not in hung)
+    preset_ties = [] if config.strategy == "isolate" else selection.ties
+    return Plan(
+        metrics=tuple(metrics),
+        strategy=config.strategy,
+        retries=config.retries,
+        ties=_disjoint([*groups, *preset_ties], metrics),
+        hazards=(*likely, *hung),
+        proven=tuple(name for name in metrics if name in earlier.proven),
+        unavailable=unavailable,
+        skipped=skipped,
+        combination_budget=config.combination_budget,
+        largest_batch=profiler.largest_batch,
+    )
+
+
+def why_missing(name: str, profiler: Profiler) -> str:
+    near = near_matches(name, [entry.name for entry in profiler.catalog.values()])
+    reason = f"{profiler.name} does not offer it on this board"
+    return f"{reason}; near matches: {', '.join(near)}" if near else reason
+
+
+def near_matches(name: str, offered: Sequence[str]) -> list[str]:
+    """Names that are spelled alike, then those that measure the same thing or the same unit."""
+    wanted = _words(name)
+    spelled_alike = difflib.get_close_matches(name.lower(), offered, n=2, cutoff=0.85)
+    by_shared_words = sorted(
+        (each for each in offered if len(wanted & _words(each)) >= min(2, len(wanted))),
+        key=lambda each: (-len(wanted & _words(each)), len(each)),
+    )
+    parts = re.split(r"[_.-]+", name.lower())
+    same_quantity = [each for each in by_shared_words if each.endswith("_".join(parts[-2:]))]
+    same_unit = [each for each in by_shared_words if each.startswith(parts[0])]
+    half = _NEAR_MATCHES // 2
+    ranked = [*spelled_alike, *same_quantity[:half], *same_unit[:half], *by_shared_words]
+    return list(dict.fromkeys(ranked))[:_NEAR_MATCHES]
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[a-z0-9]+", name.lower()))
+
+
+class _Selection:
+    def __init__(self, profiler: Profiler) -> None:
+        self._profiler = profiler
+        self._presets = profiler.presets()
+        self.offered: dict[str, None] = {}
+        self.missing: dict[str, str] = {}
+        self.ties: list[list[str]] = []
+
+    def add(self, words: Iterable[str]) -> list[str]:
+        """Take in names, globs and presets, and give the metrics that they stand for."""
+        found: list[str] = []
+        for word in words:
+            if preset := self._presets.get(word.lower()):
+                found += self._add_patterns(preset.patterns, preset.report_missing)
+                self.ties += [self._add_patterns(tie, False) for tie in preset.ties]
+            else:
+                found += self._add_patterns([word], True)
+        return found
+
+    def _add_patterns(self, patterns: Iterable[str], report_missing: bool) -> list[str]:
+        found: list[str] = []
+        for pattern in patterns:
+            names = list(self._expand(pattern))
+            if not names and report_missing:
+                self.missing[pattern] = why_missing(pattern, self._profiler)
+            found += names
+        self.offered.update(dict.fromkeys(found))
+        return found
+
+    def _expand(self, pattern: str) -> Iterator[str]:
+        profiler = self._profiler
+        if not _GLOB.search(pattern):
+            yield from filter(None, [profiler.offered_name(pattern)])
+            return
+        matches = fnmatch.filter(profiler.catalog, pattern.lower())
+        yield from (profiler.catalog[name].name for name in matches)
+        base, _, suffix = pattern.lower().partition(".")
+        if suffix and not matches and not _GLOB.search(suffix):  # As in lts__t_sectors*.sum
+            names = (f"{name}.{suffix}" for name in fnmatch.filter(profiler.catalog, base))
+            yield from filter(None, map(profiler.offered_name, names))
+
+
+def _excluded(words: Sequence[str], profiler: Profiler) -> Callable[[str], bool]:
+    presets = profiler.presets()
+    patterns = [
+        pattern.lower()
+        for word in words
+        for pattern in (presets[word.lower()].patterns if word.lower() in presets else [word])
+    ]
+    # A base name excludes its sub-metrics too.
+    matcher = re.compile("|".join(fnmatch.translate(p + s) for p in patterns for s in ("", ".*")))
+    return lambda name: bool(patterns and matcher.match(name.lower()))
+
+
+def _disjoint(groups: Iterable[Sequence[str]], metrics: list[str]) -> tuple[tuple[str, ...], ...]:
+    """Groups that share a metric become one."""
+    planned = set(metrics)
+    merged: list[dict[str, None]] = []
+    for group in groups:
+        members = dict.fromkeys(name for name in group if name in planned)
+        for other in [each for each in merged if each.keys() & members.keys()]:
+            merged.remove(other)
+            members = {**other, **members}
+        merged.append(members)
+    return tuple(tuple(group) for group in merged if len(group) > 1)

@@ -1,0 +1,134 @@
+"""What the attempts so far say about each metric."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Iterable, Iterator, Sequence
+
+from sweeper.model.attempt import Attempt, Outcome
+from sweeper.model.plan import Plan
+from sweeper.model.verdict import Finding, Verdict
+from sweeper.planning.combinations import Combination, searches
+from sweeper.planning.evidence import Evidence, Record, how_it_failed
+from sweeper.planning.strategies import ties_by_metric
+from sweeper.text.words import counted
+
+_NAMES_IN_A_REASON = 8
+
+
+_UNEXPLAINED = {
+    Outcome.ERROR: "the profiler or the workload failed",
+    Outcome.TIMEOUT: "it ran past its limit",
+    Outcome.FREEZE: "the board was reset",
+}
+
+
+def findings(plan: Plan, attempts: Iterable[Attempt]) -> dict[str, Finding]:
+    """A finding for every metric: the planned ones in order, the unavailable, the skipped."""
+    evidence = Evidence(attempts)
+    found = {metric: _finding(metric, evidence.records[metric]) for metric in plan.metrics}
+    for metrics, remark in _remarks(plan, evidence):
+        for metric in metrics:
+            found[metric] = replace(found[metric], reason=_join(found[metric].reason, remark))
+    for verdict, reasons in (
+        (Verdict.UNAVAILABLE, plan.unavailable),
+        (Verdict.SKIPPED, plan.skipped),
+    ):
+        for metric, reason in reasons.items():
+            found.setdefault(metric, Finding(metric, verdict, reason=reason))
+    return found
+
+
+def _remarks(plan: Plan, evidence: Evidence) -> Iterator[tuple[Iterable[str], str]]:
+    """What holds for several metrics at once, and changes no verdict."""
+    for search in searches(plan, evidence):
+        combination = search.result()
+        yield combination.metrics, _describe_combination(combination)
+    for metric, tie in ties_by_metric(plan).items():
+        if metric == tie[0]:
+            sources = {m: by.number for m in tie if (by := evidence.records[m].delivery)}
+            if len(set(sources.values())) > 1:
+                yield sources, f"the tie {_names(tie)} was split: its values are from several runs"
+
+
+def _finding(metric: str, record: Record) -> Finding:
+    worst = record.worst_failure
+    verdict, reason = _judge_failed(record, worst) if worst else _judge(record)
+    if record.delivery:
+        reason = _join(reason, record.delivery.shortfalls.get(metric, ""))
+    numbers = tuple(attempt.number for attempt in record.tries)
+    worst_outcome = worst.outcome if worst else None
+    return Finding(
+        metric, verdict, len(numbers), len(record.failures), reason, numbers, worst_outcome
+    )
+
+
+def _judge(record: Record) -> tuple[Verdict, str]:
+    """The verdict on a metric that no failure counts against."""
+    if record.delivery:
+        return Verdict.OK, ""
+    if record.denial:
+        # A batch's reason may be about another of its metrics.
+        said = record.denial.reason if len(record.denial.metrics) == 1 else ""
+        return Verdict.UNAVAILABLE, said or "the profiler says that this board lacks it"
+    if record.empty:
+        return Verdict.NO_VALUE, record.empty.reason or "it ran and gave no value"
+    if batch := record.failed_batch:
+        what = f"its batch {how_it_failed(batch.outcome)} in attempt {batch.number}"
+        return Verdict.PENDING, f"{what}; not yet run alone"
+    return Verdict.PENDING, "not yet run alone" if record.survivals else "no result yet"
+
+
+def _judge_failed(record: Record, worst: Attempt) -> tuple[Verdict, str]:
+    outcome = worst.outcome or Outcome.ERROR
+    if _only_needed_longer(record):
+        verdict, reason = _judge(record)
+        limit_s = round(max(failure.limit_s for failure in record.failures), 1)
+        return verdict, _join(
+            reason, f"it timed out at {limit_s:,g} s, and not with a longer limit"
+        )
+    reason = worst.reason or _UNEXPLAINED[outcome]
+    times = sum(failure.outcome is outcome for failure in record.failures)
+    if outcome is Outcome.FREEZE and times == 1:
+        reason += " (seen once)"
+    elif len(record.tries) > 1 and not record.passes:
+        reason += f" ({times} of {len(record.tries)})"
+    if record.passes:
+        passed = f"passed {len(record.passes)} of {len(record.tries)} tries"
+        return Verdict.FLAKY, f"{passed}; {outcome.value}: {reason}"
+    if record.delivery:
+        reason = _join(reason, "it gave values first, which are kept")
+    elif record.denial and outcome is not Outcome.FREEZE:
+        return _judge(record)
+    elif record.empty:
+        reason = _join(reason, "another try ran to its end and gave no value")
+    return Verdict(outcome.value), reason
+
+
+def _only_needed_longer(record: Record) -> bool:
+    """Whether it only ever timed out, and only under shorter limits than it finished in alone."""
+    finished = record.passes or ([record.empty] if record.empty else [])
+    if not finished or any(len(attempt.metrics) > 1 for attempt in finished):
+        return False
+    enough_s = min(attempt.limit_s for attempt in finished)
+    return all(f.outcome is Outcome.TIMEOUT and f.limit_s < enough_s for f in record.failures)
+
+
+def _describe_combination(combination: Combination) -> str:
+    metrics, failed = combination.metrics, how_it_failed(combination.outcome)
+    batch, *trials = combination.attempts
+    if not combination.reproduced:
+        caveat = "" if trials else " (it was not run again)"
+        return f"its batch {failed} in attempt {batch}, which was not reproduced{caveat}"
+    caveat = "" if combination.minimal else " (fewer may be enough)"
+    return f"the combination {_names(metrics)} {failed}{caveat}"
+
+
+def _names(metrics: Sequence[str]) -> str:
+    others = len(metrics) - _NAMES_IN_A_REASON
+    rest = [counted(others, "other")] if others > 0 else []
+    return " + ".join([*metrics[:_NAMES_IN_A_REASON], *rest])
+
+
+def _join(*reasons: str) -> str:
+    return "; ".join(filter(None, reasons))

@@ -1,0 +1,1 @@
+"""Nsight Compute: Xavier, Orin and Thor, from JetPack 5 on."""

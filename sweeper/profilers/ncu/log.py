@@ -1,0 +1,114 @@
+"""Find the runs, messages and tables in an ncu log."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import Callable, Iterable, Iterator
+
+from sweeper.profilers.ncu.csv_pages import CsvPage, page_headed_by
+from sweeper.profilers.ncu.messages import diagnose, without_consequences
+from sweeper.profilers.ncu.results import Run
+from sweeper.profilers.ncu.text_pages import TextPages
+from sweeper.profilers.ncu.values import find_decimal_mark, read_values
+from sweeper.profilers.output.cells import without_padding
+from sweeper.profilers.output.diagnoses import add_diagnosis
+from sweeper.profilers.output.lines import (
+    HOLE,
+    Ending,
+    Line,
+    UnreadableRow,
+    lines_from,
+    note_unread,
+    numbered,
+)
+from sweeper.profilers.output.numbers import Numbers
+from sweeper.profilers.readings import Diagnosis, Reading
+
+_PREFIX = re.compile(r"(?<!=)==(PROF|WARNING|ERROR)== ")
+_CONNECTED = re.compile(r"Connected to process \d+(?: \((.*)\))?")
+
+
+def read(lines: Iterable[str], *, decimal_mark: str | None = None) -> Iterator[Reading]:
+    """One reading for each run in the text, and always at least one.
+
+    Numbers follow ncu's locale. Without `decimal_mark` it is inferred, and an InputError is raised
+    if the log does not show it.
+    """
+    log = _Log()
+    for line in numbered(lines):
+        log.take(line)
+    mark_of_log = lru_cache(maxsize=None)(lambda: find_decimal_mark(log.runs))
+    for run in log.runs:
+        read_values(run, _numbers_of(run, mark_of_log, decimal_mark))
+        run.reading.diagnoses = without_consequences(run.reading.diagnoses)
+        yield run.reading
+
+
+def read_messages(lines: Iterable[str]) -> list[Diagnosis]:
+    """Only what follows one of ncu's prefixes, so that a workload's output counts for nothing."""
+    messages = lines_from(_PREFIX, lines)
+    return [diagnosis for reading in read(messages) for diagnosis in reading.diagnoses]
+
+
+def _numbers_of(run: Run, mark_of_log: Callable[[], str | None], given: str | None) -> Numbers:
+    return Numbers(given, lambda: find_decimal_mark([run]) or mark_of_log())
+
+
+class _Log:
+    def __init__(self) -> None:
+        self.runs: list[Run] = []
+        self._start_run()
+
+    def _start_run(self) -> None:
+        self._run = Run()
+        self.runs.append(self._run)
+        self._close_tables()
+
+    def _close_tables(self) -> None:
+        self._csv: CsvPage | None = None
+        self._text = TextPages(self._run)
+
+    def _has_output(self) -> bool:
+        return bool(self._run.results or self._run.reading.catalog)
+
+    def take(self, line: Line) -> None:
+        number, text, ending = line
+        prefix = _PREFIX.search(text) if "==" in text else None
+        if not prefix:
+            self._take_output(number, text, ending)
+            return
+        # A message can start in the middle of a line that the workload, or a freeze, left open.
+        before = text[: prefix.start()]
+        if before.strip(" \t\"',;"):
+            self._take_output(number, before, ending.cut())
+        self._take_message(prefix[1], without_padding(text[prefix.end() :], text))
+
+    def _take_message(self, level: str, message: str) -> None:
+        if connected := _CONNECTED.match(message):
+            # One run can connect to many processes, but it prints its results after them all.
+            if self._has_output():
+                self._start_run()
+            self._run.reading.command = self._run.reading.command or connected[1] or ""
+        for diagnosis in diagnose(level, message):
+            add_diagnosis(self._run.reading, diagnosis)
+
+    def _take_output(self, number: int, text: str, ending: Ending) -> None:
+        if ending is Ending.AFTER_HOLE:
+            if self._csv or self._run.results:
+                note_unread(self._run.reading, number, HOLE, text)
+            self._close_tables()
+            return
+        if page := page_headed_by(text):
+            if self._has_output():
+                self._start_run()
+            self._csv = page
+            return
+        try:
+            if self._csv and not self._text.starts_at(text):
+                self._csv.take(self._run, number, text, ending)
+            else:
+                self._csv = None
+                self._text.take(number, text, ending)
+        except UnreadableRow as why:
+            note_unread(self._run.reading, number, why, text)

@@ -1,0 +1,102 @@
+"""What each option of a pasted ncu command means for a sweep."""
+
+from __future__ import annotations
+
+import re
+from typing import ClassVar
+
+from sweeper.profilers.command_lines import Given, option_table
+from sweeper.profilers.ncu.sections import metrics_by_name
+from sweeper.profilers.pasted import Translation
+from sweeper.text import values
+from sweeper.text.metric_lists import metric_list
+
+NCU_OPTIONS = option_table(
+    """app-replay-buffer app-replay-match app-replay-mode apply-rules cache-control call-stack-type
+    check-exit-code chips clock-control config-file config-file-path devices export/o filter-mode
+    graph-profiling hostname import/i import-sass import-source injection-path-32 injection-path-64
+    kernel-id kernel-name/k kernel-name-base kernel-regex kernel-regex-base kill launch-count/c
+    launch-skip/s launch-skip-before-match log-file max-connections metrics mode mps
+    mps-num-clients mps-timeout native-exclude native-include nvtx-exclude nvtx-include
+    nvtx-push-pop-scope page pipeline-boost-state pm-sampling-buffer-size pm-sampling-interval
+    pm-sampling-max-passes port/p preload-library print-details print-kernel-base
+    print-metric-instances print-metric-name print-nvtx-rename print-source print-summary
+    print-units profile-from-start python-exclude python-include query-metrics-collection
+    query-metrics-mode range-filter range-replay-options rename-kernels rename-kernels-export
+    rename-kernels-path replay-mode resolve-source-file rule sampling-buffer-size
+    sampling-interval sampling-max-passes section section-folder section-folder-recursive set
+    source-folders summary target-processes target-processes-filter units
+    warp-sampling-buffer-size warp-sampling-interval warp-sampling-max-passes""",
+    """call-stack csv details-all disable-extra-suffixes disable-profiler-start-stop
+    force-overwrite/f forward-signals help/h list-chips list-metrics list-rules list-sections
+    list-sets null-stdin nvtx open-in-ui print-fp print-metric-attribution print-rule-details
+    query-metrics quiet section-folder-restore support-32bit verbose version/v""",
+)
+
+
+class NcuTranslation(Translation):
+    title = profiler = "ncu"
+    table = NCU_OPTIONS
+    keys: ClassVar[dict[str, str]] = {
+        "replay-mode": "replay_mode",
+        "profile-from-start": "profile_from_start",
+        "launch-skip": "launch_skip",
+        "launch-count": "launch_count",
+    }
+    passed_on = (
+        "devices|(cache|clock)-control|kernel-(name|regex)-base|launch-skip-before-match|kill"
+        "|nvtx.*|(native|python)-(in|ex)clude|app-replay-.*|range-.*|filter-mode|graph-profiling"
+        "|target-processes-filter|disable-profiler-start-stop|check-exit-code|preload-library"
+        "|null-stdin|pipeline-boost-state"
+    )
+
+    def _translate(self, option: Given, value: str) -> bool:
+        if option.name == "metrics":
+            self._take_metrics(value)
+        elif option.name in ("set", "section"):
+            self._take_sections(option, value)
+        elif option.name == "kernel-name":
+            self._add_kernels(_name_pattern(value))
+        elif option.name == "kernel-regex":
+            self._add_kernels(value)
+        elif option.name == "kernel-id":
+            self._take_kernel_id(option, value)
+        elif option.name == "target-processes":
+            self.settings["child_processes"] = value == "all"
+        else:
+            return False
+        return True
+
+    def _take_metrics(self, listed: str) -> None:
+        for name in filter(None, map(str.strip, listed.split(","))):
+            if ":" not in name:
+                self._add_metrics(metric_list(name))
+            elif plain := re.fullmatch(r"regex:(\^?)((?:\w|\.\*?|\\\.)+)(\$?)", name):
+                glob = plain[2].replace(".*", "*").replace(".", "?").replace("\\?", ".")
+                glob = f"{'' if plain[1] else '*'}{glob}{'' if plain[3] else '*'}"
+                self._add_metrics([re.sub(r"\*+", "*", glob)])
+            else:
+                self.drop(name, "name those metrics, or match them with a glob, in --metrics")
+
+    def _take_sections(self, option: Given, wanted: str) -> None:
+        is_wanted = re.compile(values.pattern(_name_pattern(wanted))).search
+        found = [names for key, names in metrics_by_name().items() if is_wanted(key)]
+        for names in found:
+            self._add_metrics(names)
+        if not found:
+            self.drop(option, "sweeper knows no metric of it that a Jetson offers")
+
+    def _take_kernel_id(self, option: Given, identifier: str) -> None:
+        one_kernel = re.fullmatch(r"::(\w+):(\d*)", identifier)
+        if any_launch := re.fullmatch(r"::(regex:.+):", identifier):
+            self._add_kernels(_name_pattern(any_launch[1]))
+        elif one_kernel:
+            self._add_kernels(_name_pattern(one_kernel[1]))
+            self._take_launches(one_kernel[2])
+        else:  # It counts each kernel's launches, where a sweep's skip counts them all.
+            self._add("profiler_args", option.words)
+
+
+def _name_pattern(name: str) -> str:
+    """ncu matches a whole name, unless it is marked as a pattern."""
+    return name[len("regex:") :] if name.startswith("regex:") else f"^{re.escape(name)}$"

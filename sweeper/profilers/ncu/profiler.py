@@ -1,0 +1,145 @@
+"""Build ncu's command lines, and pick the requested values out of its output."""
+
+from __future__ import annotations
+
+import re
+from typing import Iterable, Iterator, Sequence
+
+from sweeper.errors import InputError
+from sweeper.model.setup import Scope
+from sweeper.profilers.base import LOG_NAME, Collected, Mode, Preset, Profiler, Request
+from sweeper.profilers.ncu import log, presets
+from sweeper.profilers.ncu.equivalents import equivalent
+from sweeper.profilers.readings import Diagnosis, Number, Reading, Value
+
+DURATION = "gpu__time_duration.sum"
+_UNCATALOGUED = re.compile(r"(launch|device)__[a-z0-9_.]+")
+
+
+class Ncu(Profiler):
+    name = "ncu"
+    locations = (
+        "/opt/nvidia/nsight-compute/*/ncu",
+        "/opt/nvidia/nsight-compute/*/target/linux-v4l_l4t-t210-a64/ncu",
+        "/usr/local/cuda/bin/ncu",
+        "/usr/local/cuda-*/bin/ncu",
+        "/usr/local/cuda/bin/nv-nsight-cu-cli",
+    )
+    install_hint = "Install Nsight Compute with JetPack's tools: sudo apt install nvidia-jetpack"
+    version_pattern = r"Nsight Compute.*?Version (\d[\d.]*)"
+    newer_flags = ("--config-file", "--kernel-regex", "--kernel-name")
+    harmless_metrics = ("sm__cycles_elapsed.sum", "gpc__cycles_elapsed.max", DURATION)
+    catalog_queries = (("--query-metrics", "--csv"),)
+    native_report = "report.ncu-rep"
+    default_launch_cap = 100
+
+    def command(self, request: Request) -> list[str]:
+        scope = request.scope
+        # Without --metrics ncu would collect a whole default set, hazards and all.
+        asked = request.metrics or (DURATION,)
+        names = dict.fromkeys(operand for name in asked for operand in self._operands(name))
+        command = [self.tool.path]
+        if request.directory:
+            command += ["--log-file", request.path_of(LOG_NAME)]
+        if "--config-file" in self.tool.flags:
+            command += ["--config-file", "off"]
+        if request.mode is Mode.NATIVE:
+            # ncu expands macros such as %p in this path, though not in the log's.
+            command += ["-o", request.path_of(self.native_report).replace("%", "%%")]
+        else:
+            command += ["--csv", "--page", "raw", "--print-units", "base"]
+            # The summary keeps six decimals where launches keep two, but it drops words.
+            only_words = all(map(_UNCATALOGUED.fullmatch, names))
+            if not scope.per_launch and not only_words and self._has_known_summary():
+                command += ["--print-summary", "per-kernel"]
+        command += [*self._scope_flags(scope), *scope.profiler_args]
+        # No "--" before the workload: ncu 2023 rejects it.
+        return [*command, "--metrics", ",".join(names), *request.workload]
+
+    def read(self, lines: Iterable[str]) -> Iterator[Reading]:
+        return log.read(lines, decimal_mark=".")
+
+    def diagnose_stderr(self, lines: Iterable[str], workload: Sequence[str]) -> list[Diagnosis]:
+        return log.read_messages(lines)
+
+    def presets(self) -> dict[str, Preset]:
+        return {
+            "all": Preset(("*",)),
+            "default": Preset(presets.DEFAULT),
+            "analysis": Preset(presets.DEFAULT + presets.MEMORY, presets.MEMORY_TIES),
+            "memory": Preset(presets.MEMORY, presets.MEMORY_TIES),
+        }
+
+    def offered_name(self, name: str) -> str | None:
+        return name.lower() if all(map(self._offers, self._operands(name.lower()))) else None
+
+    def collected(self, requested: Sequence[str], values: Iterable[Value]) -> Iterator[Collected]:
+        formulas = {name: formula for name in requested if (formula := equivalent(name))}
+        direct = [name for name in requested if name not in formulas]
+        owners: dict[str, list[str]] = {}
+        places: dict[tuple[str, str, int | None], dict[str, Value]] = {}
+        for value in values:
+            if value.metric not in owners:
+                owners[value.metric] = self.requesters(value.metric, direct)
+            for name in owners[value.metric]:
+                yield Collected(name, value)
+            if formulas:
+                places.setdefault(value[:3], {})[value.metric] = value
+        for found in places.values():
+            numbers: dict[str, Number] = {
+                name: each.value for name, each in found.items() if not isinstance(each.value, str)
+            }
+            for name, formula in formulas.items():
+                result = formula.evaluate(numbers)
+                if result is not None:
+                    value = found[formula.operands[0]]._replace(
+                        metric=name, value=result, unit=formula.unit, min=None, max=None
+                    )
+                    yield Collected(name, value, "translated")
+
+    def requesters(self, printed: str, requested: Sequence[str]) -> list[str]:
+        def is_part_of(asked: str) -> bool:
+            return printed == asked or ("." not in asked and printed.startswith(asked + "."))
+
+        return [name for name in requested if any(map(is_part_of, self._operands(name)))]
+
+    def cleanup_after_kill(self) -> list[str]:
+        return [self.tool.path, "--clock-control", "reset"]
+
+    def _has_known_summary(self) -> bool:
+        """No sample shows the summary's CSV before 2023, so older builds list their launches."""
+        year = self.tool.version.partition(".")[0]
+        return not year.isdecimal() or int(year) >= 2023
+
+    def _operands(self, name: str) -> tuple[str, ...]:
+        formula = equivalent(name)
+        return formula.operands if formula else (name,)
+
+    def _offers(self, name: str) -> bool:
+        is_listed = name.partition(".")[0] in self.catalog or name in self.catalog
+        return bool(re.fullmatch(r"[\w.]+", name) and (is_listed or _UNCATALOGUED.fullmatch(name)))
+
+    def _scope_flags(self, scope: Scope) -> list[str]:
+        if scope.replay_mode == "disabled":
+            raise InputError(
+                "ncu has no replay mode 'disabled'.",
+                "Choose kernel, application, range or app-range.",
+            )
+        if scope.replay_mode.endswith("range") and (scope.kernels or not scope.profile_from_start):
+            raise InputError(
+                "Under range replay, ncu takes neither a kernel filter nor a late start.",
+                "Drop that option, or choose kernel or application replay.",
+            )
+        # Always given, because its default changed between releases.
+        flags = ["--target-processes", "all" if scope.child_processes else "application-only"]
+        if scope.kernels and self.tool.flags == ("--kernel-regex",):
+            flags += ["--kernel-regex", scope.kernels]
+        elif scope.kernels:
+            flags += ["--kernel-name", f"regex:{scope.kernels}"]
+        optional = {
+            "--launch-skip": scope.launch_skip,
+            "--launch-count": scope.launch_count,
+            "--replay-mode": scope.replay_mode,
+            "--profile-from-start": "" if scope.profile_from_start else "off",
+        }
+        return flags + [str(word) for pair in optional.items() if pair[1] for word in pair]

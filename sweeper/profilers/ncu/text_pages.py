@@ -1,0 +1,180 @@
+"""ncu's text output: tables between rules of dashes, under a heading for each launch."""
+
+from __future__ import annotations
+
+import re
+
+from sweeper.profilers.ncu.results import Label, Result, Run
+from sweeper.profilers.output.lines import Ending, UnreadableRow
+from sweeper.profilers.output.units import ncu_unit
+
+_PROCESS = re.compile(r"\s*\[\d+\] (.*)@[\w.:-]+\s*$")
+_DEVICE = re.compile(r"\s*Device (\d+)(?:, CC [\d.]+)?\s*$")
+# What follows the kernel's name in a heading: its sizes, or in old versions the date.
+_HEADING = re.compile(
+    r"(?: \(\d+, \d+, \d+\)x\(\d+, \d+, \d+\)|, \d{4}-\w+-\d+ [\d:]+|, Block Size \d+)?"
+    r"(?:, (?:Context|Stream|Device|CC|Invocations|Grid Size) [\d.]+|, \d+ invocations?){1,6}$"
+)
+_INVOCATIONS = re.compile(r"Invocations (\d{1,12})|(\d{1,12}) invocation")
+_SECTION = re.compile(r"\s*(?:Section:|Table Name :) (.*)")
+_RULE = re.compile(r"\s*-{3,}(?: +-{3,})+\s*$")
+_TITLES = re.compile(r"\s*Metric Name\s+Metric Unit\s+(Metric Value|Minimum\s+Maximum\s+Average)$")
+_CATALOG_TITLES = re.compile(r"Metric Name\s.*Metric Description")
+_CATALOG_ROW = re.compile(r"(?=\w+__)([\w.]+)(?![\w.])(?:\s+(Counter|Ratio|Throughput))?(\s.*)?$")
+_WORD = re.compile(r"\d{1,3}(?:\s\d{3}){1,7}(?:,\d+)?(?!\S)|(?:\(!\) )?\S+")  # French: 89 728,50
+_UNIT_WORD = re.compile(r"%|SM|[KMGT]?(?:byte|hz)(?:/\w+)?|[a-z]+(?:/[a-z]+)?")
+_WORDS_TO_THE_UNIT = 4  # A catalog's name, type and unit are whole once a word follows them.
+_MAX_WRAPPED_CHARS = 32_000  # About what a spreadsheet's cell holds.
+
+
+class TextPages:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._result: Result | None = None
+        self._device = ""
+        self._section = ""
+        self._catalog_titles = ""
+        self._has_titles = False  # Old versions print none, and no tables other than of metrics.
+        self._in_other_table = False
+        self._last_number = 0
+        self._line_step = 1  # 2 in a log whose line ends were doubled.
+        self._close_table()
+
+    def _close_table(self) -> None:
+        self._column_ends: list[int] = []
+        self._value_count = 0
+        self._rows = 0
+        self._indent = 0
+
+    @staticmethod
+    def starts_at(text: str) -> bool:
+        return text.startswith("[") and _PROCESS.match(text) is not None
+
+    def take(self, number: int, text: str, ending: Ending) -> None:
+        line = text.rstrip()
+        step, self._last_number = number - self._last_number, number
+        if not self._rows:
+            self._line_step = step
+        elif step > self._line_step:
+            self._close_table()  # The raw page ends in a blank line, not a rule.
+        if _RULE.match(line):
+            self._take_rule(line)
+        elif titles := _TITLES.match(line):
+            if self._result is None:
+                raise UnreadableRow("starts a table that stands under no kernel")
+            self._has_titles = True
+            self._in_other_table = False
+            self._rows = 0
+            self._value_count = 1 if titles[1] == "Metric Value" else 3
+        elif _CATALOG_TITLES.match(line):
+            self._catalog_titles = line
+        elif self._take_heading(number, line):
+            self._catalog_titles = ""
+            self._in_other_table = False
+            self._close_table()
+        elif self._catalog_titles:
+            if ending is Ending.MISSING and len(line.split()) < _WORDS_TO_THE_UNIT:
+                raise UnreadableRow("may be cut short")
+            self._take_listed(line)
+        elif self._result and self._column_ends and not self._in_other_table:
+            if ending is not Ending.WHOLE and len(text) < self._column_ends[-1]:
+                raise UnreadableRow("may be cut short")
+            self._take_row(self._result, text)
+
+    def _take_heading(self, number: int, line: str) -> bool:
+        if process := _PROCESS.match(line):
+            self._run.reading.command = self._run.reading.command or process[1].strip()
+        elif section := _SECTION.match(line):
+            self._section = section[1]
+        elif device := _DEVICE.match(line):
+            self._device = device[1]
+        elif ", " in line and (heading := _HEADING.search(line, max(0, len(line) - 200))):
+            details = heading[0]
+            if "Stream" not in details and "nvocation" not in details:
+                return False
+            device = re.search(r"Device (\d+)", details)
+            count = _INVOCATIONS.search(details)
+            kernel = line[: heading.start()].strip()
+            self._result = Result(number, device[1] if device else self._device, kernel)
+            self._result.invocations = max(int(count[1] or count[2]), 1) if count else None
+            self._run.results.append(self._result)
+            self._section = ""
+        else:
+            return False
+        return True
+
+    def _take_rule(self, line: str) -> None:
+        ends = [dashes.end() for dashes in re.finditer("-+", line)]
+        if self._rows or len(ends) < 3:  # Rules of two parts separate pieces of advice.
+            self._close_table()
+        else:
+            self._column_ends = ends
+            self._indent = line.index("-")
+
+    def _take_row(self, result: Result, text: str) -> None:
+        line = text.rstrip()
+        value_count = 1 if result.invocations is None else 3
+        self._rows += 1
+        if line.lstrip().startswith(("Note: ", "INF ", "OPT ", "WRN ", "ERR ")):
+            self._close_table()
+            return
+        titled = self._value_count == value_count or not self._has_titles
+        if not titled or len(self._column_ends) != 2 + value_count:
+            self._in_other_table = True
+            raise UnreadableRow("starts a table that is not one of metrics")
+        name, unit, *values = self._split(line, value_count, len(text) >= self._column_ends[-1])
+        if not name:
+            if result.cells:
+                result.cells[-1] = _continued(result.cells[-1], values[-1])
+            return
+        if not unit and not any(values) and self._name_was_wrapped(result):
+            result.labels[-1] = result.labels[-1]._replace(name=result.labels[-1].name + name)
+            return
+        result.labels.append(Label(name, ncu_unit(unit), self._section))
+        result.cells.append(values[-1])
+        if result.invocations is not None:
+            result.ranges.append((values[0], values[1]))
+
+    def _name_was_wrapped(self, result: Result) -> bool:
+        name_width = self._column_ends[0] - self._indent
+        last = result.labels[-1].name if result.labels else ""
+        return self._rows > 1 and "__" in last and len(last) % name_width == 0
+
+    def _split(self, line: str, value_count: int, is_padded: bool) -> list[str]:
+        ends = self._column_ends[:-1]
+        is_aligned = all(line[end : end + 1] in ("", " ") for end in ends)
+        # A row without a value keeps its trailing spaces, unless an editor took them.
+        has_one_cell = " " not in line.strip() or (is_padded and len(line) <= ends[0])
+        if is_aligned and (len(line) > ends[-1] or has_one_cell):
+            return [line[start:end].strip() for start, end in zip([0, *ends], [*ends, len(line)])]
+        # Pasted where runs of spaces collapse, or a name overflows its column.
+        words = _WORD.findall(line)
+        name, values = words[:-value_count], words[-value_count:]
+        if not name or not (re.search(r"\d|n/a|nan|[a-z][A-Z]", values[0]) or "__" in name[0]):
+            raise UnreadableRow("has no readable value")
+        unit = name.pop() if len(name) > 1 and _UNIT_WORD.fullmatch(name[-1]) else ""
+        return [" ".join(name), unit, *values]
+
+    def _take_listed(self, line: str) -> None:
+        catalog = self._run.reading.catalog
+        description_at = self._catalog_titles.index("Metric Description")
+        if row := _CATALOG_ROW.match(line):
+            rest, unit = row[3] or "", ""
+            if row[2] and "Metric Unit" in self._catalog_titles:
+                # The unit may be empty, so its place is counted from the type's.
+                width = description_at - self._catalog_titles.find("Metric Type") - len(row[2])
+                unit, rest = rest[:width].strip(), rest[width:]
+            self._run.list_metric(row[1], unit, rest.strip())
+        elif catalog and line[:description_at].isspace():
+            description = f"{catalog[-1].description} {line.strip()}"[:_MAX_WRAPPED_CHARS]
+            catalog[-1] = catalog[-1]._replace(description=description)
+
+
+def _continued(cell: str, more: str) -> str:
+    """Long values wrap: words and lists at a space, numbers anywhere."""
+    if len(cell) > _MAX_WRAPPED_CHARS:
+        raise UnreadableRow("goes on with a value that is too long to keep")
+    if " (" in cell:
+        return cell  # Of a list with a total, only the total is needed.
+    is_number = re.fullmatch(r"[\d.,]+", cell + more) and not cell.endswith(",")
+    return cell + more if is_number else f"{cell} {more}".strip()

@@ -1,0 +1,168 @@
+"""Turn ncu's printed results into values: one for each kernel, launch and metric."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from typing import Iterator
+
+from sweeper.profilers.ncu.results import Label, Result, Run
+from sweeper.profilers.output.lines import UnreadableRow, note_unread
+from sweeper.profilers.output.numbers import Numbers, mark_shown_by
+from sweeper.profilers.output.units import Unit
+from sweeper.profilers.readings import Gap, Number, Reading, Value
+from sweeper.profilers.summary import mean_of
+from sweeper.text.words import counted
+
+_GAPS = {
+    "": "empty",
+    "n/a": "n/a",
+    "no data": "n/a",
+    "nan": "nan",
+    "-nan": "nan",
+    "inf": "invalid",
+    "-inf": "invalid",
+}
+_GROUPED_ONCE = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_MANGLED_NUMBER = re.compile(r"[-+\d., ]+|#.*")  # A spreadsheet writes errors as #NUM! or ####.
+_INDIVISIBLE = ("B", "inst", "cycle", "sector", "request", "thread", "warp", "block", "")
+
+
+def find_decimal_mark(runs: list[Run]) -> str | None:
+    results = [result for run in runs for result in run.results]
+    return mark_shown_by(set(_cells(results))) or mark_shown_by(_whole_counts(results))
+
+
+def _cells(results: list[Result]) -> Iterator[str]:
+    for result in results:
+        yield from map(_without_remarks, result.cells)
+        for bounds in result.ranges:
+            yield from bounds
+
+
+def _whole_counts(results: list[Result]) -> Iterator[str]:
+    """A sum of bytes or nanoseconds has no fraction, so its separator groups digits."""
+    for result in results:
+        for (name, unit, _), cell in zip(result.labels, result.cells):
+            is_whole = unit == Unit("s", per=10**9) or unit in map(Unit, _INDIVISIBLE)
+            if is_whole and result.invocations is None and name.endswith((".sum", ".min", ".max")):
+                grouped = _GROUPED_ONCE.fullmatch(cell)
+                if grouped:
+                    yield f"{cell}{grouped[1]}000"
+
+
+def _without_remarks(cell: str) -> str:
+    """'(!) nan' carries a warning sign, and '96 (48; 48)' the instances behind a total."""
+    return cell.replace("(!)", "").partition(" (")[0].strip()
+
+
+def read_values(run: Run, numbers: Numbers) -> None:
+    reader = _Reader(run.reading, numbers, _unique_names(run.results))
+    launches: Counter[tuple[str, str]] = Counter()
+    means: dict[tuple[str, str, str, str], list[Value]] = defaultdict(list)
+    for result in run.results:
+        if result.invocations is None:
+            launches[result.device, result.kernel] += 1
+            run.reading.values += reader.values(result, launches[result.device, result.kernel])
+        else:
+            for value in reader.values(result, None):
+                means[value.device, value.kernel, value.metric, value.unit].append(value)
+    run.reading.values += map(mean_of, means.values())
+    run.reading.gaps = list(dict.fromkeys(run.reading.gaps))
+    if merged := sum(len(parts) for parts in means.values() if len(parts) > 1):
+        run.reading.unread.append(
+            f"Merged {counted(merged, 'row')} for kernels that ran with several grid or block "
+            "sizes into one mean for each kernel and metric."
+        )
+    if reader.repeats:
+        run.reading.unread.append(
+            f"Left out {counted(reader.repeats, 'row')} that only repeated a launch's value."
+        )
+
+
+class _Reader:
+    def __init__(self, reading: Reading, numbers: Numbers, names: dict[Label, str]) -> None:
+        self._reading = reading
+        self._numbers = numbers
+        self._names = names
+        self.repeats = 0
+
+    def values(self, result: Result, launch: int | None) -> list[Value]:
+        device, kernel, invocations = result.device, result.kernel, result.invocations
+        read_number, names = self._numbers.read, self._names
+        values: dict[str, Value] = {}
+        copies: dict[str, set[Value]] = {}
+        low = high = None
+        for at, (label, cell) in enumerate(zip(result.labels, result.cells)):
+            name, unit, _ = label
+            if names:
+                name = names.get(label, name)
+            amount: Number | str | None = read_number(cell, unit)
+            if amount is None:
+                amount = self._odd_cell(result, Gap(device, kernel, launch, name, ""), cell, unit)
+                if amount is None:
+                    continue
+            if result.ranges:
+                low, high = (
+                    amount
+                    if bound == cell and isinstance(amount, (int, float))
+                    else read_number(bound, unit)
+                    for bound in result.ranges[at]
+                )
+            value = Value(device, kernel, launch, name, amount, unit.base, low, high, invocations)
+            if name in values:
+                self._add_repeat(values, copies.setdefault(name, {values[name]}), value)
+            else:
+                values[name] = value
+        return list(values.values())
+
+    def _odd_cell(self, result: Result, gap: Gap, cell: str, unit: Unit) -> Number | str | None:
+        plain = _without_remarks(cell)
+        if why := _GAPS.get(plain.lower()):
+            self._reading.gaps.append(gap._replace(why=why))
+            return None
+        number = self._numbers.read(plain, unit)
+        if number is None and _MANGLED_NUMBER.fullmatch(plain):
+            problem = UnreadableRow(f"starts a result with no readable value for {gap.metric}")
+            note_unread(self._reading, result.line_number, problem, cell)
+            return None
+        return cell if number is None else number
+
+    def _add_repeat(self, values: dict[str, Value], copies: set[Value], value: Value) -> None:
+        """Sections share metrics. A repeat that differs is kept, under a numbered name."""
+        if value in copies:
+            self.repeats += 1
+        else:
+            copies.add(value)
+            name = f"{value.metric} #{len(copies)}"
+            values[name] = value._replace(metric=name)
+
+
+def _unique_names(results: list[Result]) -> dict[Label, str]:
+    """New names for display labels that stand for two metrics in one launch."""
+    meanings: dict[str, set[tuple[str, str]]] = defaultdict(set)
+    all_labels: set[Label] = set()
+    for labels in {id(result.labels): result.labels for result in results}.values():
+        all_labels.update(labels)
+        first: dict[str, Label] = {}
+        for label in labels:
+            other = first.setdefault(label.name, label)
+            if other != label and "__" not in label.name:
+                meanings[label.name].update((it.unit.base, it.section) for it in (label, other))
+    return {
+        label: _qualified(label, meanings[label.name])
+        for label in all_labels
+        if len(meanings.get(label.name, ())) > 1
+    }
+
+
+def _qualified(label: Label, meanings: set[tuple[str, str]]) -> str:
+    units, sections = (set(part) for part in zip(*meanings))
+    if len(units) == len(meanings):
+        qualifiers = [label.unit.base]
+    elif len(sections) == len(meanings):
+        qualifiers = [label.section]
+    else:
+        qualifiers = [label.section, label.unit.base]
+    qualifier = ", ".join(filter(None, qualifiers))
+    return f"{label.name} ({qualifier})" if qualifier else label.name

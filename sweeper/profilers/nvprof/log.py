@@ -1,0 +1,154 @@
+"""Find the runs, messages and tables in an nvprof log."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import Iterable, Iterator
+
+from sweeper.data.catalogs import Listed
+from sweeper.profilers.nvprof.layouts import Table, table_headed_by
+from sweeper.profilers.nvprof.messages import PHRASES
+from sweeper.profilers.nvprof.tables import read_tables
+from sweeper.profilers.output.cells import without_padding
+from sweeper.profilers.output.diagnoses import add_diagnosis
+from sweeper.profilers.output.lines import HOLE, Ending, Line, lines_from, note_unread, numbered
+from sweeper.profilers.readings import Diagnosis, Problem, Reading, Side
+
+_PREFIX = re.compile(r"==\d{1,10}== |(?<!=)======== ")
+_COMPLAINT = re.compile(r"(Warning|Error): *(.*)")
+_BANNER = re.compile(r"\w+ is profiling process \d+\W+command: (.*)|Profiling application: (.*)")
+_RESULT = re.compile(r"(Profiling result|Metric result|Event result|API calls):$")
+_OTHER_RESULT = re.compile(r"(\w.{0,60} (?:result|SUMMARY)|Dependency Analysis|Open(?:ACC|MP).*):$")
+_NOTHING_PROFILED = re.compile(r"\W*(No (?:kernels|events/metrics) were profiled\.)")
+_LISTING = re.compile(r"\W*Available (Metric|Event)s:")
+_LISTED = re.compile(r"\s*([a-z_]\w*):(?:\s+(.*))?$")
+_FATAL = (Problem.WORKLOAD_FAILED, Problem.WORKLOAD_MISSING, Problem.BAD_OPTION)
+
+
+def read(lines: Iterable[str], *, decimal_mark: str | None = None) -> Iterator[Reading]:
+    """One reading for each run in the text, and always at least one.
+
+    nvprof ignores the locale, so `decimal_mark` matters only for a log that a spreadsheet saved.
+    """
+    log = _Log()
+    for line in numbered(lines):
+        log.take(line)
+    for run in log.runs:
+        read_tables(run.tables.values(), run.reading, decimal_mark)
+        if run.stray and not run.tables and not run.reading.diagnoses:
+            number, text, _ = run.stray
+            note_unread(run.reading, number, "starts a result in an unknown layout", text)
+        run.reading.catalog.extend(run.listed.values())
+        yield run.reading
+
+
+def read_messages(lines: Iterable[str]) -> list[Diagnosis]:
+    """Only what follows nvprof's prefixes, so that a workload's output counts for nothing."""
+    # A line that is framed on both sides is a heading of the workload's.
+    messages = (line for line in lines_from(_PREFIX, lines) if not line.rstrip().endswith("=="))
+    return [diagnosis for reading in read(messages) for diagnosis in reading.diagnoses]
+
+
+@dataclass
+class _Run:
+    reading: Reading = field(default_factory=lambda: Reading("nvprof"))
+    tables: dict[object, Table] = field(default_factory=dict)  # By layout.
+    listed: dict[tuple[str, str], Listed] = field(default_factory=dict)
+    announced_result: bool = False
+    stray: Line | None = None  # The first line of the result that is in no table.
+
+    def is_over(self) -> bool:
+        failed = self.reading.diagnoses and self.reading.diagnoses[-1].problem in _FATAL
+        return bool(self.announced_result or self.tables or self.listed or failed)
+
+
+class _Log:
+    def __init__(self) -> None:
+        self.runs: list[_Run] = []
+        self._start_run()
+
+    def _start_run(self) -> None:
+        self._run = _Run()
+        self.runs.append(self._run)
+        self._start_section()
+
+    def _start_section(self, side: Side = Side.GPU, listing: str = "", skip: bool = False) -> None:
+        self._table: Table | None = None
+        self._side = side
+        self._listing = listing
+        self._skipping = skip
+
+    def take(self, line: Line) -> None:
+        number, text, ending = line
+        prefix = _PREFIX.search(text) if "==" in text else None
+        if not prefix:
+            self._take_output(line)
+            return
+        # A message can start in the middle of a line that the workload, or a freeze, left open.
+        before = text[: prefix.start()]
+        if before.strip(" \t\"',;"):
+            self._take_output((number, before, ending.cut()))
+        self._take_message(number, without_padding(text[prefix.end() :], text))
+
+    def _take_message(self, number: int, message: str) -> None:
+        if complaint := _COMPLAINT.match(message):
+            diagnosis = PHRASES.diagnose(complaint[2], is_error=complaint[1] == "Error")
+            # Names are checked before a run's banner.
+            if diagnosis and diagnosis.problem is Problem.UNKNOWN_METRIC and self._run.is_over():
+                self._start_run()
+            add_diagnosis(self._run.reading, diagnosis)
+        elif banner := _BANNER.match(message):
+            # Application replay repeats the banner for each pass of one run.
+            if self._run.is_over():
+                self._start_run()
+            self._run.reading.command = (banner[1] or banner[2] or "").strip()
+        elif result := _RESULT.match(message):
+            if result[1] == "Profiling result" and self._run.is_over():
+                command = "" if self._run.announced_result else self._run.reading.command
+                self._start_run()
+                self._run.reading.command = command
+            self._run.announced_result = True
+            self._start_section(Side.API if result[1] == "API calls" else Side.GPU)
+        elif other := _OTHER_RESULT.match(message):
+            self._start_section(skip=True)
+            self._run.reading.unread.append(f"Line {number} starts a part left out: {other[1]}.")
+
+    def _take_output(self, line: Line) -> None:
+        number, text, ending = line
+        if ending is Ending.AFTER_HOLE:
+            if self._table:
+                note_unread(self._run.reading, number, HOLE, text)
+                self._start_section(skip=True)
+        elif "Available " in text and (listing := _LISTING.match(text)):
+            if self._run.announced_result or self._run.tables:
+                self._start_run()
+            self._start_section(listing=listing[1].lower())
+        elif self._skipping:
+            return
+        elif table := table_headed_by(text, self._side):
+            self._start_table(table)
+        elif " were profiled." in text:
+            nothing = _NOTHING_PROFILED.match(text)
+            if nothing and self._run.announced_result:
+                add_diagnosis(self._run.reading, PHRASES.diagnose(nothing[1]))
+        elif self._table:
+            self._table.lines.append(line)
+        elif self._listing:
+            self._take_listed(text)
+        elif self._run.announced_result and not self._run.stray:
+            self._run.stray = line
+
+    def _start_table(self, table: Table) -> None:
+        # Logs that were joined without their messages show a new run only by its header.
+        layout = (table.side, *table.header.names)
+        if layout in self._run.tables:
+            self._start_run()
+        self._run.tables[layout] = table
+        self._table = table
+
+    def _take_listed(self, text: str) -> None:
+        if entry := _LISTED.match(text):
+            listed = Listed(entry[1], self._listing, description=(entry[2] or "").strip())
+            # Each device repeats the list.
+            self._run.listed.setdefault((listed.kind, listed.name), listed)

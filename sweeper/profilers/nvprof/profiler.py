@@ -1,0 +1,131 @@
+"""Build nvprof's command lines, and pick the requested values out of its output."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from typing import Iterable, Iterator, Sequence
+
+from sweeper.data.catalogs import analysis_metrics
+from sweeper.errors import InputError
+from sweeper.model.setup import Scope
+from sweeper.profilers.base import LOG_NAME, Mode, Preset, Profiler, Request
+from sweeper.profilers.nvprof import log, presets
+from sweeper.profilers.readings import Diagnosis, Reading
+
+
+class Nvprof(Profiler):
+    name = "nvprof"
+    locations = ("/usr/local/cuda/bin/nvprof", "/usr/local/cuda-*/bin/nvprof")
+    install_hint = "Install JetPack's CUDA toolkit: sudo apt install nvidia-cuda"
+    version_pattern = r"nvprof.*?Release version (\d[\d.]*)"
+    harmless_metrics = ("ipc", "executed_ipc", "achieved_occupancy", "inst_executed")
+    catalog_queries = (("--query-metrics",), ("--query-events",))
+    filters_each_kernel = True
+    can_trace = True
+    native_report = "report.nvprof"
+
+    def command(self, request: Request) -> list[str]:
+        scope = request.scope
+        command = [self.tool.path, "--csv"]
+        if request.directory:
+            command += ["--log-file", _output_path(request, LOG_NAME)]
+        command += self._mode_flags(request)
+        if scope.child_processes:
+            command.append("--profile-child-processes")
+        if not scope.profile_from_start:
+            command += ["--profile-from-start", "off"]
+        replay_flags = _replay_flags(scope)
+        if request.metrics:
+            # Options such as --devices and --kernels govern only the metrics that follow them.
+            command += [*replay_flags, *scope.profiler_args, *_kernel_flags(scope)]
+            command += self._metric_flags(request.metrics)
+        else:
+            command += scope.profiler_args
+        return [*command, *request.workload]
+
+    def read(self, lines: Iterable[str]) -> Iterator[Reading]:
+        return log.read(lines)
+
+    def diagnose_stderr(self, lines: Iterable[str], workload: Sequence[str]) -> list[Diagnosis]:
+        return log.read_messages(lines)
+
+    def presets(self) -> dict[str, Preset]:
+        def of_kind(kind: str) -> Preset:
+            return Preset(tuple(each.name for each in self.catalog.values() if each.kind == kind))
+
+        return {
+            "all": Preset(("*",)),
+            "default": Preset(("*",)),
+            "metrics": of_kind("metric"),
+            "events": of_kind("event"),
+            "analysis": Preset(analysis_metrics()),
+            "memory": Preset(presets.MEMORY, presets.MEMORY_TIES),
+        }
+
+    def _mode_flags(self, request: Request) -> list[str]:
+        if request.mode is Mode.TIMING:
+            return ["-u", "ns"]
+        if request.mode is Mode.TRACE:
+            # Printed apart, the two traces would count from different zeros.
+            limit = ["--timeout", str(request.trace_s)] if request.trace_s else []
+            return ["-u", "ns", "--print-gpu-trace", "--print-api-trace", *limit]
+        if request.mode is Mode.NATIVE:
+            return ["-o", _output_path(request, self.native_report)]
+        return ["--print-gpu-trace"] if request.scope.per_launch else []
+
+    def _metric_flags(self, names: tuple[str, ...]) -> list[str]:
+        by_flag: dict[str, list[str]] = {}
+        for name in names:
+            entry = self.catalog.get(name.lower())
+            flag = "--events" if entry and entry.kind == "event" else "--metrics"
+            by_flag.setdefault(flag, []).append(name)
+        return [word for flag, group in by_flag.items() for word in (flag, ",".join(group))]
+
+
+def _output_path(request: Request, name: str) -> str:
+    """nvprof expands macros in a path, and demands %p when it follows several processes."""
+    stem, extension = posixpath.splitext(request.path_of(name).replace("%", "%%"))
+    return stem + (".%p" if request.scope.child_processes else "") + extension
+
+
+def _replay_flags(scope: Scope) -> list[str]:
+    if scope.replay_mode not in ("", "kernel", "application", "disabled"):
+        raise InputError(
+            f"nvprof has no replay mode '{scope.replay_mode}'.",
+            "Choose kernel, application or disabled.",
+        )
+    if scope.replay_mode == "application" and scope.child_processes:
+        raise InputError(
+            "nvprof cannot follow child processes under application replay.", "Drop one of the two."
+        )
+    return ["--replay-mode", scope.replay_mode] if scope.replay_mode else []
+
+
+def _kernel_flags(scope: Scope) -> list[str]:
+    launches = launch_pattern(scope.launch_skip + 1, scope.launch_count)
+    if not scope.kernels and not launches:
+        return []
+    # Colons separate the filter's four parts, so those of a C++ name must match as any character.
+    kernels = re.sub(r"\\?:", ".", scope.kernels.replace("(?:", "("))
+    return ["--kernels", f"::{kernels}:{launches}"]
+
+
+def launch_pattern(first: int, count: int | None) -> str:
+    """nvprof has no skip or count: it matches each kernel's launch number against a pattern."""
+    if count == 1:
+        return str(first)
+    if first == 1 and not count:
+        return ""
+    digits = len(str(first))
+    last = first + count - 1 if count else 10**digits - 1
+    choices = []
+    while first <= last:
+        free = 0
+        while first % 10 ** (free + 1) == 0 and first + 10 ** (free + 1) - 1 <= last:
+            free += 1
+        choices.append(str(first // 10**free) + "[0-9]" * free)
+        first += 10**free
+    if not count:
+        choices.append("[0-9]" * (digits + 1) + "+")
+    return f"^({'|'.join(choices)})$"

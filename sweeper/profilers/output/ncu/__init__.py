@@ -1,5 +1,0 @@
-"""ncu's output, as CSV or text."""
-
-from sweeper.profilers.output.ncu.log import read, read_messages
-
-__all__ = ["read", "read_messages"]

@@ -1,0 +1,1 @@
+"""`perf stat`: the CPU's counters."""

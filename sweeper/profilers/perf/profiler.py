@@ -1,0 +1,80 @@
+"""Build perf's command lines, and pick the requested values out of its output."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Iterable, Iterator, Mapping, Sequence
+
+from sweeper.data.catalogs import Listed
+from sweeper.errors import InputError
+from sweeper.model.setup import Scope
+from sweeper.profilers.base import LOG_NAME, Collected, Preset, Profiler, Request
+from sweeper.profilers.perf import log, presets
+from sweeper.profilers.readings import Diagnosis, Reading, Value
+
+_RAW_EVENT = re.compile(r"r[0-9a-f]{1,16}|\w+/[^/]+/\w*")
+_MODIFIERS = re.compile(r":[ukhIGHpPSDWe]+$")
+
+
+class Perf(Profiler):
+    name = "perf"
+    # Ubuntu's /usr/bin/perf is a wrapper that knows no Tegra kernel, so look behind it too.
+    locations = ("/usr/local/bin/perf", "/usr/bin/perf", "/usr/lib/linux-tools*/**/perf")
+    install_hint = "Install it: sudo apt install linux-tools-generic (on Debian, linux-perf)"
+    version_pattern = r"^perf version (\S+)"
+    harmless_metrics = ("task-clock",)
+    catalog_queries = (("list",),)  # JetPack 3's perf 4.4 has no --no-desc.
+    uses_gpu = False
+    largest_batch = 4  # With more events than counters, perf multiplexes and scales them.
+
+    @classmethod
+    def needs_root(cls, facts: Mapping[str, Any]) -> bool:
+        return int(facts["perf_paranoia"] or 0) > 2
+
+    def command(self, request: Request) -> list[str]:
+        scope = request.scope
+        if scope != Scope(child_processes=scope.child_processes, profiler_args=scope.profiler_args):
+            raise InputError(
+                "perf counts a whole process, so it has no kernels, launches or replay modes.",
+                "Drop those options, or choose nvprof or ncu.",
+            )
+        events = ["-e", ",".join(request.metrics)] if request.metrics else ["--null"]
+        output = ["-x", ";", "-o", request.path_of(LOG_NAME)] if request.directory else []
+        options = [*output, *scope.profiler_args, *events]
+        return [self.tool.path, "stat", *options, "--", *request.workload]
+
+    def read(self, lines: Iterable[str]) -> Iterator[Reading]:
+        return log.read(lines)
+
+    def diagnose_stderr(self, lines: Iterable[str], workload: Sequence[str]) -> list[Diagnosis]:
+        return log.read_messages(lines, workload[0] if workload else "perf")
+
+    def read_catalog(self, lines: Sequence[str]) -> list[Listed]:
+        return log.read_list(lines)
+
+    def presets(self) -> dict[str, Preset]:
+        counters = tuple(each.name for each in self.catalog.values() if ":" not in each.name)
+        cache = Preset(presets.CACHE, presets.CACHE_TIES, report_missing=True)
+        return {
+            "all": Preset(counters),
+            "default": Preset(presets.DEFAULT, report_missing=True),
+            "cache": cache,
+            "memory": cache,
+        }
+
+    def offered_name(self, name: str) -> str | None:
+        event = _MODIFIERS.sub("", name)
+        listed = super().offered_name(event)
+        if listed:
+            return listed + name[len(event) :]
+        return name if _RAW_EVENT.fullmatch(event) else None
+
+    def collected(self, requested: Sequence[str], values: Iterable[Value]) -> Iterator[Collected]:
+        for name, value, _ in super().collected(requested, values):
+            flag = "" if value.metric == name else "user_space_only"
+            yield Collected(name, value._replace(metric=name), flag)
+
+    def requesters(self, printed: str, requested: Sequence[str]) -> list[str]:
+        # Without root, perf counts user space alone and adds that to the event's name.
+        names = [name for name in requested if name == printed]
+        return names or [name for name in requested if printed in (f"{name}:u", f"{name}u")]

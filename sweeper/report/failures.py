@@ -1,0 +1,181 @@
+"""For each failure: why, what the logs say, how it was singled out, and how to repeat it."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict, deque
+from functools import partial
+from pathlib import Path
+from typing import Callable, Iterator, NamedTuple, Sequence
+
+from sweeper.analysis.commands import by_hand, on_board, on_sweep
+from sweeper.analysis.display import clipped
+from sweeper.model.attempt import Attempt, Outcome, Purpose
+from sweeper.model.verdict import Finding, Verdict
+from sweeper.planning.combinations import Combination, combinations
+from sweeper.profilers.base import Mode
+from sweeper.results.logs import KERNEL_LOG, PSTORE, RESET_REASON, STDERR, STDOUT
+from sweeper.results.sweep import Sweep
+from sweeper.text.words import counted
+
+MAX_FAILURES = 100
+_WORST_FIRST = (Verdict.FREEZE, Verdict.FLAKY, Verdict.TIMEOUT, Verdict.ERROR, Verdict.NO_VALUE)
+_EVIDENCE = (STDERR, RESET_REASON, KERNEL_LOG, PSTORE)
+_TAIL_BYTES, _TAIL_LINES, _LINE_CHARS = 64 * 1024, 12, 240
+_MAX_STEPS = 30
+_UNPRINTABLE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class TrailStep(NamedTuple):
+    attempt: Attempt
+    cleared: int  # How many of its metrics then passed in its other parts.
+
+
+class Failure(NamedTuple):
+    title: str
+    verdict: str
+    reason: str
+    trail: list[TrailStep]
+    excerpts: dict[str, str]  # The ends of files, by their paths within the sweep.
+    command: str  # The profiler alone.
+    bundle_command: str
+    can_freeze: bool
+
+
+class Failures(NamedTuple):
+    shown: list[Failure]
+    left_out: int
+
+
+def failures(sweep: Sweep) -> Failures:
+    found = list(_Inquiry(sweep).cases())
+    return Failures([case() for case in found[:MAX_FAILURES]], max(len(found) - MAX_FAILURES, 0))
+
+
+class _Inquiry:
+    def __init__(self, sweep: Sweep) -> None:
+        self._sweep = sweep
+        self._attempts = sweep.history.by_number
+        self._passed_parts: dict[int | None, set[str]] = defaultdict(set)
+        for attempt in self._attempts.values():
+            if attempt.outcome is Outcome.OK:
+                self._passed_parts[attempt.step.parent].update(attempt.metrics)
+
+    def cases(self) -> Iterator[Callable[[], Failure]]:
+        """The gravest first. A case reads its files only when it is called."""
+        history = self._sweep.history
+        for attempt in history.attempts:
+            is_set_up = attempt.purpose.is_control or attempt.purpose is Purpose.TRACE
+            if attempt.failed and (is_set_up or history.imported):
+                yield partial(self._of_attempt, attempt)
+        for verdict in _WORST_FIRST:
+            if verdict is Verdict.NO_VALUE and not history.imported:
+                for combination in combinations(history.plan, history.attempts):
+                    yield partial(self._of_combination, combination)
+            for finding in self._sweep.findings.values():
+                if finding.verdict is verdict:
+                    yield partial(self._of_metric, finding)
+
+    def _of_attempt(self, attempt: Attempt) -> Failure:
+        titles = {Purpose.TIMING: "The timing control", Purpose.CONTROL: "The control"}
+        title = attempt.imported.get("source") or titles.get(attempt.purpose, "The trace")
+        outcome = attempt.outcome or Outcome.ERROR
+        return Failure(
+            f"{title} (attempt {attempt.number})",
+            outcome.value,
+            attempt.reason,
+            [],
+            self._excerpts(attempt),
+            self._command(attempt, attempt.metrics),
+            "",
+            outcome is Outcome.FREEZE,
+        )
+
+    def _of_metric(self, finding: Finding) -> Failure:
+        tries = [self._attempts[number] for number in finding.attempts]
+        if not tries:  # A metric that gave no value in a batch was never tried alone.
+            ended = (each for each in self._attempts.values() if each.outcome)
+            tries = [each for each in ended if finding.metric in each.metrics]
+        worst = next((each for each in tries if each.outcome is finding.worst), tries[-1])
+        bundle = ("--metric", finding.metric, "-o", "bundle")
+        return Failure(
+            finding.metric,
+            finding.verdict.value,
+            finding.reason,
+            [] if worst.imported else self._trail(tries),
+            self._excerpts(worst),
+            self._command(worst, [finding.metric]),
+            on_sweep(self._sweep, "repro", *bundle) if finding.worst else "",
+            finding.worst is Outcome.FREEZE,
+        )
+
+    def _of_combination(self, combination: Combination) -> Failure:
+        tries = [self._attempts[number] for number in combination.attempts]
+        last_failure = [each for each in tries if each.failed][-1]
+        metrics = combination.metrics or tries[0].metrics
+        reason = "These metrics pass apart and fail together"
+        if not combination.reproduced:
+            reason = "This batch failed once, though its parts pass; that was not reproduced"
+        elif not combination.minimal:
+            reason += "; fewer may be enough"
+        return Failure(
+            " + ".join(metrics) if len(metrics) <= 4 else counted(len(metrics), "metric"),
+            combination.outcome.value,
+            reason,
+            self._trail(tries),
+            self._excerpts(last_failure),
+            self._command(last_failure, metrics),
+            "",
+            combination.outcome is Outcome.FREEZE,
+        )
+
+    def _trail(self, tries: Sequence[Attempt]) -> list[TrailStep]:
+        """The tries, after the failed batches that led to them."""
+        on_trail: dict[int, Attempt] = {}
+        waiting = list(tries)
+        while waiting:
+            attempt = waiting.pop()
+            on_trail[attempt.number] = attempt
+            parent = self._attempts.get(attempt.step.parent or 0)
+            if parent and parent.number not in on_trail:
+                waiting.append(parent)
+        return [
+            TrailStep(each, len(self._passed_parts[number].intersection(each.metrics)))
+            for number, each in sorted(on_trail.items())[:_MAX_STEPS]
+        ]
+
+    def _excerpts(self, attempt: Attempt) -> dict[str, str]:
+        sweep, folder = self._sweep, self._sweep.folder(attempt)
+        if attempt.imported:  # Its file can hold other runs, whose ends would mislead.
+            messages = [each.message for each in sweep.reading(attempt).diagnoses]
+            return {attempt.imported["log"]: _excerpt(messages)} if messages else {}
+        tails = {
+            path: _tail(path)
+            for path in (*sweep.logs(attempt)[:2], *map(folder.joinpath, _EVIDENCE))
+        }
+        if not any(tails.values()):
+            tails = {folder / STDOUT: _tail(folder / STDOUT)}
+        return {
+            str(path.relative_to(sweep.directory)): text for path, text in tails.items() if text
+        }
+
+    def _command(self, attempt: Attempt, metrics: Sequence[str]) -> str:
+        if attempt.imported:
+            return ""
+        modes = {Purpose.TIMING: Mode.TIMING, Purpose.TRACE: Mode.TRACE}
+        command = by_hand(self._sweep, modes.get(attempt.purpose, Mode.METRICS), metrics)
+        return on_board(self._sweep, command)
+
+
+def _tail(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
+            return _excerpt(file.read().decode("utf-8", "replace").splitlines())
+    except OSError:
+        return ""
+
+
+def _excerpt(lines: Sequence[str]) -> str:
+    last = deque(filter(str.strip, lines), _TAIL_LINES)
+    return "\n".join(clipped(_UNPRINTABLE.sub("", line), _LINE_CHARS) for line in last)

@@ -1,0 +1,93 @@
+"""The table of kernels by metrics. In a large sweep it keeps the kernels with most GPU time."""
+
+from __future__ import annotations
+
+from typing import Any, Mapping
+
+from sweeper.analysis.display import amount, clipped, share
+from sweeper.analysis.measures import Kernel, Measure
+from sweeper.analysis.times import Times
+from sweeper.report.tables import MAX_KERNELS, Names, Table, column, number_cell, table
+
+MAX_VALUES = 120_000
+_DESCRIPTION_CHARS = 300
+
+
+class KernelTable:
+    def __init__(self, times: Times) -> None:
+        self._times = times
+        self._kept: dict[Kernel, dict[str, Measure]] = {}
+        self._dropped: set[Kernel] = set()
+        self._units: dict[str, str] = {}
+        self._values = 0
+
+    def add(self, measure: Measure) -> None:
+        """A later attempt's value takes the place of an earlier one's."""
+        self._units.setdefault(measure.metric, measure.unit)
+        if measure.kernel not in self._dropped:
+            row = self._kept.setdefault(measure.kernel, {})
+            self._values += measure.metric not in row
+            row[measure.metric] = measure
+            if self._values > 2 * MAX_VALUES and len(self._kept) > 1:
+                self._trim()
+
+    def table(self, descriptions: Mapping[str, str], names: Names) -> Table:
+        self._add_timed_kernels()
+        self._trim()
+        kernels = list(self._kept)
+        timings = set(filter(None, map(self._times.of, (*kernels, *self._dropped))))
+        total_s = sum(timing.total_s for timing in timings)
+        metrics = list(self._units)[:MAX_VALUES]
+        rows = [
+            [name, *self._time_cells(kernel, total_s)]
+            + [_cell(self._kept[kernel].get(metric)) for metric in metrics]
+            for kernel, name in zip(kernels, names.cells(kernels))
+        ]
+        columns = [
+            column("Kernel", "name"),
+            column("GPU time", about="Summed over its launches in the time summary"),
+            column("Share", "share", about="Of the GPU time of all kernels"),
+            column("Launches"),
+            *(self._column(metric, descriptions) for metric in metrics),
+        ]
+        return table(columns, rows, len(kernels) + len(self._dropped))
+
+    def _add_timed_kernels(self) -> None:
+        """A kernel that the filters kept from being profiled still took its time."""
+        listed = {self._times.of(kernel) for kernel in (*self._kept, *self._dropped)}
+        for workload, summary in self._times.by_workload.items():
+            for name, timing in summary.kernels.items():
+                if timing not in listed:
+                    self._kept[Kernel("", name, workload)] = {}
+
+    def _trim(self) -> None:
+        room = max(min(MAX_KERNELS, MAX_VALUES // max(len(self._units), 1)), 1)
+        ordered = sorted(self._kept, key=self._times.gpu_s, reverse=True)
+        self._dropped.update(ordered[room:])
+        self._kept = {kernel: self._kept[kernel] for kernel in ordered[:room]}
+        self._values = sum(map(len, self._kept.values()))
+
+    def _time_cells(self, kernel: Kernel, total_s: float) -> list[Any]:
+        timing = self._times.of(kernel)
+        if not timing:
+            launches = max((each.launches for each in self._kept[kernel].values()), default=0)
+            return [None, None, number_cell(launches) if kernel.name else None]
+        fraction = [share(timing.total_s, total_s), timing.total_s / (total_s or 1)]
+        return [number_cell(timing.total_s, "s"), fraction, number_cell(timing.calls)]
+
+    def _column(self, metric: str, descriptions: Mapping[str, str]) -> dict[str, str]:
+        # ncu's catalog describes a base name, and its values carry suffixes.
+        about = descriptions.get(metric) or descriptions.get(metric.partition(".")[0], "")
+        unit = self._units[metric]
+        return column(metric, "metric", unit=unit, about=clipped(about, _DESCRIPTION_CHARS))
+
+
+def _cell(measure: Measure | None) -> list[Any] | None:
+    """The text, the value, the attempt, and then any range and flags."""
+    if measure is None:
+        return None
+    cell = [*number_cell(measure.mean, measure.unit), measure.attempt]
+    spread = ""
+    if measure.min is not None and measure.max is not None and measure.min != measure.max:
+        spread = f"{amount(measure.min, measure.unit)} to {amount(measure.max, measure.unit)}"
+    return [*cell, spread, *measure.flags] if spread or measure.flags else cell

@@ -1,0 +1,147 @@
+"""The top of the report: what ran where, how it ended, and the verdicts."""
+
+from __future__ import annotations
+
+from collections import Counter
+from datetime import datetime, timezone
+from typing import Iterator, NamedTuple
+
+from sweeper.analysis.commands import on_sweep
+from sweeper.analysis.display import clipped, duration
+from sweeper.analysis.times import UNNAMED_WORKLOAD
+from sweeper.journal.history import State
+from sweeper.model.setup import Scope
+from sweeper.model.verdict import Verdict
+from sweeper.results.dataset import warnings_about
+from sweeper.results.sweep import Sweep
+from sweeper.text.words import counted
+
+_MAX_WARNINGS = 10
+_TITLE_CHARS = 200
+_MEANINGS = {
+    Verdict.OK: "gave a value",
+    Verdict.FLAKY: "passed and failed",
+    Verdict.FREEZE: "reset the board",
+    Verdict.TIMEOUT: "ran too long",
+    Verdict.ERROR: "failed to run",
+    Verdict.NO_VALUE: "ran, gave nothing",
+    Verdict.UNAVAILABLE: "not on this board",
+    Verdict.SKIPPED: "left out",
+    Verdict.PENDING: "no result yet",
+}
+
+
+class Count(NamedTuple):
+    verdict: str
+    metrics: int
+    meaning: str
+
+
+class Total(NamedTuple):
+    figure: str
+    name: str
+    detail: str
+
+
+class Notice(NamedTuple):
+    tone: str  # A verdict's name, for its colour.
+    text: str
+    command: str = ""
+
+
+class Overview(NamedTuple):
+    title: str
+    state: str
+    totals: list[Total]
+    facts: dict[str, str]
+    counts: list[Count]
+    notices: list[Notice]
+
+
+def overview(sweep: Sweep) -> Overview:
+    history = sweep.history
+    found = Counter(finding.verdict for finding in sweep.findings.values())
+    counts = [Count(each.value, found[each], _MEANINGS[each]) for each in _MEANINGS if found[each]]
+    state = history.stop.state.value if history.stop else "unfinished"
+    return Overview(
+        clipped(_title(sweep), _TITLE_CHARS),
+        "imported" if history.imported else state,
+        _totals(sweep),
+        _facts(sweep),
+        counts,
+        list(_notices(sweep)),
+    )
+
+
+def _title(sweep: Sweep) -> str:
+    history, label = sweep.history, sweep.setup.workload.label
+    if history.imported and label == UNNAMED_WORKLOAD:
+        return ", ".join(_sources(sweep))
+    return label or " ".join(history.config.workload) or "Sweep"
+
+
+def _sources(sweep: Sweep) -> list[str]:
+    return list(dict.fromkeys(each.imported["source"] for each in sweep.history.attempts))
+
+
+def _totals(sweep: Sweep) -> list[Total]:
+    history, attempts = sweep.history, sweep.history.attempts
+    if history.imported:
+        return [_total(len(_sources(sweep)), "log", "imported")]
+    spent = f"in {duration(sum(each.duration_s for each in attempts))}"
+    down_s = sum(each.downtime_s for each in history.resets)
+    down = f"down for {duration(down_s)}" if down_s else "of the board"
+    return [
+        _total(len(attempts), "attempt", spent if attempts else "nothing has run"),
+        _total(len(history.resets), "reset", down),
+    ]
+
+
+def _total(count: int, noun: str, detail: str) -> Total:
+    figure, name = counted(count, noun).split()
+    return Total(figure, name, detail)
+
+
+def _facts(sweep: Sweep) -> dict[str, str]:
+    history, identity = sweep.history, sweep.setup.identity
+    created = datetime.fromtimestamp(history.created_at, timezone.utc)
+    modes = dict.fromkeys(str(each.conditions.get("power_mode") or "") for each in history.attempts)
+    facts = {
+        "Board": str(identity),
+        "Profiler": ", ".join(str(part.setup.tool) for part in sweep.by_profiler()),
+        "CUDA": identity.cuda,
+        "Profiled": _filters(sweep.setup.scope),
+        "Power mode": ", ".join(filter(None, modes)),
+        "Protection": history.protection,
+        "Imported" if history.imported else "Started": f"{created:%Y-%m-%d %H:%M} UTC",
+    }
+    return {name: value for name, value in facts.items() if value}
+
+
+def _filters(scope: Scope) -> str:
+    filters = (
+        scope.kernels and f"kernels that match {scope.kernels}",
+        scope.launch_skip and f"from launch {scope.launch_skip + 1:,}",
+        scope.launch_count and f"no more launches than {scope.launch_count:,}",
+    )
+    return ", ".join(str(each) for each in filters if each)
+
+
+def _notices(sweep: Sweep) -> Iterator[Notice]:
+    history, resume = sweep.history, on_sweep(sweep, "resume")
+    if sweep.setup.identity.simulated:
+        yield Notice("flaky", "This sweep is simulated. It says nothing about a real board.")
+    if not history.stop:
+        yield Notice("timeout", "It is unfinished: still running, or killed. To go on:", resume)
+    elif history.stop.state is State.FAILED:
+        cause = _sentence(history.stop.reason)
+        yield Notice("freeze", f"The set-up was not usable, and no metric is blamed. {cause}")
+    elif history.stop.state is not State.FINISHED:
+        cause = _sentence(history.stop.reason)
+        yield Notice("timeout", f"It stopped early. {cause} To go on:", resume)
+    for warning in warnings_about([sweep])[:_MAX_WARNINGS]:
+        yield Notice("no_value", warning)
+
+
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + "." * (text[-1:] not in ".!?")

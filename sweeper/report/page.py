@@ -1,0 +1,64 @@
+"""Put the sections together."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from sweeper import durable
+from sweeper.analysis import display
+from sweeper.analysis.commands import on_sweep
+from sweeper.analysis.measures import Measure, measures
+from sweeper.analysis.memory import OPERANDS, traffic_from
+from sweeper.analysis.recipes import STANDINGS
+from sweeper.analysis.times import read_times
+from sweeper.pages import render
+from sweeper.report.failures import failures
+from sweeper.report.kernels import KernelTable
+from sweeper.report.night import night
+from sweeper.report.overview import overview
+from sweeper.report.tables import Names, attempt_table, metric_table, traffic_table
+from sweeper.report.time_spent import time_spent
+from sweeper.results.flags import MEANINGS
+from sweeper.results.sweep import Sweep
+
+REPORT = "report.html"
+
+
+def write_report(sweep: Sweep) -> Path:
+    path = sweep.directory / REPORT
+    durable.write(path, _page(sweep))
+    return path
+
+
+def _page(sweep: Sweep) -> str:
+    times = read_times(sweep)
+    kernels = KernelTable(times)
+    operands: list[Measure] = []
+    for measure in measures(sweep):
+        kernels.add(measure)
+        if measure.metric in OPERANDS:
+            operands.append(measure)
+    traffic = traffic_from(sweep, operands, times)
+    names = Names()
+    tables = {
+        "kernels": kernels.table(sweep.descriptions, names),
+        "traffic": traffic_table(traffic, names) if traffic else None,
+        "metrics": metric_table(sweep),
+        "attempts": attempt_table(sweep),
+    }
+    return render(
+        "report/templates/report.html",
+        sweep=sweep,
+        overview=overview(sweep),
+        night=night(sweep.history),
+        failures=failures(sweep),
+        time=time_spent(sweep, times),
+        traffic=traffic,
+        tables=tables,
+        data={"tables": tables, "names": names.texts, "flags": MEANINGS},
+        standings=STANDINGS,
+        export_timeline=on_sweep(sweep, "export", "--format", "timeline", "-o", "trace.json"),
+        duration=display.duration,
+        share=display.share,
+        clipped=display.clipped,
+    )

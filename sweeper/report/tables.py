@@ -1,0 +1,136 @@
+"""The data of the tables that table.js sorts, searches and pages.
+
+A cell is None, a text, or a list that begins with a text and the value to sort by. A column's
+`kind` says how its cells are drawn.
+"""
+
+from __future__ import annotations
+
+from typing import Any, Dict, Iterable, Sequence
+
+from sweeper.analysis.display import amount, clipped
+from sweeper.analysis.measures import Kernel
+from sweeper.analysis.memory import Figure, Traffic
+from sweeper.model.attempt import Attempt
+from sweeper.profilers.readings import Number
+from sweeper.results.sweep import Sweep
+
+MAX_KERNELS = 1000
+MAX_ROWS = 10_000
+_NAME_CHARS = 4000
+_TEXT_CHARS = 400
+
+Table = Dict[str, Any]
+
+
+class Names:
+    """A kernel's name can be thousands of characters long, so the page holds each once."""
+
+    def __init__(self) -> None:
+        self._indexes: dict[str, int] = {}
+
+    def index(self, name: str) -> int:
+        return self._indexes.setdefault(name, len(self._indexes))
+
+    @property
+    def texts(self) -> list[str]:
+        return [clipped(name, _NAME_CHARS) for name in self._indexes]
+
+    def cells(self, kernels: Sequence[Kernel]) -> list[list[Any]]:
+        """Each name's index, and the device or workload where those tell kernels apart."""
+        varying = [
+            field
+            for field in ("workload", "device")
+            if len({getattr(kernel, field) for kernel in kernels} - {""}) > 1
+        ]
+        return [
+            [
+                self.index(kernel.name or "whole process"),
+                clipped(", ".join(getattr(kernel, field) for field in varying), _TEXT_CHARS),
+            ]
+            for kernel in kernels
+        ]
+
+
+def column(label: str, kind: str = "number", **details: str) -> dict[str, str]:
+    return {"label": label, "kind": kind, **details}
+
+
+def number_cell(value: Number | str, unit: str = "") -> list[Any]:
+    if isinstance(value, str):
+        return [clipped(value, _TEXT_CHARS), None]
+    return [amount(value, unit), value]
+
+
+def table(columns: Iterable[dict[str, str]], rows: list[list[Any]], total: int) -> Table:
+    return {"columns": list(columns), "rows": rows, "left_out": total - len(rows)}
+
+
+def metric_table(sweep: Sweep) -> Table:
+    columns = (
+        column("Metric", "code"),
+        column("Verdict", "verdict"),
+        column("Tries"),
+        column("Reason", "text"),
+        column("Description", "text"),
+    )
+    findings = list(sweep.findings.values())
+    rows: list[list[Any]] = [
+        [
+            each.metric,
+            each.verdict.value,
+            number_cell(each.tries),
+            clipped(each.reason, _TEXT_CHARS),
+            clipped(sweep.descriptions.get(each.metric, ""), _TEXT_CHARS),
+        ]
+        for each in findings[:MAX_ROWS]
+    ]
+    return table(columns, rows, len(findings))
+
+
+def attempt_table(sweep: Sweep) -> Table:
+    columns = (
+        column("Attempt"),
+        column("Purpose", "code"),
+        column("Outcome", "verdict"),
+        column("Took"),
+        column("°C"),
+        column("Metrics", "text"),
+        column("Notes", "text"),
+    )
+    attempts = sweep.history.attempts
+    return table(columns, list(map(_attempt_row, attempts[:MAX_ROWS])), len(attempts))
+
+
+def traffic_table(traffic: Traffic, names: Names) -> Table:
+    """A cell also holds its standing, and the index of its formula and notes in `methods`."""
+    methods: dict[tuple[str, str], int] = {}
+
+    def cell(figure: Figure) -> list[Any]:
+        method = (figure.formula, " ".join(figure.doubts + figure.notes))
+        index = methods.setdefault(method, len(methods))
+        return [figure.text, figure.value, figure.standing.value, index]
+
+    kernels = list(traffic.by_kernel)[:MAX_KERNELS]
+    rows: list[list[Any]] = [[[names.index("All kernels"), ""], *map(cell, traffic.total.values())]]
+    for kernel, name in zip(kernels, names.cells(kernels)):
+        rows.append([name, *map(cell, traffic.by_kernel[kernel].values())])
+    columns = [
+        column(figure.quantity.label, "figure", key=key) for key, figure in traffic.total.items()
+    ]
+    whole = table([column("Kernel", "name"), *columns], rows, len(traffic.by_kernel) + 1)
+    return {**whole, "methods": list(methods)}
+
+
+def _attempt_row(attempt: Attempt) -> list[Any]:
+    celsius = attempt.conditions.get("temperature_c")
+    count = f"{len(attempt.metrics)}: " if len(attempt.metrics) > 1 else ""
+    return [
+        number_cell(attempt.number),
+        attempt.purpose.value,
+        attempt.outcome.value if attempt.outcome else "open",
+        number_cell(attempt.duration_s, "s") if attempt.duration_s else None,
+        None if celsius is None else number_cell(celsius),
+        clipped(count + ", ".join(attempt.metrics), _TEXT_CHARS // 2),
+        clipped("; ".join(filter(None, (attempt.step.why, attempt.reason))), _TEXT_CHARS),
+    ]

@@ -1,5 +1,0 @@
-"""report.html: one self-contained page that says what a sweep found."""
-
-from sweeper.results.report.page import REPORT, write_report
-
-__all__ = ["REPORT", "write_report"]

@@ -1,0 +1,1 @@
+"""The life cycle of one sweep: its attempts on a board, through freezes and resets."""

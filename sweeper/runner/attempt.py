@@ -1,0 +1,138 @@
+"""Run one attempt: the intent is on disk before it starts, and its output before its outcome."""
+
+from __future__ import annotations
+
+import math
+import os
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+
+import psutil
+
+from sweeper import durable
+from sweeper.boards.orders import Order
+from sweeper.errors import SetupError, StoppedEarly
+from sweeper.model.attempt import Attempt, Purpose, Step
+from sweeper.planning import controls
+from sweeper.planning.limits import trace_length_s
+from sweeper.profilers.base import LOG_PATTERN
+from sweeper.profilers.log_files import MAX_FILE_MB
+from sweeper.profilers.readings import Diagnosis
+from sweeper.results.logs import COMMAND, read_logs
+from sweeper.runner import readiness
+from sweeper.runner.context import Context, NeedsReset
+from sweeper.runner.judge import Judge
+from sweeper.runner.preparation import Bench
+
+
+def attempt(
+    context: Context, bench: Bench, step: Step, limit_s: float, remaining: tuple[int, int] | None
+) -> tuple[Attempt, Diagnosis | None]:
+    history = context.history
+    started = _begin(context, bench, step, limit_s)
+    context.observer.started(started, remaining)
+    folder = context.folder(started.number)
+    durable.make_directory(folder)
+    keep = _Folder(folder)
+    keep(COMMAND, 0, os.fsencode(shlex.join(started.command) + "\n"))
+    ended = context.board.run(started.number, _order(context, bench, started), keep)
+    if ended.stuck:  # It stays open: the reset will say how it ended.
+        stuck = f"SIGKILL could not end {', '.join(ended.stuck)}"
+        declare_wedge(context, controls.suspect(history, started).number, stuck)
+        raise NeedsReset
+    control = history.first_passed(Purpose.CONTROL)
+    is_comparable = bench.profiler.uses_gpu and not step.scope and not step.purpose.is_control
+    expected = control.launches if control and is_comparable else {}
+    judge = Judge(bench.profiler, started, folder, bench.workload.command, expected)
+    context.journal.append("end", number=started.number, **judge.fields(ended))
+    context.observer.ended(history.by_number[started.number])
+    if ended.refused:
+        raise SetupError(
+            f"sweeper has no permission to kill {', '.join(ended.refused)}.",
+            "End it yourself. If the workload uses sudo, pass --sudo on.",
+        )
+    return history.by_number[started.number], judge.diagnosis
+
+
+def declare_wedge(context: Context, number: int, reason: str, by_keeper: bool = False) -> None:
+    wedge = {"attempt": number, "boot_id": context.board.boot_id, "reason": reason}
+    context.journal.append("wedge", **wedge, by_keeper=by_keeper)
+
+
+def _begin(context: Context, bench: Bench, step: Step, limit_s: float) -> Attempt:
+    board, history = context.board, context.history
+    conditions = readiness.conditions_when_cool(context)
+    _check_disk(context)
+    number = (history.last_attempt.number if history.last_attempt else 0) + 1
+    while context.folder(number).exists():  # Its journal lines were lost; its files stay.
+        number += 1
+    trace_s = _trace_s(context, bench) if step.purpose is Purpose.TRACE else 0
+    folder = f"{board.facts['scratch']}/{number}"
+    context.journal.append(
+        "start",
+        number=number,
+        **asdict(step),
+        command=bench.command(step, folder, trace_s),
+        limit_s=limit_s,
+        boot_id=board.boot_id,
+        conditions=conditions,
+    )
+    return history.by_number[number]
+
+
+def _trace_s(context: Context, bench: Bench) -> int:
+    timing = context.history.first_passed(Purpose.TIMING)
+    if not timing:
+        return trace_length_s(context.config.trace or 0, math.inf, 0)
+    timings = read_logs(bench.profiler, context.folder(timing.number)).timings
+    rows = sum(each.calls for each in timings)
+    return trace_length_s(context.config.trace or 0, timing.duration_s, rows)
+
+
+def _order(context: Context, bench: Bench, started: Attempt) -> Order:
+    config, profiler = context.config, bench.profiler
+    report = (f"*{profiler.native_report}",) if started.purpose is Purpose.NATIVE else ()
+    return Order(
+        argv=started.command,
+        environment=bench.workload.environment,
+        limit_s=started.limit_s,
+        cwd=bench.workload.cwd,
+        stdin=bench.workload.stdin,
+        files=(LOG_PATTERN, *report),
+        max_output=config.max_output,
+        max_log=Order.max_log if report else MAX_FILE_MB * 2**20,
+        min_free_memory=config.min_free_memory,
+        min_free_disk=config.min_free_disk,
+        patience_s=context.patience_s,
+        after_kill=tuple(profiler.cleanup_after_kill()),
+    )
+
+
+def _check_disk(context: Context) -> None:
+    """Stop while there is still room for the tables."""
+    disk = psutil.disk_usage(str(context.journal.directory))
+    if disk.free < min(context.config.min_free_disk, disk.total / 20):
+        raise StoppedEarly(
+            f"The disk that holds {context.journal.directory} is nearly full: "
+            f"{disk.free / 2**20:.1f} MB of space is left.",
+            "Free some space. Nothing is lost.",
+        )
+
+
+class _Folder:
+    """Takes pieces of files from the board, and has each on disk before the next."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._lengths: dict[str, int] = {}
+
+    def __call__(self, name: str, offset: int, data: bytes) -> None:
+        file = self._path / Path(name).name
+        known = self._lengths.get(name)
+        if known not in (None, offset):
+            os.truncate(file, offset)
+        durable.append(file, data)
+        if known is None:
+            durable.sync_directory(self._path)
+        self._lengths[name] = offset + len(data)

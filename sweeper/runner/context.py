@@ -1,0 +1,39 @@
+"""What the parts of one running sweep share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sweeper.boards.board import Board
+from sweeper.config.options import Config
+from sweeper.journal.history import History
+from sweeper.journal.journal import Journal, attempt_directory
+from sweeper.runner.observer import Observer
+
+
+@dataclass(frozen=True)
+class Context:
+    journal: Journal
+    board: Board
+    observer: Observer
+
+    @property
+    def history(self) -> History:
+        return self.journal.history
+
+    @property
+    def config(self) -> Config:
+        return self.journal.history.config
+
+    @property
+    def patience_s(self) -> float:
+        """How long a killed process may take to go. One that was swapped out needs a while."""
+        return min(max(self.config.watchdog_timeout, 15), 60)
+
+    def folder(self, number: int) -> Path:
+        return attempt_directory(self.journal.directory, number)
+
+
+class NeedsReset(Exception):
+    """The journal holds a wedge: the board lives, but nothing can be measured on it."""

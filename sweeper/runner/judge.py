@@ -1,0 +1,161 @@
+"""Say what became of an attempt. Exit 0 proves nothing: only a parsed value does."""
+
+from __future__ import annotations
+
+import signal
+from collections import Counter, defaultdict
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Iterable, Sequence
+
+from sweeper.boards.orders import KERNEL_LOG, STDERR, STDOUT, Ended, Ending
+from sweeper.errors import InputError
+from sweeper.model.attempt import Attempt, Outcome, Purpose
+from sweeper.planning.blame import kernel_signs
+from sweeper.profilers.base import Collected, Profiler
+from sweeper.profilers.log_files import MAX_FILE_MB
+from sweeper.profilers.readings import Diagnosis, Problem, Reading
+from sweeper.results.logs import collected_from, lines_of, logs_in, read_logs
+from sweeper.text.words import counted, format_duration
+
+# The likeliest root cause comes first: without a driver, the workload fails too.
+_FATAL = (
+    *(Problem.NO_DRIVER, Problem.NO_PERMISSION, Problem.UNSUPPORTED_GPU, Problem.BAD_OPTION),
+    *(Problem.WORKLOAD_MISSING, Problem.BUSY, Problem.OUT_OF_MEMORY, Problem.PROFILER_FAULT),
+    Problem.WORKLOAD_FAILED,
+)
+_LESSER = (Problem.UNKNOWN_METRIC, Problem.VALUE_DROPPED, Problem.CHILDREN_NOT_PROFILED)
+_RANKED = (*_FATAL, *_LESSER, *Problem)
+_STOPPED = {
+    Ending.MEMORY: "it was stopped before it used up the board's memory (RAM)",
+    Ending.DISK: "it was stopped before it used up the board's disk space",
+    Ending.LOG: f"it was stopped when its log grew past {MAX_FILE_MB} MB",
+}
+_MESSAGE_LENGTH = 240
+
+
+class Judge:
+    """`expected`: the launches of each kernel that the attempt ought to see, where known."""
+
+    def __init__(
+        self,
+        profiler: Profiler,
+        attempt: Attempt,
+        folder: Path,
+        workload: Sequence[str],
+        expected: dict[str, int],
+    ) -> None:
+        self._profiler = profiler
+        self._attempt = attempt
+        self._folder = folder
+        self._expected = expected
+        self._reading = _read(profiler, folder, workload)
+        self._launches = _launches(collected_from(profiler, self._reading, attempt.metrics, False))
+        diagnoses = self._reading.diagnoses
+        self._problems = {each.problem for each in diagnoses}
+        self.diagnosis = min(diagnoses, key=lambda each: _RANKED.index(each.problem), default=None)
+        self._said = self.diagnosis.message.rstrip(".")[:_MESSAGE_LENGTH] if self.diagnosis else ""
+
+    def fields(self, ended: Ended) -> dict[str, Any]:
+        """The fields of `Attempt` that its end adds."""
+        attempt, launches = self._attempt, self._launches
+        outcome, reason = self._outcome(ended)
+        delivered = [metric for metric in attempt.metrics if metric in launches]
+        if outcome is not Outcome.OK:
+            reason = "; ".join([reason, *kernel_signs(lines_of(self._folder / KERNEL_LOG))])
+            # A failed batch keeps what covers every launch. A metric that failed alone runs again.
+            whole = self._expected if len(attempt.metrics) > 1 else None
+            delivered = [name for name in delivered if launches[name] == whole]
+        is_control = attempt.purpose is Purpose.CONTROL
+        return {
+            "outcome": outcome,
+            "reason": reason,
+            "exit_code": ended.status,
+            "duration_s": round(ended.duration_s, 4),
+            "delivered": delivered,
+            "accused": self._named(as_unknown=False),
+            "unknown": [name for name in self._named(as_unknown=True) if name not in launches],
+            "shortfalls": {name: text for name in delivered if (text := self._shortfall(name))},
+            "launches": next(iter(launches.values()), {}) if is_control else {},
+        }
+
+    def _outcome(self, ended: Ended) -> tuple[Outcome, str]:
+        attempt = self._attempt
+        if ended.ending is Ending.LIMIT:
+            return Outcome.TIMEOUT, f"it ran past its limit of {format_duration(attempt.limit_s)}"
+        if ended.ending is not Ending.EXITED:
+            return Outcome.ERROR, _STOPPED[ended.ending]
+        if attempt.purpose is Purpose.TRACE and self._reading.spans:
+            return Outcome.OK, ""  # A trace that is cut short ends its workload.
+        if ended.status or Problem.WORKLOAD_FAILED in self._problems:
+            return Outcome.ERROR, self._said or self._describe_exit(ended.status or 0)
+        if not self._problems.isdisjoint(_FATAL) and not self._lacks_nothing():
+            return Outcome.ERROR, self._said
+        if attempt.purpose is Purpose.NATIVE or self._launches.keys() >= set(attempt.metrics):
+            return Outcome.OK, ""
+        outcome = Outcome.ERROR if attempt.purpose is Purpose.CONTROL else Outcome.OK
+        return outcome, self._said or self._describe_silence()
+
+    def _lacks_nothing(self) -> bool:
+        """Whether a grave message did no harm, as when it is about another GPU."""
+        if not self._attempt.metrics:
+            return bool(self._reading.timings or self._reading.values)
+        return all(
+            metric in self._launches
+            and all(self._launches[metric].get(name, 0) >= n for name, n in self._expected.items())
+            for metric in self._attempt.metrics
+        )
+
+    def _shortfall(self, metric: str) -> str:
+        """Kernels that are merely absent are the dataset's to warn of: the workload varies."""
+        lacking = self._expected.keys() - self._launches[metric].keys()
+        if not lacking or not (Problem.VALUE_DROPPED in self._problems or self._reading.gaps):
+            return ""
+        kernels = counted(len(self._expected), "kernel")
+        return f"no value for {len(lacking)} of {kernels}: {self._said or self._describe_silence()}"
+
+    def _describe_silence(self) -> str:
+        if not logs_in(self._folder):
+            return "the profiler wrote nothing to the log file that it was given"
+        gaps = ", ".join(sorted({gap.why for gap in self._reading.gaps}))
+        return f"the profiler printed no value ({gaps})" if gaps else "it gave no value"
+
+    def _describe_exit(self, status: int) -> str:
+        how = f"exited with {status}"
+        with suppress(ValueError):
+            how = f"died of {signal.Signals(-status).name}"
+        printed = [line.strip() for line in lines_of(self._folder / STDERR) if line.strip()]
+        last_words = f": {printed[-1][:_MESSAGE_LENGTH]}" if printed else ""
+        return f"{self._profiler.name} {how}{last_words}"
+
+    def _named(self, as_unknown: bool) -> list[str]:
+        """The attempt's metrics that the profiler calls unknown, or names in another message."""
+        metrics, names = self._attempt.metrics, []
+        for each in self._reading.diagnoses:
+            if (each.problem is Problem.UNKNOWN_METRIC) is as_unknown:
+                names += self._profiler.requesters(each.metric, metrics)
+                if as_unknown and not each.metric and len(metrics) == 1:
+                    names += metrics
+        return list(dict.fromkeys(names))
+
+
+def _read(profiler: Profiler, folder: Path, workload: Sequence[str]) -> Reading:
+    try:
+        reading = read_logs(profiler, folder)
+    except InputError as error:
+        unreadable = Diagnosis(Problem.PROFILER_FAULT, f"its log is unreadable: {error.cause}")
+        reading = Reading(profiler.name, diagnoses=[unreadable])
+    printed = lines_of(folder / STDOUT) + lines_of(folder / STDERR)
+    reading.diagnoses += profiler.diagnose_stderr(printed, workload)
+    return reading
+
+
+def _launches(collected: Iterable[Collected]) -> dict[str, dict[str, int]]:
+    """For each metric with a value, how many launches of each kernel it covers."""
+    counts: Counter[tuple[str, str, str]] = Counter()
+    for requested, value, _ in collected:
+        counts[requested, value.metric, value.kernel] += value.invocations or 1
+    launches: dict[str, dict[str, int]] = defaultdict(dict)
+    for (requested, _, kernel), count in counts.items():
+        launches[requested][kernel] = count
+    return dict(launches)

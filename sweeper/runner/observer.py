@@ -1,0 +1,35 @@
+"""How the loop speaks to whoever started it. This one listens to nothing."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from sweeper.journal.history import History
+from sweeper.model.attempt import Attempt
+
+
+class Observer:
+    def ready(self, history: History, directory: Path) -> None:
+        """The plan stands and the board is guarded. The first attempt comes next."""
+
+    def note(self, text: str) -> None:
+        """Something that the user should know."""
+
+    def warn(self, text: str) -> None:
+        """Something that the user may have to act on."""
+
+    def waiting(self, what: str) -> None:
+        """No attempt runs until this has happened."""
+
+    def needs_a_person(self, plea: str) -> None:
+        """Nothing more can be done for a lost board. The wait goes on unless this raises."""
+        self.warn(f"{plea} The sweep goes on when it is back.")
+
+    def started(self, attempt: Attempt, remaining: tuple[int, int] | None) -> None:
+        """`remaining` counts metrics and attempts, where those are known."""
+
+    def ended(self, attempt: Attempt) -> None:
+        """An attempt has an outcome, or a reset has changed it."""
+
+    def ask_password(self, prompt: str) -> str | None:
+        return None

@@ -1,0 +1,138 @@
+"""What resets a frozen board, and what goes on with the sweep afterwards."""
+
+from __future__ import annotations
+
+import math
+import os
+import sys
+from pathlib import Path
+
+from sweeper.agent.boot import STOP_FILE
+from sweeper.agent.watchdog import USUAL_TIMEOUT_S
+from sweeper.boards.board import Board, NoRoot
+from sweeper.boards.link import AGENT_ARGUMENTS
+from sweeper.config.options import Config
+from sweeper.errors import SetupError
+from sweeper.model.protection import Protection
+from sweeper.runner.context import Context
+from sweeper.text.values import duration_s
+
+_SPARE_BOOTS = 3  # For the operator's own reboots.
+# The workload's directory may hold a yaml.py, so sweeper's own place takes its turn on the path.
+_START = (
+    "import sys;sys.path[:]=[*filter(None,sys.path),sys.argv.pop(1)];"
+    "from sweeper.cli.main import main;main()"
+)
+
+
+def wants_keeper(board: Board, config: Config) -> bool:
+    if config.simulate or config.watchdog == "off":
+        return False
+    if config.watchdog == "on" and board.facts["container"]:
+        raise SetupError(
+            "sweeper will not arm a watchdog from inside a container: stopping the container "
+            "would end the keeper and reset the board.",
+            "Sweep outside the container, or pass --watchdog off.",
+        )
+    return config.watchdog == "on" or (board.identity.is_jetson and not board.facts["container"])
+
+
+def check(board: Board, config: Config) -> None:
+    """Refuse what cannot work, and get root for what needs it. This opens no device."""
+    has_keeper = wants_keeper(board, config)
+    if has_keeper and config.watchdog == "on" and not board.ask("inspect_watchdog")["present"]:
+        raise SetupError(
+            f"--watchdog on needs /dev/watchdog, and {board.transport.name} has none.",
+            "Pass --watchdog auto or off. From a host, --power-command can take its place.",
+        )
+    if config.resume_at_boot and (board.facts["container"] or not board.facts["systemd"]):
+        raise SetupError(
+            "--resume-at-boot needs systemd, outside any container.",
+            "Leave it out and type `sweeper resume` after a freeze, or sweep with --host.",
+        )
+    if config.resume_at_boot:
+        board.become_root("--resume-at-boot")
+    if has_keeper:
+        try:
+            board.become_root("The watchdog")
+        except NoRoot as refusal:
+            raise NoRoot(refusal.cause, f"{refusal.fix}\nOr pass --watchdog off.") from refusal
+
+
+def foresee(board: Board, config: Config) -> str:
+    """What `arm` would put in force, without arming anything."""
+    if not wants_keeper(board, config):
+        return _without_keeper(board, config).description
+    device = board.ask("inspect_watchdog")
+    if not device["present"] or device["systemd_timeout"]:
+        return _with_another_feeder(device).description
+    stays = "" if device["nowayout"] is False else "; once armed, it is fed until the next boot"
+    return f"the hardware watchdog, asked for {config.watchdog_timeout:g} s{stays}"
+
+
+def arm(context: Context) -> Protection:
+    board, config = context.board, context.config
+    if not wants_keeper(board, config):
+        return _without_keeper(board, config)
+    directories = [board.facts["scratch"]]
+    directories += [str(context.journal.directory)] * board.transport.is_this_machine
+    asked_s = math.ceil(config.watchdog_timeout)
+    granted = board.ask("guard", timeout_s=asked_s, directories=directories)
+    if not granted["armed"]:
+        return _with_another_feeder(board.ask("inspect_watchdog"))
+    if granted["stays"] and granted["is_new"] and not context.history.protection:
+        context.observer.note(
+            "This watchdog cannot be stopped (nowayout), so sweeper's keeper goes on feeding it "
+            "after the sweep, until the next boot. Do not kill the keeper."
+        )
+    timeout_s = granted["timeout_s"] or asked_s
+    differs = "" if timeout_s == asked_s else f" (the driver does not grant {asked_s} s)"
+    return Protection(f"the hardware watchdog, set to {timeout_s} s{differs}", True, timeout_s)
+
+
+def install_boot_unit(context: Context) -> None:
+    directory, config = context.journal.directory, context.config
+    umask = os.umask(0o077)
+    os.umask(umask)
+    package_home = str(Path(__file__).parents[2])
+    job = {
+        "sweep_id": context.history.sweep_id,
+        "argv": [sys.executable, "-c", _START, package_home, "resume", str(directory)],
+        "directory": str(directory),
+        "cwd": os.getcwd(),
+        "environment": {**os.environ, **context.board.login.search_paths},
+        "ids": {"uid": os.getuid(), "gid": os.getgid(), "groups": os.getgroups()},
+        "umask": umask,
+        "agent_arguments": AGENT_ARGUMENTS,
+        "most_boots": config.max_resets + _SPARE_BOOTS,
+    }
+    unit = context.board.ask("install_boot_unit", job=job)
+    context.observer.note(
+        f"After a reset, {unit} goes on with this sweep. To prevent that, create the file "
+        f"{directory / STOP_FILE}"
+    )
+
+
+def _without_keeper(board: Board, config: Config) -> Protection:
+    if config.watchdog == "off":
+        return Protection("none (--watchdog off)")
+    if config.simulate:
+        return Protection("a simulated watchdog", can_reset=True)
+    where = "in a container" if board.identity.is_jetson else "except on a Jetson"
+    return Protection(f"none (the watchdog is not armed {where})")
+
+
+def _with_another_feeder(device: dict[str, str]) -> Protection:
+    keeper = "the keeper reboots a board that is stuck"
+    if not device["present"]:
+        return Protection(f"{keeper}, but with no watchdog a dead kernel needs a power cycle", True)
+    timeout = device["systemd_timeout"]
+    holder = f"systemd holds the watchdog ({timeout})" if timeout else "a daemon holds the watchdog"
+    return Protection(f"{holder}, which resets a dead kernel; {keeper}", True, _seconds(timeout))
+
+
+def _seconds(systemd_time: str) -> float:
+    try:
+        return duration_s(systemd_time)
+    except ValueError:
+        return USUAL_TIMEOUT_S

@@ -1,0 +1,124 @@
+"""Choose the profiler for a board, get the privilege that it needs, and ask for its catalog."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from typing import Sequence
+
+from sweeper.boards.board import Board, NoRoot
+from sweeper.config.options import Config
+from sweeper.data.boards import gpu_profilers
+from sweeper.data.catalogs import Listed
+from sweeper.errors import InputError, SetupError, did_you_mean
+from sweeper.model.setup import Tool
+from sweeper.profilers.advice import advice
+from sweeper.profilers.base import Profiler
+from sweeper.profilers.registry import PROFILERS
+
+
+def find_tool(board: Board, config: Config) -> Tool:
+    """Find the binary. From here on the board runs it with the privilege that it needs."""
+    if "/" in config.profiler:
+        return _named_binary(board, config)
+    kinds = _kinds(board, config.profiler.lower())
+    for kind in kinds:
+        for path in _candidates(board, kind):
+            get_privilege(board, config, kind)
+            if version := kind.version_in("\n".join(board.output_of([path, "--version"]).lines)):
+                return _tool(board, kind, path, version)
+    if config.profiler == "auto" and not board.identity.is_jetson:
+        raise SetupError(
+            f"{board.transport.name} is no Jetson, and has neither ncu nor nvprof.",
+            "Reach a board with --host, count CPU events with --profiler perf, or try "
+            "`sweeper demo`.",
+        )
+    raise SetupError(
+        f"Found no working {kinds[0].name} on {board.transport.name}.",
+        f"{kinds[0].install_hint}\nOr name its binary with --profiler PATH.",
+    )
+
+
+def get_privilege(board: Board, config: Config, kind: type[Profiler]) -> None:
+    needs_root = config.sudo == "auto" and kind.needs_root(board.facts)
+    board.profiles_as_root = not config.simulate and (config.sudo == "on" or needs_root)
+    if board.profiles_as_root:
+        try:
+            board.become_root(f"Reading counters with {kind.name}")
+        except NoRoot as refusal:
+            fix = f"{refusal.fix}\nIf the counters are open to you, pass --sudo off."
+            raise NoRoot(refusal.cause, fix) from refusal
+
+
+def query_catalog(board: Board, tool: Tool) -> list[Listed]:
+    profiler = PROFILERS[tool.name](tool)
+    catalog: list[Listed] = []
+    for query in profiler.catalog_queries:
+        lines = board.output_of([tool.path, *query], limit_s=300).lines
+        catalog += profiler.read_catalog(lines)
+        if not catalog:
+            raise _no_catalog(profiler, query, lines)
+    return catalog
+
+
+def _kinds(board: Board, name: str) -> list[type[Profiler]]:
+    if name == "auto":
+        return [PROFILERS[n] for n in gpu_profilers(board.identity.soc, board.identity.l4t_major)]
+    if name not in PROFILERS:
+        fix = f"{did_you_mean(name, PROFILERS)} The path of a binary needs a slash, as in ./{name}."
+        raise InputError(f"There is no profiler called '{name}'.", fix)
+    return [PROFILERS[name]]
+
+
+def _candidates(board: Board, kind: type[Profiler]) -> list[str]:
+    """On a Jetson, JetPack's own build comes before whatever is on the PATH."""
+    installed = [board.transport.root + location for location in kind.locations]
+    on_path = [] if board.identity.simulated else [kind.name]
+    return programs(board, installed + on_path if board.identity.is_jetson else on_path + installed)
+
+
+def programs(board: Board, patterns: Sequence[str]) -> list[str]:
+    search_path = board.login.environment.get("PATH", "")
+    found = board.ask("programs", patterns=patterns, cwd=board.login.home, search_path=search_path)
+    return list(dict.fromkeys(found))
+
+
+def _named_binary(board: Board, config: Config) -> Tool:
+    path = board.path(config.profiler)
+    if programs(board, [path]) != [path]:
+        raise SetupError(
+            f"There is no executable at {path} on {board.transport.name}.",
+            "Check the path, or leave --profiler out.",
+        )
+    # Without root, a Jetson's ncu may refuse even to tell its version.
+    by_name = PROFILERS.get(os.path.basename(path))
+    if by_name:
+        get_privilege(board, config, by_name)
+    said = "\n".join(board.output_of([path, "--version"]).lines)
+    kind = next((kind for kind in PROFILERS.values() if kind.version_in(said)), by_name)
+    if not kind:
+        raise SetupError(
+            f"{path} is none of {', '.join(PROFILERS)}: its --version says {said[:200]!r}.",
+            "Name the profiler's binary with --profiler, and the workload after `--`.",
+        )
+    get_privilege(board, config, kind)
+    return _tool(board, kind, path, kind.version_in(said))
+
+
+def _tool(board: Board, kind: type[Profiler], path: str, version: str) -> Tool:
+    words = " ".join(board.output_of([path, "--help"]).lines).split() if kind.newer_flags else []
+    return Tool(kind.name, path, version, tuple(f for f in kind.newer_flags if f in words))
+
+
+def _no_catalog(profiler: Profiler, query: Sequence[str], lines: list[str]) -> SetupError:
+    diagnoses = profiler.diagnose_stderr(lines, ())
+    with suppress(InputError):
+        diagnoses += [each for reading in profiler.read(lines) for each in reading.diagnoses]
+    if diagnoses:
+        cause, fix = advice(diagnoses[0].problem)
+        return SetupError(f"{cause}: {diagnoses[0].message}", fix)
+    said = " ".join(" ".join(lines).split())[:300] or "nothing"
+    return SetupError(
+        f"{profiler.name} lists no metrics. It printed: {said}",
+        f"Try `{profiler.tool.path} {' '.join(query)}` on the board.",
+    )

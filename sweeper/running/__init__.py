@@ -1,1 +1,0 @@
-"""The one loop that runs attempts on a board, through freezes and resets."""

@@ -1,1 +1,0 @@
-"""The journal, the decisions that follow from it, and the loop that carries them out."""

@@ -1,0 +1,18 @@
+"""Counts and durations as sentences give them."""
+
+from __future__ import annotations
+
+
+def counted(count: int, noun: str) -> str:
+    """'1 reset', '6 resets'."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def format_duration(seconds: float) -> str:
+    """The form that `duration_s` reads, rounded for people."""
+    if seconds < 10:
+        return f"{round(seconds, 1 if seconds >= 1 else 3):g}s"
+    minutes, second = divmod(round(seconds), 60)
+    hour, minute = divmod(minutes, 60)
+    parts = ((hour, "h"), (minute, "m"), (0 if hour else second, "s"))
+    return "".join(f"{number}{unit}" for number, unit in parts if number)

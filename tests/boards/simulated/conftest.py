@@ -1,0 +1,58 @@
+import json
+import subprocess
+
+import pytest
+
+from sweeper.boards.simulated.files import DEMO_WORKLOAD, build
+from sweeper.boards.simulated.scenario import load_scenario
+from sweeper.model.setup import Scope, Tool
+from sweeper.profilers.base import LOG_PATTERN, Mode, Request
+from sweeper.profilers.nvprof.profiler import Nvprof
+from sweeper.profilers.output.lines import split_log
+
+
+class Simulated:
+    """A simulated board, driven by the real command builder and read by the real parser."""
+
+    def __init__(self, directory, scenario):
+        self.root, self.logs, self.scenario = directory / "root", directory / "logs", scenario
+        self.logs.mkdir(parents=True)
+        build(self.root, scenario)
+        self.nvprof = str(self.root / "usr/local/cuda/bin/nvprof")
+        self.workload = str(self.root / DEMO_WORKLOAD)
+        self.profiler = Nvprof(Tool("nvprof", self.nvprof), scenario.metrics)
+
+    def command(self, *metrics, mode=Mode.METRICS, workload=(), **scope):
+        workload = workload or (self.workload,)
+        return self.profiler.command(
+            Request(mode, metrics, workload, Scope(**scope), str(self.logs))
+        )
+
+    def collect(self, *metrics, **options):
+        """The exit code and the reading."""
+        code = subprocess.run(self.command(*metrics, **options), capture_output=True).returncode
+        (log,) = self.logs.glob(LOG_PATTERN)
+        (reading,) = self.profiler.read(split_log(log.read_text()))
+        log.unlink()
+        return code, reading
+
+    def plain(self, *words):
+        return subprocess.run([self.nvprof, *words], capture_output=True, text=True)
+
+    def read(self, name):
+        return (self.root / name).read_text().strip()
+
+
+@pytest.fixture
+def scenario_of(tmp_path):
+    def load(**parts):
+        path = tmp_path / "scenario.json"
+        path.write_text(json.dumps(parts, indent="\t"))
+        return load_scenario(path)
+
+    return load
+
+
+@pytest.fixture
+def simulate(tmp_path, scenario_of):
+    return lambda **parts: Simulated(tmp_path / "it's 100% a board", scenario_of(**parts))

@@ -1,0 +1,57 @@
+import subprocess
+import sys
+
+import pytest
+
+from sweeper.boards.identify import identify
+from sweeper.boards.simulated.files import build, install, reset
+from sweeper.boards.simulated.nvprof import BOOT_ID, RESET_REASON, TEMPERATURE
+
+
+@pytest.mark.parametrize(
+    ("name", "l4t", "cuda"),
+    [("tx2", "28.1.0", "8.0"), ("nano", "32.7.6", "10.2"), ("agx-xavier", "35.4.1", "11.4")],
+)
+def test_it_is_known_by_its_files(simulate, name, l4t, cuda):
+    board = simulate(board=name, l4t=l4t)
+    unused = ("device_tree_source", "l4t_package", "kernel", "hostname", "user", "home")
+    facts = {
+        **dict.fromkeys(unused, ""),
+        "compatible": board.read("proc/device-tree/compatible"),
+        "serial": board.read("proc/device-tree/serial-number"),
+        "tegra_release": board.read("etc/nv_tegra_release"),
+        "cuda": board.read("usr/local/cuda/version.txt"),
+    }
+    identity = identify(facts, simulated=True)
+    assert (identity.board, identity.l4t, identity.cuda) == (f"simulated-{name}", l4t, cuda)
+    assert board.profiler.version_in(board.plain("--version").stdout) == f"{cuda}.0"
+
+
+def test_building_again_keeps_the_boot_and_the_state(simulate):
+    board = simulate(faults=[{"effect": "error", "only_first": 1}])
+    cold = int(board.read(TEMPERATURE))
+    assert board.collect("ipc")[0] == 12
+    before = board.read(BOOT_ID), board.read(TEMPERATURE)
+    assert int(before[1]) > cold
+    build(board.root, board.scenario)
+    assert (board.read(BOOT_ID), board.read(TEMPERATURE)) == before
+    assert board.collect("ipc")[0] == 0
+
+
+def test_a_reset_starts_a_new_boot(simulate):
+    board = simulate()
+    boot = board.read(BOOT_ID)
+    reset(board.root)
+    assert board.read(BOOT_ID) != boot
+    assert board.read(RESET_REASON) == "TEGRA_SOFTWARE_RESET"
+
+
+def test_an_installed_stand_in_runs_from_its_target_and_resets_nothing(tmp_path, scenario_of):
+    scenario = scenario_of(faults=[{"effect": "freeze", "seconds": 0}])
+    made, target = tmp_path / "made", tmp_path / "the target"
+    install(made, scenario, sys.executable, target)
+    made.rename(target)
+    done = subprocess.run([target / "nvprof", "-m", "ipc", "true"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("Simulated ipc")) == (0, 8)
+    names = {path.name for path in target.iterdir()}
+    assert names == {"nvprof", "nvprof.py", "board.json", "state.json"}

@@ -1,0 +1,62 @@
+import pytest
+
+from sweeper.boards.simulated.scenario import load_scenario
+from sweeper.data.catalogs import shipped_catalog
+from sweeper.data.hazards import REPORTED_FREEZES
+from sweeper.errors import InputError
+
+
+def test_the_tx2_freezes_as_reported():
+    scenario = load_scenario("TX2")
+    assert scenario.metrics == shipped_catalog("tx2").entries
+    assert len(scenario.kernels) == 8
+    assert [fault.metrics for fault in scenario.faults] == [(name,) for name in REPORTED_FREEZES]
+    assert {(fault.effect, fault.kernel) for fault in scenario.faults} == {
+        ("freeze", "net::convolve_rows(float const *, float*, int, int)")
+    }
+
+
+def test_a_file_overrides_only_its_parts(scenario_of):
+    assert scenario_of() == load_scenario("tx2")
+    assert scenario_of(board="nano") == load_scenario("nano")
+    assert scenario_of(board="nano").faults == scenario_of(faults=[]).faults == ()
+    scenario = scenario_of(
+        l4t="R28.1", metrics=["ip?", "my_own"], kernels=["a()", {"name": "b()", "launches": 9}]
+    )
+    assert scenario.l4t == "28.1.0"
+    assert [metric.name for metric in scenario.metrics] == ["ipc", "my_own"]
+    assert [kernel[:2] for kernel in scenario.kernels] == [("a()", 3), ("b()", 9)]
+    assert scenario.faults[0].kernel == "b()"
+
+
+@pytest.mark.parametrize(
+    ("parts", "said"),
+    [
+        ({"bord": "nano"}, "Did you mean 'board'"),
+        ({"board": "agx-orin"}, "bad value 'agx-orin'"),
+        ({"l4t": "new"}, "such as 32.7.6"),
+        ({"seconds": -1}, "Give a duration"),
+        ({"kernels": ["a", "a"]}, "a name of its own"),
+        ({"kernels": [{"name": "a", "launches": 0}]}, "from 1 to"),
+        ({"faults": {"effect": "hang"}}, "not a list"),
+        ({"faults": [{"metrics": ["ipc"]}]}, "needs an effect"),
+        ({"faults": [{"effect": "frezze"}]}, "Did you mean 'freeze'"),
+        ({"faults": [{"effect": "hang", "metrics": ["ipcc"]}]}, "Did you mean 'ipc'"),
+        ({"faults": [{"effect": "hang", "kernel": "fft"}]}, "no kernel's name holds 'fft'"),
+        ({"faults": [{"effect": "hang", "kernel": "softmax", "launch": 4}]}, "The last is 3"),
+        ({"faults": [{"effect": "command"}]}, "both or neither"),
+        ({"faults": [{"effect": "slow"}]}, 'needs "seconds"'),
+    ],
+)
+def test_a_mistake_gets_its_line_and_advice(scenario_of, parts, said):
+    with pytest.raises(InputError, match=said) as caught:
+        scenario_of(**parts)
+    assert "scenario.json:" in caught.value.cause
+
+
+@pytest.mark.parametrize(
+    ("name", "said"), [("tx22", "Did you mean 'tx2'"), ("a.json", "Cannot read")]
+)
+def test_a_scenario_that_is_not_there(name, said):
+    with pytest.raises(InputError, match=said):
+        load_scenario(name)

@@ -1,0 +1,103 @@
+import pytest
+
+from sweeper.matrix.grid import Matrix
+from sweeper.matrix.inputs import read_sources
+from sweeper.matrix.known import known_sources
+from sweeper.matrix.page import as_html
+from sweeper.matrix.sources import Column, Evidence, Result, Source
+from sweeper.model.verdict import Verdict
+
+
+@pytest.fixture
+def open_matrix(page, tmp_path):
+    def open_(sources):
+        matrix, path = Matrix.of(sources), tmp_path / "matrix.html"
+        path.write_text(as_html(matrix), encoding="utf-8")
+        page.goto(path.as_uri())
+        return matrix
+
+    return open_
+
+
+def names(page):
+    return page.locator("tbody th").all_text_contents()
+
+
+def cell(page, metric, column):
+    row = page.locator("tbody tr", has=page.get_by_role("rowheader", name=metric, exact=True))
+    return row.locator("button").nth(column)
+
+
+def test_search_and_filters(page, open_matrix, lab):
+    open_matrix(read_sources([lab]))
+    assert names(page)[-1] == "stall_sync"  # It is only listed.
+    page.fill("#search", "BYTES read")
+    assert names(page) == ["dram_read_bytes", "sysmem_read_bytes"]
+    page.fill("#search", "nothing like it")
+    assert names(page) == []
+    page.get_by_role("button", name="Clear the filters").click()
+    assert page.inner_text("#count") == "6 of 6"
+
+    page.select_option("#status", "freeze")
+    assert names(page) == ["flop_count_sp"]
+    page.select_option("#status", "caution")
+    page.select_option("#board", "nano")
+    assert names(page) == ["gld_efficiency", "sysmem_read_bytes"]
+    assert page.locator("thead th:visible").count() == page.locator("tbody tr > *").count() / 2 == 2
+    page.reload()
+    assert names(page) == ["gld_efficiency", "sysmem_read_bytes"]
+
+
+def test_differences_are_those_of_the_command_among_the_columns_shown(page, open_matrix, lab):
+    matrix = open_matrix(read_sources([lab]))
+    page.get_by_label("Differences only").check()
+    assert sorted(names(page)) == [row.metric for row in matrix.narrowed([], True).rows]
+    page.select_option("#board", "tx2")
+    assert names(page) == ["flop_count_sp"]
+
+
+def test_a_cell_is_words_and_opens_its_evidence_by_keyboard(page, open_matrix, lab):
+    open_matrix(read_sources([lab]))
+    frozen = cell(page, "flop_count_sp", 1)
+    assert frozen.locator("> *").all_inner_texts() == ["freeze", "1/3", "caution"]
+    frozen.press("Enter")
+    assert "froze with 1 of 3 workloads (./net)" in page.inner_text("#details")
+    worst, *others = page.locator("#details .card").all_inner_texts()
+    assert len(others) == 2
+    for fact in ("measured", "the watchdog reset the board", "./net", "10.2.300"):
+        assert fact in worst
+    page.keyboard.press("Escape")
+    cell(page, "gld_efficiency", 0).click()
+    assert "104.2 %" in page.inner_text("#details")
+    page.mouse.click(5, 5)
+    page.get_by_role("button", name="Key").click()
+    assert "does not mean that it is unsupported" in page.inner_text("dialog[open]")
+
+
+def test_thousands_of_rows_are_drawn_as_they_are_needed(page, open_matrix):
+    matrix = open_matrix(known_sources())
+    assert len(matrix.rows) > 3000
+    first = len(names(page))
+    assert first < 200
+    page.locator("tbody tr").last.scroll_into_view_if_needed()
+    page.locator("tbody tr").nth(first).wait_for()
+    page.fill("#search", matrix.rows[-1].metric)
+    assert matrix.rows[-1].metric in names(page)
+    page.fill("#search", "")
+    page.select_option("#evidence", "reported")
+    assert len(names(page)) == 6
+    cell(page, "flop_count_sp", 3).click()
+    for fact in ("NVIDIA forum thread", "--query-metrics", "smsp__sass_thread_inst_executed"):
+        assert fact in page.inner_text("#details")
+
+
+def test_other_peoples_text_stays_text(page, open_matrix):
+    text = """</script><!--<img src=x onerror=alert(1)>"'&amp;"""
+    result = Result(Verdict.ERROR, reason=text, flags=(text, "constructor"), flagged_value=text)
+    results = {text: result, "__proto__": result}
+    open_matrix([Source(text, Evidence.MEASURED, Column(text, text, text), results=results)])
+    page.select_option("#board", index=1)
+    assert names(page) == [text, "__proto__"]
+    cell(page, text, 0).click()
+    assert page.inner_text("#details .card").count(text) == 3
+    assert page.locator("img").count() == 0

@@ -1,0 +1,115 @@
+import pytest
+
+from sweeper.config.options import Config
+from sweeper.data.catalogs import shipped_catalog
+from sweeper.data.hazards import REPORTED_FREEZES
+from sweeper.errors import InputError
+from sweeper.model.attempt import Attempt, Outcome, Purpose, Step
+from sweeper.model.setup import Tool
+from sweeper.planning.limits import FIRST_CONTROL_S, Limits, trace_length_s
+from sweeper.planning.selection import Earlier, make_plan, scope_for
+from sweeper.profilers.registry import PROFILERS
+
+
+def plan_on(chip, earlier=None, **settings):
+    catalog = shipped_catalog(chip)
+    profiler = PROFILERS[catalog.profiler](Tool(catalog.profiler), catalog.entries)
+    return make_plan(Config(**settings), profiler, earlier or Earlier(set(), {}, set()))
+
+
+def test_nvprof_sweeps_everything_by_default_with_the_reported_freezers_last():
+    plan = plan_on("tx2")
+
+    assert set(plan.metrics) == {entry.name for entry in shipped_catalog("tx2").entries}
+    assert set(plan.hazards[-6:]) == set(REPORTED_FREEZES)
+
+
+def test_a_name_that_the_board_lacks_points_to_what_it_has():
+    plan = plan_on("tx2", metrics=("l2_l1_read_hit_rate", "IPC"))
+
+    assert plan.metrics == ("ipc",)
+    reason = plan.unavailable["l2_l1_read_hit_rate"]
+    assert "tex_cache_hit_rate" in reason
+    assert "l2_subp0_" in reason
+
+
+def test_ncu_takes_base_suffixed_uncatalogued_and_nvprof_names():
+    names = ("lts__t_bytes", "sm__cycles_elapsed.max", "launch__grid_size", "flop_count_sp")
+
+    plan = plan_on("orin", metrics=(*names, "dram__bytes.sum"))
+
+    assert plan.metrics == names
+    assert list(plan.unavailable) == ["dram__bytes.sum"]
+
+
+def test_only_the_default_of_ncu_caps_its_launches():
+    ncu = PROFILERS["ncu"]
+
+    assert scope_for(Config(), ncu).launch_count == 100
+    assert scope_for(Config(launch_count=0), ncu).launch_count == 0
+    assert scope_for(Config(metrics=("memory",)), ncu).launch_count is None
+
+
+def test_globs_and_exclusions():
+    plan = plan_on("tx2", metrics=("flop_count_?p",), exclude=("*_HP", "flop_count"))
+    assert plan.metrics == ("flop_count_dp", "flop_count_sp")
+
+    plan = plan_on(
+        "orin",
+        metrics=("lts__t_byte?.sum", "sm__cycles_elapsed.max"),
+        exclude=("sm__cycles_elapsed",),
+    )
+    assert plan.metrics == ("lts__t_bytes.sum",)
+
+    with pytest.raises(InputError, match="No metric is left"):
+        plan_on("tx2", metrics=("ipc",), exclude=("all",))
+
+
+def test_groups_that_share_a_metric_become_one_tie():
+    groups = (("ipc", "issued_ipc"), ("issued_ipc", "sm_efficiency"))
+
+    plan = plan_on("tx2", metrics=("ipc",), together=groups)
+
+    assert plan.ties == (("ipc", "issued_ipc", "sm_efficiency"),)
+
+
+def test_what_hung_before_runs_last_and_what_froze_only_on_request():
+    earlier = Earlier({"ipc"}, {"sm_efficiency": "sweep abc"}, {"issued_ipc"})
+    metrics = ("sm_efficiency", "issued_ipc", "flop_count_sp", "ipc")
+
+    plan = plan_on("tx2", earlier, metrics=metrics)
+    assert (plan.proven, plan.hazards) == (("ipc",), ("flop_count_sp", "issued_ipc"))
+    assert "sweep abc" in plan.skipped["sm_efficiency"]
+
+    assert "sm_efficiency" in plan_on("tx2", earlier, metrics=metrics, retest=True).hazards
+
+
+def collect(*metrics):
+    return Step(Purpose.COLLECT, metrics)
+
+
+def test_an_automatic_limit_follows_the_control_the_kind_and_earlier_timeouts():
+    limits = Limits(None)
+    assert limits.of(Step(Purpose.TIMING)) == FIRST_CONTROL_S
+
+    limits.observe(Attempt(1, Step(Purpose.CONTROL), outcome=Outcome.OK, duration_s=30))
+    assert limits.of(collect("ipc")) == 300
+    assert limits.of(collect("flop_count_sp")) == 1500
+
+    limits.observe(Attempt(2, collect("ipc"), outcome=Outcome.TIMEOUT))
+    assert limits.of(collect("ipc")) == 1200
+
+
+def test_a_given_limit_is_kept_and_only_a_batch_gets_more():
+    limits = Limits(90)
+    limits.observe(Attempt(1, collect("ipc"), outcome=Outcome.TIMEOUT))
+
+    assert limits.of(collect("ipc")) == limits.of(collect("flop_count_sp")) == 90
+    assert limits.of(collect("a", "b", "c")) == 180
+
+
+@pytest.mark.parametrize(
+    ("workload_s", "rows", "length_s"), [(3, 500, 0), (60, 500, 10), (8, 800_000, 2)]
+)
+def test_a_trace_is_cut_short_when_it_would_be_long_or_large(workload_s, rows, length_s):
+    assert trace_length_s(10, workload_s, rows) == length_s
