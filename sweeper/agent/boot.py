@@ -21,7 +21,6 @@ from .system import System, become, output_of
 from .wire import Message
 
 AGENT_DESCRIPTOR = "SWEEPER_AGENT_FD"
-STOP_FILE = "no-resume"
 _UNITS = "/etc/systemd/system/"
 _WANTS = _UNITS + "multi-user.target.wants/"
 _UNIT_TEXT = """\
@@ -72,7 +71,7 @@ def main() -> None:
     # This count does not rest on the journal, so no fault of the sweep's can make a boot loop.
     files.write(home + "/boots", b".", 0o600, append=True)
     signal.signal(signal.SIGTERM, lambda *_: None)  # The sweep gets its own, and needs a moment.
-    if os.path.getsize(home + "/boots") <= job["most_boots"] and _is_wanted(_raw(job["directory"])):
+    if os.path.getsize(home + "/boots") <= job["most_boots"] and _is_wanted(job):
         try:
             status = _resume(job)
         except OSError as error:
@@ -88,11 +87,12 @@ def _home(sweep_id: str) -> str:
     return "{}/boot-{}".format(places.STATE, sweep_id)
 
 
-def _is_wanted(directory: bytes) -> bool:
+def _is_wanted(job: Message) -> bool:
+    directory = _raw(job["directory"])
     deadline = time.monotonic() + _MOUNT_PATIENCE_S
     while not os.path.isdir(directory) and time.monotonic() < deadline:
         time.sleep(1)
-    return os.path.isdir(directory) and not os.path.lexists(directory + _raw("/" + STOP_FILE))
+    return os.path.isdir(directory) and not os.path.lexists(_raw(job["stop_file"]))
 
 
 def _resume(job: Message) -> int:

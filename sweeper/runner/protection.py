@@ -7,7 +7,6 @@ import os
 import sys
 from pathlib import Path
 
-from sweeper.agent.boot import STOP_FILE
 from sweeper.agent.watchdog import USUAL_TIMEOUT_S
 from sweeper.boards.board import Board, NoRoot
 from sweeper.boards.link import AGENT_ARGUMENTS
@@ -17,6 +16,7 @@ from sweeper.model.protection import Protection
 from sweeper.runner.context import Context
 from sweeper.text.values import duration_s
 
+STOP_FILE = "no-resume"
 _SPARE_BOOTS = 3  # For the operator's own reboots.
 # The workload's directory may hold a yaml.py, so sweeper's own place takes its turn on the path.
 _START = (
@@ -99,6 +99,7 @@ def install_boot_unit(context: Context) -> None:
         "sweep_id": context.history.sweep_id,
         "argv": [sys.executable, "-c", _START, package_home, "resume", str(directory)],
         "directory": str(directory),
+        "stop_file": str(directory / STOP_FILE),
         "cwd": os.getcwd(),
         "environment": {**os.environ, **context.board.login.search_paths},
         "ids": {"uid": os.getuid(), "gid": os.getgid(), "groups": os.getgroups()},
