@@ -11,7 +11,7 @@ from sweeper.errors import InputError, did_you_mean
 from sweeper.export.columns import TYPES, optional_library, typed_columns
 from sweeper.export.wide import Wide
 from sweeper.results.dataset import Row, VerdictRow, rows, verdict_rows, warnings_about
-from sweeper.results.merge import open_sweeps, unfinished
+from sweeper.results.discovery import open_sweeps, unfinished
 from sweeper.results.sweep import Sweep
 from sweeper.results.timings import TimingRow, timing_rows
 

@@ -1,18 +1,55 @@
-"""Dataclasses as they come back from JSON."""
+"""Check JSON against the dataclass that it should hold. Every stored format is read this way.
+
+The annotations of such a class are evaluated, so for Python 3.8 they use `Optional` and `Tuple`.
+"""
 
 from __future__ import annotations
 
-from typing import Any, Mapping, TypeVar
+import json
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from sweeper.errors import InputError
+from sweeper.version import __version__
 
 T = TypeVar("T")
 
 
-def restore(kind: type[T], stored: Mapping[str, Any], **parsed: Any) -> T:
-    """Build a dataclass. Fields that an older release lacked keep their defaults."""
-    known: Mapping[str, Any] = vars(kind)["__dataclass_fields__"]
-    fields = {name: _with_tuples(value) for name, value in stored.items() if name in known}
-    return kind(**{**fields, **parsed})
+class Malformed(ValueError):
+    """The JSON is not what it should be. The text says where, and how."""
 
 
-def _with_tuples(value: Any) -> Any:
-    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
+def restore(kind: type[T], stored: Any) -> T:
+    """Missing fields keep their defaults, and those of a later release are passed over."""
+    try:
+        return msgspec.convert(stored, kind)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        fault, _, path = str(error).partition(" - at `$")
+        place = repr(path.strip(".`")) if path else "it"
+        raise Malformed(f"{place} is wrong: {fault[0].lower()}{fault[1:]}") from error
+
+
+def parse(text: str | bytes, **options: Any) -> Any:
+    """Parse JSON, with the options of `json.loads`."""
+    try:
+        return json.loads(text, **options)
+    except json.JSONDecodeError as error:
+        raise Malformed(f"line {error.lineno} is not JSON ({error.msg})") from error
+    except RecursionError as error:
+        raise Malformed("it is nested too deeply") from error
+    except ValueError as error:  # It is not UTF-8, or a number has endless digits.
+        raise Malformed(str(error)) from error
+
+
+def check_format(path: Path, document: Any, newest: int, key: str = "format") -> None:
+    """Call this before `restore`, because a newer format may not fit today's classes."""
+    version = document.get(key) if isinstance(document, dict) else None
+    if type(version) is not int or version < 1:
+        raise Malformed(f"'{key}' is wrong: it must be the number of a format")
+    if version > newest:
+        raise InputError(
+            f"{path} has format {version}, newer than the {newest} of sweeper {__version__}.",
+            "Upgrade sweeper to open it.",
+        )

@@ -1,16 +1,14 @@
 """Small, real sweep directories for tests. The logs are made up, in nvprof's format."""
 
-from dataclasses import asdict
-
 from sweeper.config.options import Config
 from sweeper.data.boards import MODELS
 from sweeper.data.catalogs import Listed
-from sweeper.journal.journal import Journal, attempt_directory
+from sweeper.journal.journal import Journal
+from sweeper.journal.records import Catalog, End, Reset, ResetBy, Start, State, Stop
+from sweeper.model.attempt import Outcome, Purpose
 from sweeper.model.identity import Identity
 from sweeper.model.plan import Plan
 from sweeper.model.setup import Scope, Setup, Tool, Workload
-from sweeper.profilers.base import LOG_NAME
-from sweeper.results.logs import COMMAND, KERNEL_LOG, RESET_REASON
 
 DEVICE = "NVIDIA Tegra X2 (0)"
 KERNEL = "saxpy(int, float, float*, float*)"
@@ -63,9 +61,9 @@ def make_sweep(
     if catalog is None:
         catalog = [metric for metric, outcome in outcomes.items() if outcome != "unavailable"]
     with Journal.create(directory, Config(workload=argv, watchdog="off")) as journal:
-        journal.append("setup", **asdict(setup))
-        journal.append("catalog", entries=[Listed(e) if isinstance(e, str) else e for e in catalog])
-        journal.append("plan", **asdict(_plan(outcomes)))
+        journal.append(setup)
+        journal.append(Catalog([Listed(e) if isinstance(e, str) else e for e in catalog]))
+        journal.append(_plan(outcomes))
         for purpose, log in (("timing", timing), ("trace", trace)):
             if log is not None:
                 add_attempt(journal, (), "ok", log, purpose=purpose)
@@ -75,7 +73,7 @@ def make_sweep(
             for outcome in [tries] if isinstance(tries, str) else tries:
                 _try(journal, metric, outcome, metric_log({metric: by_kernel}, device))
         if state:
-            journal.append("stop", state=state)
+            journal.append(Stop(State(state)))
     return directory
 
 
@@ -95,19 +93,20 @@ def add_attempt(journal, metrics, outcome, log="", purpose="collect", parent=Non
     number = len(journal.history.by_number) + 1
     asked = ["--metrics", ",".join(metrics)] if metrics else []
     command = ["/usr/local/cuda/bin/nvprof", "--csv", *asked, *journal.history.config.workload]
-    step = {"purpose": purpose, "metrics": list(metrics), "parent": parent}
-    journal.append("start", number=number, **step, command=command, limit_s=60.0, boot_id="boot")
-    folder = attempt_directory(journal.directory, number)
-    folder.mkdir(parents=True)
-    (folder / COMMAND).write_bytes(" ".join(command).encode(errors="surrogateescape") + b"\n")
+    step = (Purpose(purpose), tuple(metrics), parent)
+    journal.append(Start(number, *step, command=command, limit_s=60.0, boot_id="boot"))
+    folder = journal.directory.attempt(number)
+    folder.path.mkdir(parents=True)
+    folder.command.write_bytes(" ".join(command).encode(errors="surrogateescape") + b"\n")
     if log:
-        (folder / LOG_NAME).write_text(log, encoding="utf-8")
+        folder.log.write_text(log, encoding="utf-8")
     if outcome == "freeze":
-        (folder / KERNEL_LOG).write_text("nvgpu: channel timed out\n")
-        (folder / RESET_REASON).write_text("TEGRA_WATCHDOG\n")
-        reset = {"by": "keeper", "reset_reason": "TEGRA_WATCHDOG", "downtime_s": 120.0}
+        folder.kernel_log.write_text("nvgpu: channel timed out\n")
+        folder.reset_reason.write_text("TEGRA_WATCHDOG\n")
         reason = "the watchdog reset the board"
-        journal.append("reset", attempt=number, outcome="freeze", reason=reason, **reset)
+        journal.append(
+            Reset(number, ResetBy.KEEPER, "TEGRA_WATCHDOG", Outcome.FREEZE, reason, 120.0)
+        )
         return number
     usual = {
         "exit_code": {"ok": 0, "error": 139}.get(outcome),
@@ -115,7 +114,7 @@ def add_attempt(journal, metrics, outcome, log="", purpose="collect", parent=Non
         "reason": _REASONS.get(outcome, ""),
         "delivered": list(metrics) if outcome == "ok" else [],
     }
-    journal.append("end", number=number, outcome=outcome, **{**usual, **ending})
+    journal.append(End(number, Outcome(outcome), **{**usual, **ending}))
     return number
 
 

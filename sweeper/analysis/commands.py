@@ -36,9 +36,8 @@ def on_board(sweep: Sweep, command: str) -> str:
 
 
 def on_sweep(sweep: Sweep, command: str, *options: str) -> str:
-    """A command of sweeper's own. An import is still in a draft directory when it is reported."""
-    directory = "DIR" if sweep.history.imported else str(sweep.directory.absolute())
-    return shlex.join(["sweeper", command, directory, *options])
+    """A command of sweeper's own."""
+    return shlex.join(["sweeper", command, str(sweep.directory.path.absolute()), *options])
 
 
 def _assignments(variables: Mapping[str, str]) -> Iterator[str]:

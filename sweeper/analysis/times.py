@@ -71,9 +71,8 @@ class Overlap(NamedTuple):
 def read_times(sweep: Sweep) -> Times:
     """From the timing control, or else from the trace, or else from ncu's kernel durations."""
     passed = [each for each in sweep.history.attempts if each.outcome is Outcome.OK]
-    timing = "the time summary" if sweep.history.imported else "the timing control"
     sources = {
-        timing: [each for each in passed if each.purpose is Purpose.TIMING],
+        sweep.timing_name: [each for each in passed if each.purpose is Purpose.TIMING],
         "the trace": [each for each in passed if each.purpose is Purpose.TRACE],
         "the kernels' durations": [each for each in passed if _DURATIONS & set(each.metrics)],
     }

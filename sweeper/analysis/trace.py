@@ -114,7 +114,7 @@ def _why_none(sweep: Sweep) -> Note:
     if tries:
         reason = tries[-1].reason.rstrip(".") or "it printed no rows"
         cause = f"Attempt {tries[-1].number} gave no trace: {reason}."
-    elif sweep.history.imported:
+    elif sweep.source_files:
         cause = "The imported logs hold no trace."
     elif sweep.history.config.trace is None:
         cause = "The sweep ran with --trace off."

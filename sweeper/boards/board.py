@@ -21,7 +21,7 @@ from sweeper.boards.link import (
     Sink,
 )
 from sweeper.boards.logins import Login, with_plain_numbers
-from sweeper.boards.orders import STDERR, STDOUT, Ended, Ending, Order
+from sweeper.boards.orders import Ended, Order
 from sweeper.boards.transports import UNREACHABLE, Simulated, Transport
 from sweeper.errors import SetupError
 from sweeper.model.identity import Identity
@@ -105,11 +105,11 @@ class Board:
         arguments = {"attempt": attempt, "order": asdict(order)}
         killing_s = 2 * order.patience_s + 60
         ended = self._open_link().call("run", arguments, self.pace, order.limit_s + killing_s, sink)
-        return restore(Ended, ended, ending=Ending(ended["ending"]))
+        return restore(Ended, ended)
 
     def output_of(self, argv: Sequence[str], **settings: Any) -> Output:
         """Run a command that is no attempt. The settings are fields of `Order`."""
-        printed = {STDOUT: bytearray(), STDERR: bytearray()}
+        printed = {"stdout": bytearray(), "stderr": bytearray()}
         order = Order(tuple(argv), with_plain_numbers(self.login.environment), **settings)
         ended = self.run(
             0, order, lambda name, _, data: printed.get(name, bytearray()).extend(data)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pwd
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Mapping
+from typing import Any, Dict, Mapping
 
 import psutil
 
@@ -23,8 +23,8 @@ _LOCALE_CATEGORIES = ("LC_CTYPE", "LC_COLLATE", "LC_MONETARY", "LC_TIME")
 class Login:
     user: str
     home: str
-    environment: dict[str, str]
-    ids: dict[str, Any]
+    environment: Dict[str, str]
+    ids: Dict[str, Any]
 
     @property
     def search_paths(self) -> dict[str, str]:

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any
-
-STDOUT, STDERR, KERNEL_LOG = "stdout.txt", "stderr.txt", "kernel-log.txt"
+from typing import Any, Optional, Tuple
 
 
 @dataclass(frozen=True)
@@ -18,7 +16,7 @@ class Order:
     stdin: str = ""
     ids: dict[str, Any] = field(default_factory=dict)  # Whom a root agent runs it as, if not root.
     files: tuple[str, ...] = ()  # Globs for what to fetch from its folder.
-    streams: tuple[str, ...] = (STDOUT, STDERR, KERNEL_LOG)
+    streams: tuple[str, str, str] = ("stdout", "stderr", "kernel")  # The names to send them under.
     max_output: int = 64 * 2**20
     max_log: int = 2**40
     min_free_memory: int = 0
@@ -39,7 +37,7 @@ class Ending(str, Enum):
 @dataclass(frozen=True)
 class Ended:
     ending: Ending
-    status: int | None  # Negative for a signal, and None if sweeper stopped it.
+    status: Optional[int]  # Negative for a signal, and None if sweeper stopped it.
     duration_s: float
-    stuck: tuple[str, ...] = ()  # Processes that outlived SIGKILL.
-    refused: tuple[str, ...] = ()  # Processes that we lack the privilege to kill.
+    stuck: Tuple[str, ...] = ()  # Processes that outlived SIGKILL.
+    refused: Tuple[str, ...] = ()  # Processes that we lack the privilege to kill.

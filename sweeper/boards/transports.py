@@ -11,7 +11,6 @@ from typing import Sequence, Union
 from sweeper.config.options import Config
 from sweeper.errors import InputError
 
-SIMULATED_ROOT = "simulated-board"
 UNREACHABLE = 255  # ssh's own exit status.
 
 
@@ -73,13 +72,12 @@ class Simulated:
 Transport = Union[Local, Ssh, Simulated]
 
 
-def transport_for(config: Config, directory: Path) -> Transport:
-    """A simulated board is built in `directory`."""
+def transport_for(config: Config, simulated_root: Path) -> Transport:
     if config.simulate:
         from sweeper.boards.simulated.files import build
         from sweeper.boards.simulated.scenario import load_scenario
 
-        root = directory.absolute() / SIMULATED_ROOT
+        root = simulated_root.absolute()
         build(root, load_scenario(config.simulate))
         return Simulated(str(root))
     if config.ssh_config and not Path(config.ssh_config).exists():

@@ -9,7 +9,7 @@ from typing import Sequence
 from sweeper.bundle.way_out import ways_out
 from sweeper.data.hazards import family, is_instrumented
 from sweeper.errors import InputError
-from sweeper.journal.history import Reset
+from sweeper.journal.records import Reset
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.model.setup import Scope
 from sweeper.model.verdict import Verdict
@@ -23,11 +23,7 @@ from sweeper.results.sweep import Sweep
 class Case:
     def __init__(self, sweep: Sweep, metrics: Sequence[str]) -> None:
         history, setup = sweep.history, sweep.setup
-        if history.imported:
-            raise InputError(
-                f"{sweep.directory} holds imported logs, which lack the commands behind them.",
-                "Sweep the metric with `sweeper run`, and make the bundle from that.",
-            )
+        sweep.require_board()
         self.sweep = sweep
         self.failure = failure_of(history, metrics)  # With the sweep's own command.
         control = history.first_passed(Purpose.CONTROL)

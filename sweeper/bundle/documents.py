@@ -11,27 +11,20 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from sweeper import probe
 from sweeper.bundle import quotes
 from sweeper.bundle.case import Case
-from sweeper.bundle.evidence import Evidence, folder_of
+from sweeper.bundle.evidence import EvidenceFiles, folder_of
 from sweeper.bundle.manifest import WORKLOAD_FOLDER, Manifest
 from sweeper.bundle.sentences import VERBS, listed, narrowing_sentences
 from sweeper.bundle.workload import main_index, scrubbed_words
 from sweeper.profilers.base import LOG_PATTERN
-from sweeper.results.logs import KERNEL_LOG, PSTORE, STDERR
 from sweeper.results.privacy import Scrubber
 from sweeper.text.words import format_duration
 
 REPORT, SCRIPT, PROBE_SOURCE = "REPORT.md", "repro.sh", "probe.cu"
 # A forum post holds some 30,000 characters.
 _EXCERPT_LINES, _EXCERPT_WIDTH = 20, 200
-_LOGS = {
-    "Profiler's output": LOG_PATTERN,
-    "Standard error": STDERR,
-    "Kernel log": KERNEL_LOG,
-    "pstore, read after the reset": PSTORE,
-}
 
 
-def report(case: Case, manifest: Manifest, evidence: Evidence, scrubber: Scrubber) -> str:
+def report(case: Case, manifest: Manifest, evidence: EvidenceFiles, scrubber: Scrubber) -> str:
     """Make it last of a bundle's files: it says what the scrubber replaced in all of them."""
     workload, failure, control = manifest.workload, case.narrowed.failure, case.control
     args = scrubbed_words(case.sweep.setup.scope.profiler_args, scrubber)
@@ -41,8 +34,15 @@ def report(case: Case, manifest: Manifest, evidence: Evidence, scrubber: Scrubbe
         command = case.command(metrics, scope, workload.argv)
         return quotes.command_line(command, workload.env, workload.stdin)
 
+    folder = case.sweep.folder(failure.example)
+    patterns = {
+        "Profiler's output": LOG_PATTERN,
+        "Standard error": folder.stderr.name,
+        "Kernel log": folder.kernel_log.name,
+        "pstore, read after the reset": folder.pstore.name,
+    }
     excerpts = {
-        title: _excerpt(evidence.text(failure.example, name)) for title, name in _LOGS.items()
+        title: _excerpt(evidence.text(failure.example, name)) for title, name in patterns.items()
     }
     kernels = case.narrowed.kernels
     signatures = case.filters.printed_names(kernels[0]) if len(kernels) == 1 else []

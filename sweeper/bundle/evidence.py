@@ -13,7 +13,7 @@ _LARGEST_FILE = 2**20
 _CUT = "[sweeper left out the start of this file]\n"
 
 
-class Evidence:
+class EvidenceFiles:
     def __init__(self, case: Case, scrubber: Scrubber) -> None:
         narrowed = case.narrowed
         shown = [*case.failure.tries, *(each for each in narrowed.attempts if each.failed)]
@@ -21,7 +21,7 @@ class Evidence:
         self._files = {
             folder_of(attempt): {
                 path.name: scrubber.scrub(_end_of(path))
-                for path in sorted(case.sweep.folder(attempt).glob("*"))
+                for path in sorted(case.sweep.folder(attempt).path.glob("*"))
                 if path.is_file() and path.suffix in (".txt", ".log")
             }
             for attempt in shown

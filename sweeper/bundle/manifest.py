@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict, dataclass, field
+from typing import Dict, Optional, Tuple
 
 from sweeper.model.attempt import Attempt, Outcome
 from sweeper.model.identity import SIMULATED_PREFIX
@@ -64,10 +65,10 @@ class Platform:
 class SharedWorkload:
     """A workload, without what ties it to the reporter's machine."""
 
-    argv: tuple[str, ...]
-    sha256: dict[str, str] = field(default_factory=dict)  # Of each file that it names.
-    included: tuple[str, ...] = ()  # Those that the bundle holds, in its workload folder.
-    env: dict[str, str] = field(default_factory=dict)
+    argv: Tuple[str, ...]
+    sha256: Dict[str, str] = field(default_factory=dict)  # Of each file that it names.
+    included: Tuple[str, ...] = ()  # Those that the bundle holds, in its workload folder.
+    env: Dict[str, str] = field(default_factory=dict)
     stdin: str = ""
     probe: bool = False  # It is sweeper's standard workload, which any board can build.
 
@@ -76,11 +77,11 @@ class SharedWorkload:
 class Manifest:
     sweeper: str  # The version that wrote it.
     sweep_id: str
-    metrics: tuple[str, ...]
+    metrics: Tuple[str, ...]
     outcome: Outcome
     hits: int
     tries: int
-    timeout_s: float | None  # The reporter's --timeout; None for auto.
+    timeout_s: Optional[float]  # The reporter's --timeout; None for auto.
     platform: Platform
     scope: Scope
     workload: SharedWorkload

@@ -2,34 +2,29 @@
 
 from __future__ import annotations
 
-import json
 import re
-from dataclasses import fields
+from dataclasses import asdict
 from pathlib import Path, PurePosixPath
-from typing import Any, Callable, Sequence, TypeVar
+from typing import Any, Sequence
 
+from sweeper import stored
 from sweeper.bundle.manifest import (
     FORMAT,
     MANIFEST,
     WORKLOAD_FOLDER,
     Manifest,
-    Platform,
     SharedWorkload,
 )
 from sweeper.bundle.workload import sha256_of
-from sweeper.config.options import OPTIONS
 from sweeper.errors import InputError
-from sweeper.model.attempt import Outcome
-from sweeper.model.setup import Scope
+from sweeper.model.setup import REPLAY_MODES, Scope
 from sweeper.profilers.registry import PROFILERS
+from sweeper.stored import Malformed
 from sweeper.text import values
 from sweeper.text.files import read_text
-from sweeper.version import __version__
-
-T = TypeVar("T")
 
 _ASK_AGAIN = "Ask its author for a new copy, made by `sweeper repro`."
-_LONGEST_TEXT, _LONGEST_LIST = 65_536, 1024
+_LONGEST_TEXT, _LONGEST_LIST, _LARGEST_COUNT = 65_536, 1024, 10**15
 _ANY_TEXT = r"[^\0\ud800-\udfff]*"
 _LABEL = r"[ -~]{0,200}"
 # No globs, which would ask for more than is shown. Commas only within perf's `pmu/terms/`.
@@ -55,16 +50,16 @@ def read_bundle(directory: Path) -> Manifest:
 def read_manifest(path: Path) -> Manifest:
     _require_plain_file(path.parent, path.name)
     try:
-        stored = json.loads(read_text(path, "bundle manifest", 1), object_pairs_hook=_unique)
-        version = _Field(stored, "")["format"].count(least=1)
-        if version > FORMAT:
-            raise InputError(
-                f"{path} has format {version}, newer than the {FORMAT} of sweeper {__version__}.",
-                "Upgrade sweeper to replay it.",
-            )
-        return manifest_from(stored)
-    except (ValueError, RecursionError) as error:
+        document = stored.parse(read_text(path, "bundle manifest", 1), object_pairs_hook=_unique)
+        stored.check_format(path, document, FORMAT)
+        manifest = stored.restore(Manifest, document)
+        _check_plain(asdict(manifest), document, "")
+        _check_claim(manifest)
+        _check_scope(manifest.scope)
+        _check_workload(manifest.workload)
+    except Malformed as error:
         raise InputError(f"{path} is no valid manifest: {error}.", _ASK_AGAIN) from error
+    return manifest
 
 
 def _refuse_stowaways(folder: Path, included: Sequence[str]) -> None:
@@ -84,133 +79,74 @@ def _require_plain_file(directory: Path, name: str) -> Path:
     return path
 
 
-def manifest_from(stored: Any) -> Manifest:
-    """Raises ValueError, which names the place that is wrong."""
-    root = _Field(stored, "")
-    metrics = root["metrics"].texts(_METRIC, "a metric's name")
-    if not metrics or len(set(metrics)) < len(metrics):
-        raise ValueError("'metrics' must name at least one metric, and none twice")
-    outcomes = [outcome.value for outcome in Outcome if outcome.is_failure]
-    labels = {each.name: root["platform"][each.name].text(_LABEL) for each in fields(Platform)}
-    root["platform"]["profiler"].one_of(list(PROFILERS))
-    hits = root["hits"].count(least=1)
-    return Manifest(
-        sweeper=root["sweeper"].text(_LABEL),
-        sweep_id=root["sweep_id"].text(_LABEL),
-        metrics=metrics,
-        outcome=Outcome(root["outcome"].one_of(outcomes)),
-        hits=hits,
-        tries=root["tries"].count(least=hits),
-        timeout_s=root["timeout_s"].unless_null(_Field.seconds),
-        platform=Platform(**labels),
-        scope=_scope(root["scope"]),
-        workload=_workload(root["workload"]),
-    )
+def _check_plain(value: Any, given: Any, place: str) -> None:
+    """No field may be missing, and none may hold more, or other, than a command line can."""
+    if isinstance(value, dict):
+        _check_plain(tuple(value), None, place)
+        for key, item in value.items():
+            inner = f"{place}.{key}".lstrip(".")
+            _require(key in given, inner, "be given")
+            _check_plain(item, given[key], inner)
+    elif isinstance(value, tuple):
+        _require(len(value) <= _LONGEST_LIST, place, f"be no longer than {_LONGEST_LIST}")
+        for item in value:
+            _check_plain(item, None, place)
+    elif isinstance(value, str):
+        _require(len(value) <= _LONGEST_TEXT and _matches(_ANY_TEXT, value), place, "be plain text")
+    elif value is not None:
+        _require(0 <= value < _LARGEST_COUNT, place, "be a number, 0 or more")
 
 
-def _scope(scope: _Field) -> Scope:
-    replay_mode = scope["replay_mode"]
-    return Scope(
-        kernels=scope["kernels"].parsed(values.pattern),
-        launch_skip=scope["launch_skip"].count(),
-        launch_count=scope["launch_count"].unless_null(_Field.count),
-        replay_mode=replay_mode.text() and replay_mode.parsed(OPTIONS["replay_mode"].parse),
-        child_processes=scope["child_processes"].switch(),
-        profile_from_start=scope["profile_from_start"].switch(),
-        per_launch=scope["per_launch"].switch(),
-        profiler_args=scope["profiler_args"].texts(),
-    )
+def _check_claim(manifest: Manifest) -> None:
+    metrics, timeout_s = manifest.metrics, manifest.timeout_s
+    _require(0 < len(metrics) == len(set(metrics)), "metrics", "name some, and none twice")
+    _require(_matches(_METRIC, *metrics), "metrics", "be the names of metrics")
+    _require(manifest.outcome.is_failure, "outcome", "be error, timeout or freeze")
+    _require(manifest.hits >= 1, "hits", "be 1 or more")
+    _require(manifest.tries >= manifest.hits, "tries", "be no fewer than the hits")
+    _require(timeout_s is None or 0 < timeout_s < 10**9, "timeout_s", "be a number of seconds")
+    labels = {f"platform.{name}": text for name, text in asdict(manifest.platform).items()}
+    labels.update(sweeper=manifest.sweeper, sweep_id=manifest.sweep_id)
+    for place, text in labels.items():
+        _require(_matches(_LABEL, text), place, "be a short, plain text")
+    is_known = manifest.platform.profiler in PROFILERS
+    _require(is_known, "platform.profiler", f"be one of {', '.join(PROFILERS)}")
 
 
-def _workload(stored: _Field) -> SharedWorkload:
-    workload = SharedWorkload(
-        argv=stored["argv"].texts(),
-        sha256=stored["sha256"].mapping("[0-9a-f]{64}", "a SHA-256 hash"),
-        included=stored["included"].texts(),
-        env=stored["env"].mapping(_ANY_TEXT, "text"),
-        stdin=stored["stdin"].text(),
-        probe=stored["probe"].switch(),
-    )
+def _check_scope(scope: Scope) -> None:
+    is_known = scope.replay_mode in ("", *REPLAY_MODES)
+    _require(is_known, "scope.replay_mode", f"be one of {', '.join(REPLAY_MODES)}")
+    try:
+        values.pattern(scope.kernels)
+    except ValueError as error:
+        raise Malformed(f"'scope.kernels' is wrong. {str(error).rstrip('.')}") from error
+
+
+def _check_workload(workload: SharedWorkload) -> None:
     # The profiler would read anything else as an option, or as a file of options.
-    if not workload.argv or not re.match(r"[^-@]", workload.argv[0]):
-        raise ValueError("'workload.argv' must begin with a program")
-    if not all(name and "=" not in name for name in workload.env):
-        raise ValueError("'workload.env' must have the names of variables as its keys")
+    has_program = bool(workload.argv and re.match(r"[^-@]", workload.argv[0]))
+    _require(has_program, "workload.argv", "begin with a program")
+    _require(_matches("[^=]+", *workload.env), "workload.env", "have names of variables as keys")
+    are_hashes = _matches("[0-9a-f]{64}", *workload.sha256.values())
+    _require(are_hashes, "workload.sha256", "hold SHA-256 hashes")
     for name in workload.included:
         path = PurePosixPath(name)
-        if path.is_absolute() or ".." in path.parts or name not in workload.sha256:
-            raise ValueError("'workload.included' must name hashed files within the bundle")
-    return workload
+        is_within = not path.is_absolute() and ".." not in path.parts and name in workload.sha256
+        _require(is_within, "workload.included", "name hashed files within the bundle")
+
+
+def _matches(pattern: str, *texts: str) -> bool:
+    return all(re.fullmatch(pattern, text, re.ASCII) for text in texts)
+
+
+def _require(is_right: bool, place: str, rule: str) -> None:
+    if not is_right:
+        raise Malformed(f"{place!a} must {rule}")
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """With a key given twice, a person could go by the one that does not count."""
     unique = dict(pairs)
     if len(unique) < len(pairs):
-        raise ValueError("it gives a key twice")
+        raise Malformed("it gives a key twice")
     return unique
-
-
-class _Field:
-    """A JSON value that knows its place, so that a refusal can name it."""
-
-    def __init__(self, value: Any, place: str) -> None:
-        self._value = value
-        self._place = place
-
-    def __getitem__(self, key: str) -> _Field:
-        self._require(isinstance(self._value, dict), "a mapping")
-        place = f"{self._place}.{key}".lstrip(".")
-        if key not in self._value:
-            raise ValueError(f"it lacks '{place}'")
-        return _Field(self._value[key], place)
-
-    def text(self, pattern: str = _ANY_TEXT, meaning: str = "plain text") -> str:
-        is_text = isinstance(self._value, str) and len(self._value) <= _LONGEST_TEXT
-        self._require(is_text and bool(re.fullmatch(pattern, self._value, re.ASCII)), meaning)
-        return str(self._value)
-
-    def texts(self, pattern: str = _ANY_TEXT, meaning: str = "plain text") -> tuple[str, ...]:
-        self._require_collection(list, "list")
-        items = (_Field(item, f"{self._place}[{at}]") for at, item in enumerate(self._value))
-        return tuple(item.text(pattern, meaning) for item in items)
-
-    def mapping(self, pattern: str, meaning: str) -> dict[str, str]:
-        self._require_collection(dict, "mapping")
-        keys = _Field(list(self._value), self._place).texts()
-        return {key: self[key].text(pattern, meaning) for key in keys}
-
-    def one_of(self, choices: list[str]) -> str:
-        return self.text("|".join(choices), f"one of {', '.join(choices)}")
-
-    def parsed(self, parse: Callable[[str], str]) -> str:
-        text = self.text()
-        try:
-            return parse(text)
-        except (ValueError, OverflowError) as error:
-            raise ValueError(f"'{self._place}' is wrong. {str(error).rstrip('.')}") from error
-
-    def count(self, least: int = 0) -> int:
-        is_count = type(self._value) is int and least <= self._value < 10**15
-        self._require(is_count, f"a whole number, {least} or more")
-        return int(self._value)
-
-    def seconds(self) -> float:
-        is_number = type(self._value) in (int, float)
-        self._require(is_number and 0 < self._value < 10**9, "a number of seconds")
-        return float(self._value)
-
-    def switch(self) -> bool:
-        self._require(isinstance(self._value, bool), "true or false")
-        return bool(self._value)
-
-    def unless_null(self, read: Callable[[_Field], T]) -> T | None:
-        return None if self._value is None else read(self)
-
-    def _require_collection(self, kind: type, noun: str) -> None:
-        self._require(type(self._value) is kind, f"a {noun}")
-        self._require(len(self._value) <= _LONGEST_LIST, f"no longer than {_LONGEST_LIST}")
-
-    def _require(self, is_right: bool, meaning: str) -> None:
-        if not is_right:
-            raise ValueError(f"{ascii(self._place) if self._place else 'it'} must be {meaning}")

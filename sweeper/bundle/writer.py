@@ -10,7 +10,7 @@ from pathlib import Path
 from sweeper import durable, probe
 from sweeper.bundle import documents
 from sweeper.bundle.case import Case
-from sweeper.bundle.evidence import EVIDENCE_FOLDER, Evidence
+from sweeper.bundle.evidence import EVIDENCE_FOLDER, EvidenceFiles
 from sweeper.bundle.manifest import MANIFEST, WORKLOAD_FOLDER, Manifest, Platform
 from sweeper.bundle.reader import read_manifest
 from sweeper.bundle.workload import scrubbed_words, share
@@ -41,7 +41,7 @@ def write_bundle(case: Case, directory: Path, include_workload: bool = False) ->
         scope=replace(scope, profiler_args=profiler_args),
         workload=workload,
     )
-    evidence = Evidence(case, scrubber)
+    evidence = EvidenceFiles(case, scrubber)
     # The manifest goes first: by it, a bundle that was cut short is known and can be replaced.
     texts = {MANIFEST: manifest.to_json(), documents.SCRIPT: documents.script(case, manifest)}
     settings = {

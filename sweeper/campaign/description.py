@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Mapping
+from typing import Any, Dict, Mapping, Optional, Tuple
 
 from sweeper.config.load import build_config
 from sweeper.config.options import Config
 from sweeper.config.settings import overlay
-from sweeper.stored import restore
 
 
 @dataclass(frozen=True)
@@ -16,7 +15,7 @@ class Place:
     """How to ask labgrid for a board."""
 
     name: str = ""
-    tags: dict[str, str] = field(default_factory=dict)
+    tags: Dict[str, str] = field(default_factory=dict)
     coordinator: str = ""
     wait_s: float = 600.0
 
@@ -43,14 +42,14 @@ class Member:
     """One board, with its tasks in their order."""
 
     name: str
-    tasks: tuple[Task, ...]
-    place: Place | None = None
-    budget_s: float | None = None  # For all of its tasks together.
+    tasks: Tuple[Task, ...]
+    place: Optional[Place] = None
+    budget_s: Optional[float] = None  # For all of its tasks together.
 
 
 @dataclass(frozen=True)
 class Lab:
-    members: tuple[Member, ...]
+    members: Tuple[Member, ...]
     on_finish: str = ""
 
     def with_settings(self, settings: Mapping[str, Any]) -> Lab:
@@ -65,15 +64,3 @@ class Lab:
             return replace(member, tasks=tasks, budget_s=settings.get("budget", member.budget_s))
 
         return Lab(tuple(map(changed, self.members)), settings.get("on_finish", self.on_finish))
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Lab:
-        return restore(cls, stored, members=tuple(map(_member, stored["members"])))
-
-
-def _member(stored: Mapping[str, Any]) -> Member:
-    tasks = (
-        restore(Task, each, config=restore(Config, each["config"])) for each in stored["tasks"]
-    )
-    place = restore(Place, stored["place"]) if stored["place"] else None
-    return restore(Member, stored, tasks=tuple(tasks), place=place)

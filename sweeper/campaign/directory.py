@@ -8,14 +8,15 @@ import shutil
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Callable, Iterator, Mapping, TypeVar
+from typing import Any, Iterator, Mapping, TypeVar
 
-from sweeper import durable
+from sweeper import durable, stored
 from sweeper.campaign.description import Lab, Member, Task
 from sweeper.errors import InputError
+from sweeper.journal.directory import SweepDirectory
 from sweeper.journal.history import History
-from sweeper.journal.journal import JOURNAL, Journal, lock_directory, read_history
-from sweeper.results.dataset import DATASET
+from sweeper.journal.journal import Journal, make_out_directory, read_history
+from sweeper.journal.lock import lock_directory
 from sweeper.results.discovery import sweep_directories
 from sweeper.version import __version__
 
@@ -57,15 +58,11 @@ class LabDirectory:
 
     @classmethod
     def create(cls, path: Path, lab: Lab) -> LabDirectory:
-        try:
-            durable.make_directory(path)
-        except (FileExistsError, NotADirectoryError, PermissionError) as error:
-            cause = f"Cannot make the directory {path}: {error.strerror}."
-            raise InputError(cause, "Give another --out.") from error
+        make_out_directory(path)
         return cls(path, lab)
 
     def describe(self, lab: Lab) -> None:
-        write_document(self.path / LAB, asdict(lab))
+        write_document(self.path / LAB, lab)
         self.lab = lab
 
     def change(self, settings: Mapping[str, Any]) -> None:
@@ -81,7 +78,7 @@ class LabDirectory:
 
 
 def is_lab_directory(path: Path) -> bool:
-    return (path / LAB).is_file() and not (path / JOURNAL).exists()
+    return (path / LAB).is_file() and not SweepDirectory(path).journal.exists()
 
 
 def lab_around(sweep_directory: Path) -> Path | None:
@@ -108,34 +105,32 @@ def sweeps_of(lab: Lab, path: Path) -> Iterator[tuple[Member, Task, Path]]:
 
 
 def read_description(path: Path) -> Lab:
-    return read_document(path / LAB, Lab.from_json)
+    return read_document(path / LAB, Lab)
 
 
-def write_document(path: Path, content: Mapping[str, Any]) -> None:
+def write_document(path: Path, content: Any) -> None:
+    """Store one of a lab's dataclasses."""
     durable.make_directory(path.parent)
-    document = {"format": FORMAT, "sweeper": __version__, **content}
+    document = {"format": FORMAT, "sweeper": __version__, **asdict(content)}
     durable.write(path, json.dumps(document, indent=1) + "\n")
 
 
-def read_document(path: Path, restore: Callable[[Mapping[str, Any]], T]) -> T:
+def read_document(path: Path, kind: type[T]) -> T:
     try:
-        document = json.loads(path.read_bytes())
-        if document["format"] > FORMAT:
-            raise InputError(
-                f"{path} has format {document['format']}, newer than the {FORMAT} of sweeper "
-                f"{__version__}.",
-                "Upgrade sweeper to open it.",
-            )
-        return restore(document)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        document = stored.parse(path.read_bytes())
+        stored.check_format(path, document, FORMAT)
+        return stored.restore(kind, document)
+    except (OSError, stored.Malformed) as error:
         raise InputError(
-            f"{path} is missing or damaged ({error!r}).",
+            f"{path} is missing or damaged ({error}).",
             "Restore it from a copy. `sweeper merge` and `sweeper matrix` work without it.",
         ) from error
 
 
 def _journal(folder: Path, task: Task) -> Journal:
-    return Journal(folder) if (folder / JOURNAL).exists() else Journal.create(folder, task.config)
+    if SweepDirectory(folder).journal.exists():
+        return Journal(folder)
+    return Journal.create(folder, task.config)
 
 
 def _make_room(path: Path) -> None:
@@ -146,7 +141,8 @@ def _make_room(path: Path) -> None:
             shutil.rmtree(path / LISTS, ignore_errors=True)
             shutil.rmtree(path / BOARDS, ignore_errors=True)
             return
-    if any((path / name).exists() for name in (LAB, BOARDS, JOURNAL, DATASET, "matrix.json")):
+    taken = (path / LAB, path / BOARDS, path / "matrix.json", *SweepDirectory(path).results)
+    if any(each.exists() for each in taken):
         raise InputError(
             f"{path} already holds a sweep's results.",
             f"Go on with `sweeper resume {path}`, or give another --out.",

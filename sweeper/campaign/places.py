@@ -27,6 +27,19 @@ _NOT_OURS = re.compile(r"matches nothing|is not acquired|acquired by a different
 
 
 @dataclass(frozen=True)
+class Reservation:
+    coordinator: str
+    token: str
+
+
+@dataclass(frozen=True)
+class PinnedPlace:
+    """The place that a board's results come from, whichever others fit its tags."""
+
+    name: str
+
+
+@dataclass(frozen=True)
 class Access:
     """The way to a place that is held."""
 
@@ -50,7 +63,7 @@ def holding(
     pace.check()
     token = client.run("reserve", "--shell", *place.filters).strip().rpartition("=")[2]
     try:
-        write_document(record, {"coordinator": client.coordinator, "token": token})
+        write_document(record, Reservation(client.coordinator, token))
         _acquire(client, place, token, pace)
         with _refreshing(client, token, on_loss):
             yield _access(client, token)
@@ -62,8 +75,8 @@ def holding(
 def release(record: Path) -> None:
     """Give up what an earlier run may still hold."""
     if record.exists():
-        coordinator, token = read_document(record, lambda r: (r["coordinator"], r["token"]))
-        _release(Client(coordinator), token, record)
+        reservation = read_document(record, Reservation)
+        _release(Client(reservation.coordinator), reservation.token, record)
 
 
 def _acquire(client: Client, place: Place, token: str, pace: Pace) -> None:

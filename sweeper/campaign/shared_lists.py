@@ -11,12 +11,12 @@ import json
 import math
 import threading
 from dataclasses import asdict, replace
-from functools import partial
 from pathlib import Path
 from typing import Iterator, Sequence
 
 from sweeper.campaign.directory import LISTS, Part, read_document, write_document
 from sweeper.journal.history import History
+from sweeper.journal.records import FewerMetrics, MoreMetrics
 from sweeper.model.attempt import Purpose, Step
 from sweeper.model.plan import Plan
 from sweeper.pace import Pace
@@ -24,7 +24,6 @@ from sweeper.planning.evidence import Evidence, hung
 from sweeper.planning.planner import Planner
 from sweeper.planning.strategies import sort_into_lanes, ties_by_metric
 from sweeper.runner.loop import MakeSource, planner
-from sweeper.stored import restore
 
 _SMALLEST_BATCH = 8  # Below this, start-ups cost more than an even finish saves.
 
@@ -93,13 +92,13 @@ class Sharing:
             if name not in self._lists:
                 path = _list_path(self._directory, name)
                 if not path.exists():
-                    write_document(path, asdict(part.history.plan))
+                    write_document(path, part.history.plan)
                 self._lists[name] = SharedList(read_list(self._directory, name))
             share = replace(self._lists[name].plan, metrics=(), share_of=name)
             plans = [each.history.plan for each in self._sharers(name)]
             if any(plan.unavailable or plan.skipped for plan in plans):
                 share = replace(share, unavailable={}, skipped={})
-            part.journal.append("plan", **asdict(share))
+            part.journal.append(share)
 
     def leave(self, part: Part, is_lost: bool) -> int:
         """End a part's turn, and give the number of metrics that others may now take over."""
@@ -138,7 +137,7 @@ class Sharing:
 
     def _assign(self, part: Part, metrics: list[str]) -> bool:
         if metrics:
-            part.journal.append("more_metrics", metrics=metrics)
+            part.journal.append(MoreMetrics(tuple(metrics)))
             self._lists[part.history.plan.share_of].free -= set(metrics)
         return bool(metrics)
 
@@ -149,7 +148,7 @@ class Sharing:
         shared, kept = self._lists[plan.share_of], _bound_to(part.history, is_lost)
         metrics = [each for each in plan.metrics if kept.isdisjoint(shared.ties.get(each, [each]))]
         if metrics:
-            part.journal.append("fewer_metrics", metrics=metrics)
+            part.journal.append(FewerMetrics(tuple(metrics)))
             shared.free.update(metrics)
         return len(metrics)
 
@@ -183,21 +182,23 @@ def suspects(history: History) -> list[str]:
     """The metrics that may have brought down a board which has not been seen to work since."""
     attempts = [history.open_attempt, *history.doubts]
     attempts += [
-        history.by_number[e.attempt] for e in (history.wedge, history.unchecked_reset) if e
+        history.by_number[e.attempt]
+        for e in (history.recovery.wedge, history.recovery.unchecked_reset)
+        if e
     ]
     blamable = (each for each in attempts if each and not each.purpose.is_control)
     return list(dict.fromkeys(metric for each in blamable for metric in each.metrics))
 
 
 def read_list(directory: Path, name: str) -> Plan:
-    return read_document(_list_path(directory, name), partial(restore, Plan))
+    return read_document(_list_path(directory, name), Plan)
 
 
 def _bound_to(history: History, is_lost: bool) -> set[str]:
     """What must stay with a sweep. One that can go on also keeps what it has begun to split."""
-    records = Evidence(history.attempts).records.items()
-    begun = {metric for metric, record in records if record.failed_batch and not is_lost}
-    return {metric for metric, record in records if record.settled} | begun | {*suspects(history)}
+    evidence = Evidence(history.attempts).by_metric.items()
+    begun = {metric for metric, known in evidence if known.failed_batch and not is_lost}
+    return {metric for metric, known in evidence if known.settled} | begun | {*suspects(history)}
 
 
 def _list_name(part: Part) -> str:

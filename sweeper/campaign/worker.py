@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Callable, Iterator, Sequence
 
@@ -18,7 +18,7 @@ from sweeper.campaign.directory import RESERVATION, Part, read_document, write_d
 from sweeper.campaign.shared_lists import Sharing, suspects
 from sweeper.config.options import Config
 from sweeper.errors import StoppedEarly, SweeperError
-from sweeper.journal.history import State
+from sweeper.journal.records import Resumed, State, Stop
 from sweeper.pace import Interrupted, OutOfTime, Pace
 from sweeper.results.sweep import Sweep
 from sweeper.runner.loop import is_done, planner
@@ -26,7 +26,7 @@ from sweeper.runner.observer import Observer
 from sweeper.runner.runner import Session
 from sweeper.text.words import counted
 
-_PLACE = "place.json"  # The place that a board's results come from, whichever others fit its tags.
+_PLACE = "place.json"
 _POWER_ON_S = 240.0
 
 
@@ -73,7 +73,7 @@ class Shift:
         # A sweep that the board went down in comes first: the next reset erases the evidence.
         self._parts = sorted(parts, key=lambda part: not _is_in_doubt(part))
         self._member = parts[0].member
-        self._folder = parts[0].journal.directory.parent
+        self._folder = parts[0].journal.directory.path.parent
         self._sharing, self._observer = sharing, observer
         self._pace = BoardPace(lab_pace, self._member.budget_s)
         self._was_given_up = any(_is_in_doubt(part) and _has_stopped(part) for part in parts)
@@ -84,7 +84,7 @@ class Shift:
         try:
             for part in self._parts:
                 if part.history.stop or part.history.by_number or self._is_behind(part):
-                    part.journal.append("resume", config=asdict(self._config_so_far(part)))
+                    part.journal.append(Resumed(self._config_so_far(part)))
             for part in [each for each in self._to_do if not self._needs_the_board(each)]:
                 self._end(part, None)
             places.release(self._folder / RESERVATION)
@@ -105,7 +105,7 @@ class Shift:
     def _needs_the_board(self, part: Part) -> bool:
         history = part.history
         has_more = self._sharing.has_more_for(part) or not is_done(history, planner)
-        return has_more or bool(Sweep(part.journal.directory, history).lost_attempts)
+        return has_more or bool(Sweep(part.journal.directory.path, history).lost_attempts)
 
     def _takes_over(self) -> bool:
         sound = [part for part in self._parts if part.task.shares and not part.ending]
@@ -122,7 +122,7 @@ class Shift:
 
     def _sweep(self, part: Part, config: Config) -> None:
         if config != part.history.config:
-            part.journal.append("resume", config=asdict(config))
+            part.journal.append(Resumed(config))
         try:
             Session(part.journal, self._observer, self._pace).run(self._sharing.source_for(part))
         except SweeperError as error:
@@ -144,22 +144,22 @@ class Shift:
             yield lambda config: config
             return
         if any(part.history.setup for part in self._parts) and pin.exists():
-            place = replace(place, name=read_document(pin, lambda d: d["name"]), tags={})
+            place = replace(place, name=read_document(pin, places.PinnedPlace).name, tags={})
         self._observer.waiting(f"Reserving the labgrid place {place}")
         with places.holding(place, self._folder / RESERVATION, self._pace, self._pace.halt) as held:
-            write_document(pin, {"name": held.place})
+            write_document(pin, places.PinnedPlace(held.place))
             self._observer.note(f"Holding the place {held.place}, at {held.host}.")
             config = held.applied_to(first.task.config)
             if held.was_off:
                 self._observer.waiting(f"Switched {held.place} on, and waiting for it to boot")
-                self._knock(config, first.journal.directory, _POWER_ON_S)
+                self._knock(config, first.journal.directory.simulated_board, _POWER_ON_S)
             self._make_sure_it_is_back(first, config)
             yield held.applied_to
 
     def _make_sure_it_is_back(self, part: Part, config: Config) -> None:
         """A board that was given up is not waited for again, unless its power can be cycled."""
         if self._was_given_up and _is_in_doubt(part) and not config.power_command:
-            self._knock(config, part.journal.directory, 0)
+            self._knock(config, part.journal.directory.simulated_board, 0)
 
     def _knock(self, config: Config, directory: Path, patience_s: float) -> None:
         board = Board(transport_for(config, directory), self._pace, lambda _: None)
@@ -205,11 +205,11 @@ def record_stop(part: Part) -> None:
     state, stop = state_after(part.ending), part.history.stop
     if not stop or stop.state is not state:
         reason = getattr(part.ending, "cause", str(part.ending or ""))
-        part.journal.append("stop", state=state, reason=reason)
+        part.journal.append(Stop(state, reason))
 
 
 def _is_in_doubt(part: Part) -> bool:
-    return bool(part.history.open_attempt or part.history.wedge)
+    return bool(part.history.open_attempt or part.history.recovery.wedge)
 
 
 def _has_stopped(part: Part) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Mapping
 
@@ -12,9 +11,11 @@ from sweeper.cli.views.terminal import show, tell, warn
 from sweeper.errors import InputError, SetupError
 from sweeper.journal.history import History
 from sweeper.journal.journal import Journal
+from sweeper.journal.records import JobBegun, Resumed
 from sweeper.model.attempt import Attempt
 from sweeper.planning.evidence import how_it_failed
 from sweeper.planning.native import NativeRun, survivors
+from sweeper.results.discovery import open_sweep
 from sweeper.results.sweep import Sweep
 from sweeper.text.words import counted
 
@@ -25,7 +26,7 @@ def export_native(directory: Path, output: Path) -> None:
     with Journal(directory) as journal:
         history = journal.history
         metrics, left_out = survivors(history)
-        _require_something_to_run(Sweep(directory, history), metrics)
+        _require_something_to_run(open_sweep(directory, history), metrics)
         durable.make_directory(output.resolve().parent)
         job = {
             "kind": "native",
@@ -34,10 +35,10 @@ def export_native(directory: Path, output: Path) -> None:
             "after": max(history.by_number),
             "output": str(output.resolve()),
         }
-        journal.append("resume", config=asdict(history.config))
+        journal.append(Resumed(history.config))
         # The same command after a reset must report that, and not freeze the board again.
         if {**job, "after": 0} != {**history.job, "after": 0}:
-            journal.append("job", job=job)
+            journal.append(JobBegun(job))
         carry_on(journal)
 
 
@@ -46,7 +47,7 @@ def source(history: History, job: Mapping[str, Any]) -> NativeRun:
 
 
 def finish(journal: Journal, job: Mapping[str, Any]) -> None:
-    sweep, run = Sweep(journal.directory, journal.history), source(journal.history, job)
+    sweep, run = Sweep(journal.directory.path, journal.history), source(journal.history, job)
     for attempt in journal.history.attempts:
         run.observe(attempt)
     if not run.attempt:
@@ -70,11 +71,7 @@ def finish(journal: Journal, job: Mapping[str, Any]) -> None:
 
 
 def _require_something_to_run(sweep: Sweep, metrics: list[str]) -> None:
-    if sweep.history.imported:
-        raise InputError(
-            f"{sweep.directory} holds imported logs, so there is no board to run the metrics on.",
-            "Export a sweep that `sweeper run` made.",
-        )
+    sweep.require_board()
     if not metrics:
         raise InputError(
             f"No metric of {sweep.directory} has passed.",
@@ -85,7 +82,7 @@ def _require_something_to_run(sweep: Sweep, metrics: list[str]) -> None:
 
 
 def _reports_of(sweep: Sweep, attempt: Attempt) -> list[Path]:
-    folder, name = sweep.folder(attempt), Path(sweep.profiler.native_report)
+    folder, name = sweep.folder(attempt).path, Path(sweep.profiler.native_report)
     reports = [path for path in folder.glob(f"{name.stem}*{name.suffix}") if path.stat().st_size]
     if attempt.failed or not reports:
         what = how_it_failed(attempt.outcome) if attempt.failed else "wrote no report"

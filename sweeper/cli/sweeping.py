@@ -14,19 +14,18 @@ from typing import Any, Dict, Iterator, NamedTuple, Optional
 import typer
 
 from sweeper.boards import shell
-from sweeper.boards.transports import SIMULATED_ROOT
 from sweeper.cli.jobs import JOBS
 from sweeper.cli.views.progress import shown, watching
 from sweeper.cli.views.summary import in_words, show_verdicts
 from sweeper.cli.views.terminal import show, tell, warn
 from sweeper.config.options import Config
 from sweeper.errors import InputError, SetupError, StoppedEarly, SweeperError
-from sweeper.journal.history import State
-from sweeper.journal.journal import JOURNAL, Journal
+from sweeper.journal.directory import LOGS, SweepDirectory
+from sweeper.journal.journal import Journal
+from sweeper.journal.records import JobBegun, State, Stop
 from sweeper.model.verdict import Verdict
 from sweeper.pace import Interrupted, Pace
-from sweeper.results.dataset import DATASET, VERDICTS, Tables, write_tables
-from sweeper.results.discovery import LOGS
+from sweeper.results.dataset import Tables, write_tables
 from sweeper.results.sweep import Sweep
 from sweeper.runner.loop import is_done, planner
 from sweeper.runner.runner import Session
@@ -41,7 +40,7 @@ def start(config: Config, job: Optional[Dict[str, Any]] = None) -> None:
     was_there = directory.exists()
     with Journal.create(directory, config) as journal:
         if job:
-            journal.append("job", job=job)
+            journal.append(JobBegun(job))
         try:
             carry_on(journal)
         finally:
@@ -64,7 +63,7 @@ def carry_on(journal: Journal) -> None:
     @lru_cache(maxsize=None)
     def save() -> _Saved:
         if is_aside and not ending and not is_done(journal.history, planner):
-            journal.append("stop", state=State.STOPPED, reason="Some metrics are still pending.")
+            journal.append(Stop(State.STOPPED, "Some metrics are still pending."))
         return _save(journal)
 
     try:
@@ -84,7 +83,7 @@ def carry_on(journal: Journal) -> None:
     if kind and (ending is None or isinstance(ending, StoppedEarly)):
         kind.finish(journal, job)
     if ending:
-        raise_ending(ending, f"sweeper resume {shlex.quote(shown(journal.directory))}")
+        raise_ending(ending, f"sweeper resume {shlex.quote(shown(journal.directory.path))}")
 
 
 @contextmanager
@@ -113,12 +112,12 @@ def _never_began(journal: Journal) -> bool:
     return not history.by_number and not may_go_on
 
 
-def _remove(directory: Path, keep_folder: bool) -> None:
+def _remove(directory: SweepDirectory, keep_folder: bool) -> None:
     with suppress(OSError):
-        shutil.rmtree(directory / SIMULATED_ROOT, ignore_errors=True)
-        (directory / JOURNAL).unlink()
+        shutil.rmtree(directory.simulated_board, ignore_errors=True)
+        directory.journal.unlink()
         if not keep_folder:
-            directory.rmdir()
+            directory.path.rmdir()
 
 
 class _Saved(NamedTuple):
@@ -128,10 +127,10 @@ class _Saved(NamedTuple):
 
 
 def _save(journal: Journal) -> _Saved:
-    from sweeper.report import write_report
+    from sweeper.report.page import write_report
 
-    sweep = Sweep(journal.directory, journal.history)
-    return _Saved(sweep, write_tables(sweep.directory, [sweep]), write_report(sweep))
+    sweep = Sweep(journal.directory.path, journal.history)
+    return _Saved(sweep, write_tables(sweep.directory.path, [sweep]), write_report(sweep))
 
 
 def _wind_up(saved: _Saved, with_summary: bool) -> None:
@@ -164,11 +163,15 @@ def _headline(sweep: Sweep, values: int) -> str:
 
 def _show_files(sweep: Sweep, report: Path) -> None:
     show()
-    for name, path in (("Values", DATASET), ("Verdicts", VERDICTS), ("Report", report.name)):
-        show(f"{name:<10}{shown(sweep.directory / path)}")
+    for name, path in (
+        ("Values", sweep.directory.dataset),
+        ("Verdicts", sweep.directory.verdicts),
+        ("Report", report),
+    ):
+        show(f"{name:<10}{shown(path)}")
     frozen = [each.metric for each in sweep.findings.values() if each.verdict is Verdict.FREEZE]
     if frozen and not sweep.history.job:
-        command = ["sweeper", "repro", shown(sweep.directory), "--metric", frozen[0]]
+        command = ["sweeper", "repro", shown(sweep.directory.path), "--metric", frozen[0]]
         show(f"\nTo report a freeze: {shlex.join(command)} --minimize -o freeze-report")
 
 
@@ -178,7 +181,7 @@ def _run_hook(sweep: Sweep) -> None:
     if not command or not stop or stop.state is State.INTERRUPTED:
         return
     summary = f"{sweep.setup.identity.board}: {in_words(sweep.findings)}"
-    call_hook(command, sweep.directory, stop.state.value, summary)
+    call_hook(command, sweep.directory.path, stop.state.value, summary)
 
 
 def call_hook(command: str, directory: Path, state: str, summary: str) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 from dataclasses import dataclass, field, fields
-from typing import Any, Callable, NamedTuple
+from typing import Any, Callable, Dict, NamedTuple, Optional, Tuple
 
 from sweeper.errors import did_you_mean
 from sweeper.model.setup import REPLAY_MODES
@@ -43,17 +43,17 @@ def _profiler(raw: values.Raw) -> str:
 # fmt: off
 @dataclass(frozen=True)
 class Config:
-    workload: tuple[str, ...] = option(
+    workload: Tuple[str, ...] = option(
         (), values.words, WORKLOAD, "COMMAND", "The command to profile.")
     name: str = option(
         "", values.text, WORKLOAD, "TEXT", "What results call the workload. Default: its command.")
     cwd: str = option(
         "", values.text, WORKLOAD, "DIR", "The workload's directory on the board.")
-    env: dict[str, str] = option(
+    env: Dict[str, str] = option(
         {}, values.variables, WORKLOAD, "NAME=VALUE...", "Add to the workload's environment.")
     stdin: str = option(
         "", values.text, WORKLOAD, "FILE", "A file on the board that the workload reads as input.")
-    copy: tuple[str, ...] = option(
+    copy: Tuple[str, ...] = option(
         (), values.texts, WORKLOAD, "PATH...",
         "Copy this file or folder into the workload's directory first.")
     probe: bool = option(
@@ -63,19 +63,19 @@ class Config:
     profiler: str = option(
         "auto", _profiler, METRICS, "NAME|PATH",
         "nvprof, ncu, perf or a binary. Default: the one for the GPU.")
-    metrics: tuple[str, ...] = option(
+    metrics: Tuple[str, ...] = option(
         (), metric_list, METRICS, "LIST...",
         "Names, globs, presets or `all`. Default: the profiler's `default` preset.")
     metrics_file: str = option(
         "", values.text, METRICS, "FILE", "Read such a list from a file.")
-    exclude: tuple[str, ...] = option(
+    exclude: Tuple[str, ...] = option(
         (), metric_list, METRICS, "LIST...", "Leave these names, globs or presets out.")
-    together: tuple[tuple[str, ...], ...] = option(
+    together: Tuple[Tuple[str, ...], ...] = option(
         (), metric_groups, METRICS, "LIST...", "Measure these metrics in one attempt.")
     strategy: str = option(
         "auto", values.choice("auto", "isolate", "batch"), METRICS, "auto|isolate|batch",
         "When metrics may share a process. With auto, once they have proved safe.")
-    history: tuple[str, ...] = option(
+    history: Tuple[str, ...] = option(
         (), values.texts, METRICS, "PATH...",
         "Earlier sweeps or matrix files to learn from, besides those under logs/.")
     retest: bool = option(
@@ -87,7 +87,7 @@ class Config:
         "", values.pattern, KERNELS, "REGEX", "Profile only kernels whose names match.")
     launch_skip: int = option(
         0, values.count, KERNELS, "N", "Skip this many launches first.")
-    launch_count: int | None = option(
+    launch_count: Optional[int] = option(
         None, values.count, KERNELS, "N", "Profile this many launches; 0 for all.")
     replay_mode: str = option(
         "", values.choice(*REPLAY_MODES), KERNELS,
@@ -98,20 +98,20 @@ class Config:
         True, values.boolean, KERNELS, "", "Turn off to wait for cudaProfilerStart.")
     per_launch: bool = option(
         False, values.boolean, KERNELS, "", "Keep each launch's value, not the mean.")
-    profiler_args: tuple[str, ...] = option(
+    profiler_args: Tuple[str, ...] = option(
         (), values.words, KERNELS, "ARGS", "More arguments for the profiler.")
 
-    timeout: float | None = option(
+    timeout: Optional[float] = option(
         None, values.unless("auto", values.duration_s), LIMITS, "auto|DURATION",
         "The limit for an attempt with one metric. With auto, it follows from the controls.")
     retries: int = option(
         1, values.count, LIMITS, "N", "Further tries for a metric that failed alone.")
-    budget: float | None = option(
+    budget: Optional[float] = option(
         None, values.unless("none", values.duration_s), LIMITS, "DURATION",
         "Stop within this time; `resume` goes on.")
     combination_budget: int = option(
         16, values.count, LIMITS, "N", "Attempts to spend on a batch whose parts all pass.")
-    trace: float | None = option(
+    trace: Optional[float] = option(
         10.0, values.unless("off", values.duration_s), LIMITS, "off|DURATION",
         "How much of the workload to trace for the timeline.")
     min_free_memory: int = option(
@@ -132,7 +132,7 @@ class Config:
         False, values.boolean, SAFETY, "", "Install a systemd unit that goes on after a reset.")
     power_command: str = option(
         "", values.text, SAFETY, "CMD", "A shell command on the host that power-cycles the board.")
-    power_after: float | None = option(
+    power_after: Optional[float] = option(
         None, values.unless("auto", values.duration_s), SAFETY, "auto|DURATION",
         "How long a silent board gets before its power is cycled.")
     after_boot: str = option(

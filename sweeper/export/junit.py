@@ -10,7 +10,6 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from sweeper import durable
-from sweeper.journal.history import State
 from sweeper.model.verdict import Verdict
 from sweeper.results.sweep import Sweep
 
@@ -45,21 +44,12 @@ def _suite(sweep: Sweep) -> Element:
             SubElement(case, "skipped", message=message)
         elif finding.verdict is not Verdict.OK:
             SubElement(case, "failure", type=finding.verdict.value, message=message).text = message
-    if reason := _set_up_failure(sweep):
+    # It blames no metric, so without a test of its own it would look like a pass.
+    if reason := sweep.setup_failure:
         case = SubElement(suite, "testcase", classname=group, name="set-up", time="0")
         SubElement(case, "error", message=reason).text = reason
     _count(suite)
     return suite
-
-
-def _set_up_failure(sweep: Sweep) -> str:
-    """It blames no metric, so without a test of its own it would look like a pass."""
-    history = sweep.history
-    if history.imported:
-        return next((attempt.reason for attempt in history.attempts if attempt.failed), "")
-    if history.stop and history.stop.state is State.FAILED:
-        return history.stop.reason or "the set-up was not usable"
-    return ""
 
 
 def _count(parent: Element) -> None:

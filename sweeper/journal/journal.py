@@ -1,84 +1,68 @@
-"""The append-only file that holds a sweep's whole state, and the lock on its directory."""
+"""The append-only file that holds a sweep's whole state."""
 
 from __future__ import annotations
 
-import fcntl
 import json
 import os
 import shlex
 import time
 import uuid
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
-from sweeper import durable
+from sweeper import durable, stored
 from sweeper.config.options import Config
-from sweeper.errors import InputError, SetupError
+from sweeper.errors import InputError
+from sweeper.journal import records
+from sweeper.journal.directory import SweepDirectory
 from sweeper.journal.history import History
+from sweeper.journal.lock import lock_directory
+from sweeper.journal.records import Created, Record
 from sweeper.version import __version__
 
-JOURNAL = "journal.jsonl"
 FORMAT = 1
-
-
-def attempt_directory(sweep_directory: Path, number: int) -> Path:
-    return sweep_directory / "attempts" / f"{number:04d}"
 
 
 def read_history(directory: Path) -> History:
     """Read a journal without locking it, so also while its sweep runs."""
-    return _replay(directory / JOURNAL)[0]
+    return _replay(SweepDirectory(directory).journal)[0]
 
 
-def is_running(directory: Path) -> bool:
-    descriptor = os.open(directory, os.O_RDONLY)
+def make_out_directory(path: Path) -> None:
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    finally:
-        os.close(descriptor)
-    return False
+        durable.make_directory(path)
+    except (FileExistsError, NotADirectoryError, PermissionError) as error:
+        cause = f"Cannot make the directory {path}: {error.strerror}."
+        raise InputError(cause, "Give another --out.") from error
 
 
 class Journal:
     """The one writer of a sweep directory. `history` always matches what is on disk."""
 
-    def __init__(self, directory: Path, first_record: dict[str, Any] | None = None) -> None:
-        self.directory = directory.absolute()
-        self._path = self.directory / JOURNAL
-        if not first_record and not self._path.is_file():
-            raise _no_sweep(directory)
-        self._lock = lock_directory(directory)
+    def __init__(self, path: Path, created: Created | None = None) -> None:
+        self.directory = SweepDirectory(path.absolute())
+        if not created and not self.directory.journal.is_file():
+            raise _no_sweep(path)
+        self._lock = lock_directory(path)
         try:
-            if first_record:
-                self._begin(first_record)
-            self.history, self._length, self._sequence = _replay(self._path)
+            if created:
+                self._begin(created)
+            self.history, self._length, self._sequence = _replay(self.directory.journal)
         except BaseException:
             self.close()
             raise
 
     @classmethod
-    def create(cls, directory: Path, config: Config, imported: bool = False) -> Journal:
-        try:
-            durable.make_directory(directory)
-        except (FileExistsError, NotADirectoryError, PermissionError) as error:
-            raise InputError(
-                f"Cannot make the directory {directory}: {error.strerror}.", "Give another --out."
-            ) from error
-        first = {"type": "sweep", "format": FORMAT, "sweeper": __version__, "imported": imported}
-        return cls(directory, {**first, "id": uuid.uuid4().hex[:12], "config": asdict(config)})
+    def create(cls, path: Path, config: Config, imported: bool = False) -> Journal:
+        make_out_directory(path)
+        return cls(path, Created(FORMAT, uuid.uuid4().hex[:12], config, __version__, imported))
 
-    def append(self, kind: str, **fields: Any) -> None:
-        line = _line(self._sequence + 1, {"type": kind, **fields})
-        if self._path.stat().st_size != self._length:
-            # What a reset or a full disk left of a record was never acted on.
-            os.truncate(self._path, self._length)
-        durable.append(self._path, line)
-        self._length += len(line)
+    def append(self, record: Record) -> None:
+        """Return once the record is on disk. One that could not be read back is not written."""
+        line = _line(record, self._sequence + 1)
+        read_back = stored.restore(type(record), json.loads(line))
+        self._write(line)
         self._sequence += 1
-        self.history.apply(json.loads(line))
+        self.history.apply(read_back)
 
     def close(self) -> None:
         os.close(self._lock)
@@ -89,41 +73,31 @@ class Journal:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _begin(self, first_record: dict[str, Any]) -> None:
-        taken = (JOURNAL, "attempts", "dataset.csv", "verdicts.csv", "report.html")
-        if any((self.directory / name).exists() for name in taken):
+    def _begin(self, created: Created) -> None:
+        if any(path.exists() for path in self.directory.results):
             raise InputError(
                 f"{self.directory} already holds a sweep's results.",
                 f"Give another --out, or go on: sweeper resume {shlex.quote(str(self.directory))}",
             )
-        durable.write(self._path, _line(1, first_record))
+        durable.write(self.directory.journal, _line(created, 1))
+
+    def _write(self, line: bytes) -> None:
+        path = self.directory.journal
+        if path.stat().st_size != self._length:
+            # What a reset or a full disk left of a record was never acted on.
+            os.truncate(path, self._length)
+        durable.append(path, line)
+        self._length += len(line)
 
 
-def _line(sequence: int, record: dict[str, Any]) -> bytes:
-    stamped = {"seq": sequence, "time": round(time.time(), 3), **record}
-    return json.dumps(stamped, separators=(",", ":")).encode() + b"\n"
+def _line(record: Record, sequence: int) -> bytes:
+    fields = records.to_json(record, sequence, round(time.time(), 3))
+    return json.dumps(fields, separators=(",", ":")).encode() + b"\n"
 
 
-def lock_directory(directory: Path) -> int:
-    """The kernel drops this lock when the process ends, however it ends."""
-    descriptor = os.open(directory, os.O_RDONLY)
-    for _ in range(5):  # `status` holds the lock for an instant to see whether it is free.
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            time.sleep(0.05)
-        else:
-            return descriptor
-    os.close(descriptor)
-    raise SetupError(
-        f"Another sweep is already running in {directory} and holds its lock.",
-        f"Follow it with `sweeper status {shlex.quote(str(directory))}`.",
-    )
-
-
-def _no_sweep(directory: Path) -> InputError:
+def _no_sweep(path: Path) -> InputError:
     return InputError(
-        f"{directory} is no sweep directory: it has no readable {JOURNAL}.",
+        f"{path} is no sweep directory: it has no readable {SweepDirectory(path).journal.name}.",
         "Name a directory that `sweeper run` or `sweeper import` made.",
     )
 
@@ -141,17 +115,15 @@ def _replay(path: Path) -> tuple[History, int, int]:
                 break
             length += len(line)
             try:
-                record = json.loads(line.rpartition(b"\0")[2])
-                if record["type"] == "sweep":
-                    _check_format(path, record["format"])
-                history.apply(record)
-                # A run of NULs can swallow whole records, and leave only a gap in the count.
-                if b"\0" in line and record["seq"] != sequence + 1:
-                    history.damaged_lines.append(number)
-                sequence = record["seq"]
-            except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+                line_sequence = _apply(history, path, line.rpartition(b"\0")[2])
+            except (stored.Malformed, KeyError):  # It may name an attempt whose start was lost.
                 if line.strip():
                     history.damaged_lines.append(number)
+                continue
+            # A run of NULs can swallow whole records, and leave only a gap in the count.
+            if b"\0" in line and line_sequence != sequence + 1:
+                history.damaged_lines.append(number)
+            sequence = line_sequence
     if not history.sweep_id:
         raise InputError(
             f"{path} does not begin as a sweep's journal does.",
@@ -160,9 +132,13 @@ def _replay(path: Path) -> tuple[History, int, int]:
     return history, length, sequence
 
 
-def _check_format(path: Path, version: int) -> None:
-    if version > FORMAT:
-        raise InputError(
-            f"{path} has format {version}, newer than the {FORMAT} of sweeper {__version__}.",
-            "Upgrade sweeper to open it.",
-        )
+def _apply(history: History, path: Path, line: bytes) -> int:
+    """Fold one line into the history, and give its sequence number."""
+    fields = stored.parse(line)
+    header = stored.restore(records.Header, fields)
+    kind = records.KINDS.get(header.type)  # A later release may add kinds.
+    if kind is Created:
+        stored.check_format(path, fields, FORMAT)
+    if kind:
+        history.apply(stored.restore(kind, fields))
+    return header.seq

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from sweeper.matrix.sources import NOT_RUN, Evidence, Result, Source
+from sweeper.matrix.sources import NOT_RUN, Basis, Result, Source
 from sweeper.model.verdict import Verdict
 
 OFFERED, UNTESTED = "offered", "untested"
@@ -75,7 +75,7 @@ class Cell(NamedTuple):
         """How the status is known. Empty when nothing is."""
         if self.answers:
             return self.answers[0].source.evidence.value
-        return Evidence.LISTED.value if self.listed_by else ""
+        return Basis.LISTED.value if self.listed_by else ""
 
     @property
     def flags(self) -> list[str]:
@@ -131,11 +131,11 @@ def workloads_of(claims: list[Claim]) -> int:
     return len({claim.source.workload_digest for claim in claims})
 
 
-def worst_first(claims: list[Claim]) -> tuple[Claim, ...]:
+def worst_claims_first(claims: list[Claim]) -> tuple[Claim, ...]:
     """Among equally bad ones, a measurement comes before a report."""
 
     def weight(claim: Claim) -> tuple[tuple[bool, int], bool]:
-        return claim.result.severity, claim.source.evidence is Evidence.MEASURED
+        return claim.result.severity, claim.source.evidence is Basis.MEASURED
 
     return tuple(sorted(claims, key=weight, reverse=True))
 

@@ -4,22 +4,75 @@ from __future__ import annotations
 
 import hashlib
 import json
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Iterable, Mapping
+from typing import Any, Dict, FrozenSet, Iterable, Literal, Mapping, Tuple, Union
 
+from msgspec import UNSET, Meta, UnsetType
+from typing_extensions import Annotated
+
+from sweeper import stored
 from sweeper.data.boards import normal_l4t
 from sweeper.errors import InputError
-from sweeper.matrix.sources import Column, Evidence, Result, Source, distinct, most_informed
-from sweeper.matrix.validation import first_fault
+from sweeper.matrix.sources import Basis, Column, Result, Source, distinct, most_informed
 from sweeper.model.verdict import Verdict
-from sweeper.stored import restore
 from sweeper.text.files import read_text
-from sweeper.version import __version__
 
 FORMAT, VERSION = "sweeper-matrix", 1
 LIMIT_MB = 64
+SCHEMA_FILE = Path(__file__).with_name("schema.json")
 
 _HOW_TO_MAKE_ONE = "Name a sweep directory, or a file from `sweeper matrix DIR --format json`."
+
+
+# Tests hold these classes to the schema.
+Name = Annotated[str, Meta(min_length=1)]
+Count = Annotated[int, Meta(ge=0)]
+HowItFailed = Literal["error", "timeout", "freeze"]
+
+
+@dataclass(frozen=True)
+class StoredResult:
+    """A `Result`, with the metrics that share it."""
+
+    status: Verdict
+    metrics: Tuple[Name, ...]
+    tries: Count = 0
+    failures: Count = 0
+    worst: Union[HowItFailed, UnsetType] = UNSET
+    combination: Union[HowItFailed, UnsetType] = UNSET
+    reason: str = ""
+    attempts: Tuple[Count, ...] = ()
+    flags: Tuple[Name, ...] = ()
+    flagged_value: str = ""
+
+
+@dataclass(frozen=True)
+class StoredSource:
+    id: Name
+    evidence: Basis
+    board: Name
+    l4t: str
+    profiler: Name
+    results: Tuple[StoredResult, ...]
+    catalog: Name = ""  # A key of the file's catalogs.
+    jetpack: str = ""
+    date: str = ""
+    imported: bool = False
+    citation: str = ""
+    soc: str = ""
+    module: str = ""
+    cuda: str = ""
+    kernel: str = ""
+    profiler_version: str = ""
+    workload: str = ""
+    workload_digest: str = ""
+
+
+@dataclass(frozen=True)
+class MatrixFile:
+    sources: Tuple[StoredSource, ...]
+    catalogs: Dict[str, FrozenSet[Name]] = field(default_factory=dict)
 
 
 def as_json(sources: Iterable[Source]) -> str:
@@ -36,15 +89,22 @@ def as_json(sources: Iterable[Source]) -> str:
 
 
 def read_matrix_file(path: Path) -> list[Source]:
-    document = _valid_document(path)
-    catalogs = {key: frozenset(names) for key, names in document.get("catalogs", {}).items()}
-    for index, stored in enumerate(document["sources"]):
-        if "catalog" in stored and stored["catalog"] not in catalogs:
-            raise _invalid(path, f"sources[{index}].catalog names none of its catalogs")
-    return [
-        _source(stored, catalogs.get(stored.get("catalog"), frozenset()))
-        for stored in document["sources"]
-    ]
+    text = read_text(path, "matrix file", LIMIT_MB)
+    not_one = InputError(f"{path} is not a matrix file.", _HOW_TO_MAKE_ONE)
+    if f'"{FORMAT}"' not in text:
+        raise not_one
+    try:
+        document = stored.parse(text, parse_float=_number)
+        if not isinstance(document, dict) or document.get("format") != FORMAT:
+            raise not_one
+        stored.check_format(path, document, VERSION, key="version")
+        file = stored.restore(MatrixFile, document)
+        return [_source(each, file.catalogs) for each in file.sources]
+    except stored.Malformed as error:
+        raise InputError(
+            f"{path} is not a valid matrix file: {error}.",
+            "Get a new copy, or mend it to fit `sweeper matrix --schema`.",
+        ) from error
 
 
 def _key(catalog: frozenset[str]) -> str:
@@ -69,32 +129,8 @@ def _stored_source(source: Source, catalog_key: str) -> dict[str, Any]:
     }
 
 
-def _without_defaults(fields: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if value}
-
-
-def _valid_document(path: Path) -> Any:
-    text = read_text(path, "matrix file", LIMIT_MB)
-    try:
-        document = json.loads(text, parse_float=_number)
-    except json.JSONDecodeError as error:
-        if f'"{FORMAT}"' in text:
-            raise _invalid(path, f"line {error.lineno} is not JSON ({error.msg})") from error
-        document = None
-    except (RecursionError, ValueError):  # Nested too deeply, or a number of endless digits.
-        document = None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise InputError(f"{path} is not a matrix file.", _HOW_TO_MAKE_ONE)
-    version = document.get("version")
-    if isinstance(version, int) and version > VERSION:
-        raise InputError(
-            f"{path} has format version {version}, newer than the {VERSION} of "
-            f"sweeper {__version__}.",
-            "Upgrade sweeper to read it.",
-        )
-    if fault := first_fault(document):
-        raise _invalid(path, fault)
-    return document
+def _without_defaults(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value}
 
 
 def _number(digits: str) -> float:
@@ -103,26 +139,20 @@ def _number(digits: str) -> float:
     return int(number) if number.is_integer() else number
 
 
-def _invalid(path: Path, fault: str) -> InputError:
-    return InputError(
-        f"{path} is not a valid matrix file: {fault}.",
-        "Get a new copy, or mend it to fit `sweeper matrix --schema`.",
-    )
-
-
-def _source(stored: Mapping[str, Any], catalog: frozenset[str]) -> Source:
+def _source(source: StoredSource, catalogs: Mapping[str, frozenset[str]]) -> Source:
+    if source.catalog and source.catalog not in catalogs:
+        raise stored.Malformed(f"the source {source.id!r} names none of its catalogs")
     results: dict[str, Result] = {}
-    for group in stored["results"]:
-        result = _result(group)
-        for metric in group["metrics"]:
+    for group in source.results:
+        result = Result(
+            **_without_defaults({name: getattr(group, name) for name in Result._fields})
+        )
+        for metric in group.metrics:
             results[metric] = most_informed(results.get(metric, result), result)
-    column = Column(stored["board"], normal_l4t(stored["l4t"]) or stored["l4t"], stored["profiler"])
-    parsed = {"evidence": Evidence(stored["evidence"]), "catalog": catalog, "results": results}
-    return restore(Source, {**stored, **parsed, "column": column})
-
-
-def _result(group: Mapping[str, Any]) -> Result:
-    stored = Result(**{name: group[name] for name in Result._fields if name in group})
-    return stored._replace(
-        status=Verdict(stored.status), attempts=tuple(stored.attempts), flags=tuple(stored.flags)
-    )
+    details: dict[str, Any] = {
+        each.name: getattr(source, each.name, None) for each in fields(Source)
+    }
+    details["column"] = Column(source.board, normal_l4t(source.l4t) or source.l4t, source.profiler)
+    details["catalog"] = catalogs[source.catalog] if source.catalog else frozenset()
+    details["results"] = results
+    return Source(**details)

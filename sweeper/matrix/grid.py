@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Iterable, NamedTuple, Sequence
 
 from sweeper.data.catalogs import Listed
-from sweeper.matrix.cells import Cell, Claim, worst_first
+from sweeper.matrix.cells import Cell, Claim, worst_claims_first
 from sweeper.matrix.sources import Column, Source, distinct
 from sweeper.model.setup import Tool
 from sweeper.profilers.ncu.equivalents import equivalent
@@ -93,7 +93,7 @@ class Stack:
         }
 
     def cell(self, metric: str) -> Cell:
-        claims = worst_first(self._claims.get(metric, []))
+        claims = worst_claims_first(self._claims.get(metric, []))
         listed_by = tuple(
             source
             for catalog, sources in self._listers.items()

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Callable, Iterable, Iterator
 
 from sweeper.errors import InputError
-from sweeper.journal.journal import JOURNAL
+from sweeper.journal.directory import SweepDirectory
 from sweeper.matrix.exchange import read_matrix_file
 from sweeper.matrix.sources import Source, distinct
 from sweeper.matrix.sweeps import from_logs
-from sweeper.results.discovery import sweep_directories
+from sweeper.results.discovery import open_sweep, sweep_directories
 from sweeper.results.sweep import Sweep
 from sweeper.text.words import counted
 
@@ -28,7 +28,7 @@ def read_sources(
 
     def as_source(sweep: Sweep) -> Source:
         if lines := sweep.history.damaged_lines:
-            warn(f"{sweep.directory / JOURNAL} has {counted(len(lines), 'damaged line')}.")
+            warn(f"{sweep.directory.journal} has {counted(len(lines), 'damaged line')}.")
         if lost := sweep.lost_attempts:
             attempts = counted(len(lost), "attempt")
             warn(f"{sweep.directory} lacks the logs of {attempts}, whose values do not count.")
@@ -49,7 +49,7 @@ def sources_in(
     """
     if not path.exists():
         raise InputError(f"{path} does not exist.", "Name a sweep directory or a matrix file.")
-    if path.name == JOURNAL:
+    if path == SweepDirectory(path.parent).journal:
         path = path.parent
     if not path.is_dir():
         yield from ((path, source) for source in read_matrix_file(path))
@@ -75,12 +75,12 @@ def sources_in(
 
 def _read_sweep(directory: Path, as_source: Callable[[Sweep], Source]) -> list[Source]:
     try:
-        parts = Sweep(directory).by_profiler()
+        parts = open_sweep(directory).by_profiler()
         # A sweep that never reached its board has no profiler, and knows nothing.
         return [as_source(part) for part in parts if part.setup.tool.name]
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         # Whole lines of JSON can still hold nonsense, and no old sweep may stop a new one.
         raise InputError(
             f"The sweep in {directory} cannot be read ({error!r}).",
-            f"Restore its {JOURNAL} from a copy, or leave it out.",
+            "Restore its journal from a copy, or leave it out.",
         ) from error

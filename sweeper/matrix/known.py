@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sweeper.data.catalogs import CHIPS, shipped_catalog
 from sweeper.data.hazards import REPORT_SOURCE, REPORTED_FREEZES
-from sweeper.matrix.sources import Column, Evidence, Result, Source
+from sweeper.matrix.sources import Basis, Column, Result, Source
 from sweeper.model.verdict import Verdict
 
 
@@ -13,7 +13,7 @@ def known_sources() -> list[Source]:
     catalogs = [
         Source(
             f"{catalog.chip}-catalog",
-            Evidence.LISTED,
+            Basis.LISTED,
             Column(catalog.chip, "", catalog.profiler),
             citation=catalog.source,
             catalog=frozenset(entry.name for entry in catalog.entries),
@@ -23,7 +23,7 @@ def known_sources() -> list[Source]:
     freeze = Result(Verdict.FREEZE, reason="it froze the board with the reporter's workload")
     report = Source(
         "tx2-freeze-report",
-        Evidence.REPORTED,
+        Basis.REPORTED,
         Column("tx2", "", "nvprof"),
         citation=REPORT_SOURCE,
         cuda="8.0",

@@ -7,7 +7,7 @@ from typing import Iterator
 
 from sweeper.matrix.cells import Cell
 from sweeper.matrix.grid import Matrix
-from sweeper.matrix.sources import Column, Evidence, Source
+from sweeper.matrix.sources import Basis, Column, Source
 from sweeper.model.verdict import Verdict
 from sweeper.results import flags
 
@@ -35,7 +35,7 @@ def remark(cell: Cell) -> str:
     froze = cell.status == Verdict.FLAKY and cell.claims[0].result.froze
     words = [
         f"{'froze' if froze else ''} {cell.share}".strip(),
-        "reported" if cell.evidence == Evidence.REPORTED else "",
+        "reported" if cell.evidence == Basis.REPORTED else "",
         "translated" if "translated" in cell.flags else "",
         "not listed" if cell.unlisted and not cell.claims else "",
     ]
@@ -66,10 +66,10 @@ def notes(matrix: Matrix, column: Column) -> Iterator[str]:
 
 
 def title(source: Source) -> str:
-    if source.evidence is Evidence.MEASURED:
+    if source.evidence is Basis.MEASURED:
         kind = "Imported logs" if source.imported else "Sweep"
         return f"{kind} {source.id}" + (f", {source.date}" if source.date else "")
-    return "Catalog" if source.evidence is Evidence.LISTED else "Third party's report"
+    return "Catalog" if source.evidence is Basis.LISTED else "Third party's report"
 
 
 def facts(source: Source) -> dict[str, str]:

@@ -8,7 +8,7 @@ from typing import Any
 from sweeper.matrix import labels
 from sweeper.matrix.cells import MEANINGS, Cell
 from sweeper.matrix.grid import Matrix
-from sweeper.pages import render
+from sweeper.pages.pages import render
 from sweeper.profilers.ncu.equivalents import equivalent
 from sweeper.results import flags
 

@@ -9,23 +9,12 @@ from typing import Iterable, Mapping, NamedTuple
 
 from sweeper.data.boards import jetpack_of
 from sweeper.model.identity import SIMULATED_PREFIX
-from sweeper.model.verdict import Verdict
+from sweeper.model.verdict import Verdict, severity
 
-MILDEST_FIRST = (
-    Verdict.PENDING,
-    Verdict.SKIPPED,
-    Verdict.OK,
-    Verdict.UNAVAILABLE,
-    Verdict.NO_VALUE,
-    Verdict.FLAKY,
-    Verdict.ERROR,
-    Verdict.TIMEOUT,
-    Verdict.FREEZE,
-)
 NOT_RUN = (Verdict.PENDING, Verdict.SKIPPED)
 
 
-class Evidence(str, Enum):
+class Basis(str, Enum):
     """How a thing is known, the strongest way first."""
 
     MEASURED = "measured"
@@ -87,14 +76,13 @@ class Result(NamedTuple):
 
     @property
     def severity(self) -> tuple[bool, int]:
-        """A flaky metric that froze is worse than one that always timed out."""
-        return self.froze, MILDEST_FIRST.index(self.status)
+        return severity(self.status, self.froze)
 
 
 @dataclass(frozen=True)
 class Source:
     id: str
-    evidence: Evidence
+    evidence: Basis
     column: Column
     date: str = ""
     imported: bool = False

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Mapping
 
 from sweeper.data.boards import normal_l4t
-from sweeper.matrix.sources import Column, Evidence, Result, Source
+from sweeper.matrix.sources import Basis, Column, Result, Source
 from sweeper.model.setup import Setup
 from sweeper.model.verdict import Finding
 from sweeper.planning.combinations import combinations
@@ -66,7 +66,7 @@ def _source(sweep: Sweep, found: Mapping[str, Finding]) -> Source:
     }
     return Source(
         history.sweep_id,
-        Evidence.MEASURED,
+        Basis.MEASURED,
         column_of(setup),
         date=time.strftime("%Y-%m-%d", time.gmtime(history.created_at)),
         imported=history.imported,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, Protocol
+from typing import Any, Dict, Optional, Protocol, Tuple, TypedDict
 
 
 class Purpose(str, Enum):
@@ -33,6 +33,35 @@ class Outcome(str, Enum):
         return self in (Outcome.ERROR, Outcome.TIMEOUT, Outcome.FREEZE)
 
 
+class Conditions(TypedDict, total=False):
+    """What may change a measurement from one attempt to the next, where the board tells it."""
+
+    temperature_c: float
+    free_memory_bytes: int
+    power_mode: int
+    gpu_hz: int
+    gpu_min_hz: int
+    gpu_max_hz: int
+    cpu_min_khz: int
+    cpu_max_khz: int
+
+
+@dataclass(frozen=True)
+class ImportedRun:
+    """Where an imported attempt comes from, and what its log says besides values."""
+
+    source: str  # The name of the user's file.
+    log: str  # Its copy within the sweep directory.
+    run: int  # Which of that log's runs it is, from 0.
+    decimal_mark: Optional[str]
+    profiler: str
+    workload: str
+    listed: Tuple[str, ...] = ()  # The names in a catalog that the run printed.
+    # By metric, how often the log has what in place of a value.
+    gaps: Dict[str, Dict[str, int]] = field(default_factory=dict)
+    denials: Dict[str, str] = field(default_factory=dict)  # The message for each unknown metric.
+
+
 @dataclass(frozen=True)
 class Step:
     """What to run next."""
@@ -55,7 +84,7 @@ class Attempt:
     limit_s: float = 0.0
     boot_id: str = ""
     started_at: float = 0.0  # For display only: a board's wall clock jumps around a reset.
-    conditions: dict[str, Any] = field(default_factory=dict)
+    conditions: Conditions = field(default_factory=lambda: Conditions())
     outcome: Outcome | None = None
     exit_code: int | None = None
     duration_s: float = 0.0
@@ -66,8 +95,8 @@ class Attempt:
     # For each delivered metric that the profiler dropped for some kernels, a remark that says so.
     shortfalls: dict[str, str] = field(default_factory=dict)
     launches: dict[str, int] = field(default_factory=dict)  # By kernel; kept for controls only.
-    # For an imported run: its "log" within the sweep, its "run" in that, any "decimal_mark".
-    imported: dict[str, Any] = field(default_factory=dict)
+    log_stamp: str = ""  # Stays the same while reading its logs again would give the same.
+    imported: ImportedRun | None = None
 
     @property
     def metrics(self) -> tuple[str, ...]:

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Dict, Tuple
 
 
 @dataclass(frozen=True)
 class Plan:
-    metrics: tuple[str, ...] = ()  # To be attempted, in the user's order.
+    metrics: Tuple[str, ...] = ()  # To be attempted, in the user's order.
     strategy: str = "auto"
     retries: int = 1
-    ties: tuple[tuple[str, ...], ...] = ()  # Disjoint groups that share one attempt.
-    hazards: tuple[str, ...] = ()  # Known or likely to hang, the most dangerous last.
-    proven: tuple[str, ...] = ()  # Passed in earlier sweeps on this kind of board and release.
-    unavailable: dict[str, str] = field(default_factory=dict)  # Not in `metrics`; with the reason.
-    skipped: dict[str, str] = field(default_factory=dict)  # Likewise.
+    ties: Tuple[Tuple[str, ...], ...] = ()  # Disjoint groups that share one attempt.
+    hazards: Tuple[str, ...] = ()  # Known or likely to hang, the most dangerous last.
+    proven: Tuple[str, ...] = ()  # Passed in earlier sweeps on this kind of board and release.
+    unavailable: Dict[str, str] = field(default_factory=dict)  # Not in `metrics`; with the reason.
+    skipped: Dict[str, str] = field(default_factory=dict)  # Likewise.
     combination_budget: int = 16  # Attempts to spend on a batch whose parts all pass.
     largest_batch: int = 64  # The most metrics that this profiler should get at once.
     share_of: str = ""  # The lab's shared list from which `metrics` are taken, a few at a time.

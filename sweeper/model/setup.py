@@ -5,10 +5,9 @@ from __future__ import annotations
 import hashlib
 import json
 from dataclasses import dataclass, field
-from typing import Any, Mapping
+from typing import Dict, Optional, Tuple
 
 from sweeper.model.identity import Identity
-from sweeper.stored import restore
 
 REPLAY_MODES = ("kernel", "application", "disabled", "range", "app-range")
 
@@ -20,7 +19,7 @@ class Tool:
     name: str
     path: str = ""
     version: str = ""
-    flags: tuple[str, ...] = ()  # Of the profiler's `newer_flags`, those that its help mentions.
+    flags: Tuple[str, ...] = ()  # Of the profiler's `newer_flags`, those that its help mentions.
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}".strip()
@@ -32,24 +31,24 @@ class Scope:
 
     kernels: str = ""
     launch_skip: int = 0
-    launch_count: int | None = None  # None and 0 both mean all.
+    launch_count: Optional[int] = None  # None and 0 both mean all.
     replay_mode: str = ""
     child_processes: bool = False
     profile_from_start: bool = True
     per_launch: bool = False
-    profiler_args: tuple[str, ...] = ()
+    profiler_args: Tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Workload:
     label: str
-    argv: tuple[str, ...] = ()
+    argv: Tuple[str, ...] = ()
     cwd: str = ""
     # The SHA-256 of each file that an argument names, by that argument. Files that the workload
     # itself writes are left out once the controls have shown which those are.
-    files: dict[str, str] = field(default_factory=dict)
+    files: Dict[str, str] = field(default_factory=dict)
     # The variables that chose its interpreter and libraries, so that a resume finds the same.
-    search_paths: dict[str, str] = field(default_factory=dict)
+    search_paths: Dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -79,12 +78,3 @@ class Setup:
             for name, digest in self.workload.files.items()
         ]
         return next((row for row in compared if row[1] != row[2]), None)
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Setup:
-        return cls(
-            restore(Identity, stored["identity"]),
-            restore(Tool, stored["tool"]),
-            restore(Workload, stored["workload"]),
-            restore(Scope, stored["scope"]),
-        )

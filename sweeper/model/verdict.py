@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import Enum
+from typing import Iterable
 
 from sweeper.model.attempt import Outcome
 
@@ -19,6 +20,28 @@ class Verdict(str, Enum):
     SKIPPED = "skipped"
     PENDING = "pending"
 
+    @property
+    def is_failure(self) -> bool:
+        return self in (Verdict.FREEZE, Verdict.TIMEOUT, Verdict.ERROR, Verdict.FLAKY)
+
+
+_MILDEST_FIRST = (
+    Verdict.PENDING,
+    Verdict.SKIPPED,
+    Verdict.OK,
+    Verdict.UNAVAILABLE,
+    Verdict.NO_VALUE,
+    Verdict.FLAKY,
+    Verdict.ERROR,
+    Verdict.TIMEOUT,
+    Verdict.FREEZE,
+)
+
+
+def severity(verdict: Verdict, froze: bool = False) -> tuple[bool, int]:
+    """Sorts the mildest first. A flaky metric that froze is worse than one that timed out."""
+    return froze or verdict is Verdict.FREEZE, _MILDEST_FIRST.index(verdict)
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -29,3 +52,11 @@ class Finding:
     reason: str = ""
     attempts: tuple[int, ...] = ()  # The numbers of the tries.
     worst: Outcome | None = None  # Its worst failure alone, whatever the verdict.
+
+    @property
+    def severity(self) -> tuple[bool, int]:
+        return severity(self.verdict, froze=self.worst is Outcome.FREEZE)
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: finding.severity, reverse=True)

@@ -6,7 +6,8 @@ import re
 from typing import Any, Iterable, Mapping
 
 from sweeper.agent.evidence import telling
-from sweeper.journal.history import KEEPER, POWER_COMMAND, UNKNOWN, History, Reset
+from sweeper.journal.history import History
+from sweeper.journal.records import Reset, ResetBy
 from sweeper.model.attempt import Attempt, Outcome
 from sweeper.planning.controls import suspect
 
@@ -19,35 +20,45 @@ _KERNEL_SIGNS = {
     "a task hung in the kernel": r"blocked for more than",
     "the kernel panicked": r"kernel panic",
 }
-_BY = {KEEPER: " by the keeper", POWER_COMMAND: " by the power command", UNKNOWN: ""}
+_BY = {
+    ResetBy.KEEPER: " by the keeper",
+    ResetBy.POWER_COMMAND: " by the power command",
+    ResetBy.UNKNOWN: "",
+}
 
 
 def blame(
     history: History, last: Attempt, evidence: Mapping[str, Any], outlived: bool
 ) -> Reset | None:
     """None for a reboot that is not the sweep's, as when the board `outlived` the attempt."""
-    keeper, wedge, reset_reason = evidence["keeper"], history.wedge, evidence["reset_reason"]
+    keeper, wedge, reset_reason = (
+        evidence["keeper"],
+        history.recovery.wedge,
+        evidence["reset_reason"],
+    )
     keeper = keeper if keeper.get("sweep_id") == history.sweep_id else {}
-    by = KEEPER if keeper or (wedge and wedge.by_keeper) else UNKNOWN
-    by = POWER_COMMAND if history.power_cycled else by
+    by = ResetBy.KEEPER if keeper or (wedge and wedge.by_keeper) else ResetBy.UNKNOWN
+    by = ResetBy.POWER_COMMAND if history.recovery.power_cycled else by
     how = f"the board was reset{_BY[by]}" + (f" ({reset_reason})" if reset_reason else "")
 
     def reset(attempt: Attempt, outcome: Outcome, *reasons: str) -> Reset:
         is_wedge = wedge is not None or attempt is not last
         reason = "; ".join(filter(None, reasons))
-        return Reset(attempt.number, by, reset_reason, outcome.value, reason, after_wedge=is_wedge)
+        return Reset(attempt.number, by, reset_reason, outcome, reason, after_wedge=is_wedge)
 
     signs = kernel_signs(map(telling, [evidence["kernel_log"], *evidence["pstore"].values()]))
     if wedge:
         return reset(history.by_number[wedge.attempt], Outcome.FREEZE, wedge.reason, how, *signs)
     has_ended = last.outcome not in (None, Outcome.INTERRUPTED)
     if last.outcome is Outcome.OK or (has_ended and not keeper):
-        return None if by == UNKNOWN else reset(last, last.outcome or Outcome.OK, last.reason)
-    if by == UNKNOWN and _THERMAL.search(reset_reason) and last.outcome is None:
+        return (
+            None if by is ResetBy.UNKNOWN else reset(last, last.outcome or Outcome.OK, last.reason)
+        )
+    if by is ResetBy.UNKNOWN and _THERMAL.search(reset_reason) and last.outcome is None:
         return reset(last, Outcome.INTERRUPTED, f"the board overheated ({reset_reason})")
     if not keeper and (outlived or last.outcome):
         alive = "it had only lost its link"
-        return None if by == UNKNOWN else reset(last, Outcome.INTERRUPTED, how, alive)
+        return None if by is ResetBy.UNKNOWN else reset(last, Outcome.INTERRUPTED, how, alive)
     charged = suspect(history, last)
     sequel = "" if charged is last else f"{charged.reason}, and the next control froze"
     return reset(charged, Outcome.FREEZE, sequel, keeper.get("reason", ""), how, *signs)

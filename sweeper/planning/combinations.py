@@ -32,12 +32,12 @@ def searches(plan: Plan, evidence: Evidence) -> list[Search]:
     by_first_metric: dict[str, list[Attempt]] = defaultdict(list)
 
     def is_cleared(metric: str, batch: Attempt, held: set[str]) -> bool:
-        record = evidence.records[metric]
+        known = evidence.by_metric[metric]
         smaller = [part for part in by_first_metric[metric] if held.issuperset(part.metrics)]
         return (
             metric in planned
-            and record.settled
-            and not record.accounts_for(batch)
+            and known.settled
+            and not known.accounts_for(batch)
             and not any(explains(part, batch) for part in smaller)
         )
 
@@ -66,7 +66,7 @@ class Search:
         self._candidates = tuple(
             metric
             for metric in batch.metrics
-            if not evidence.records[metric].failures and not evidence.records[metric].denial
+            if not evidence.by_metric[metric].failures and not evidence.by_metric[metric].denial
         )
 
     def result(self) -> Combination:
@@ -120,7 +120,7 @@ class Search:
     def _passed_sets(self) -> list[set[str]]:
         passed = {trial.number: trial for trial in self._trials if not trial.failed}
         for metric in self._candidates:
-            passed.update((run.number, run) for run in self._evidence.records[metric].survivals)
+            passed.update((run.number, run) for run in self._evidence.by_metric[metric].survivals)
         return [set(), *(set(attempt.metrics) for attempt in passed.values())]
 
     def _smallest_failure(self) -> Attempt | None:

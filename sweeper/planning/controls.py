@@ -9,10 +9,6 @@ from sweeper.profilers.advice import advice
 from sweeper.profilers.readings import Diagnosis, Problem
 
 _RUN_OF_ERRORS = 3
-_OF_THE_SETUP = {
-    *(Problem.NO_DRIVER, Problem.NO_PERMISSION, Problem.BAD_OPTION),
-    *(Problem.WORKLOAD_MISSING, Problem.UNSUPPORTED_GPU),
-}
 
 
 class ControlFailed(SetupError):
@@ -23,7 +19,7 @@ class ControlFailed(SetupError):
 
 def is_of_the_setup(said: Diagnosis | None) -> bool:
     """Whether the profiler names a fault that no reset and no other metric would cure."""
-    return said is not None and said.problem in _OF_THE_SETUP
+    return said is not None and said.problem.is_of_the_setup
 
 
 def is_due(history: History, is_last: bool) -> bool:
@@ -49,10 +45,10 @@ def suspect(history: History, last: Attempt) -> Attempt:
 
 def left_the_gpu_wedged(history: History, control: Attempt, said: Diagnosis | None) -> int | None:
     """The attempt after which this control failed in a way that a reset may cure."""
-    if history.unchecked_reset or is_of_the_setup(said):
+    if history.recovery.unchecked_reset or is_of_the_setup(said):
         return None
-    if history.wedge:
-        return history.wedge.attempt
+    if history.recovery.wedge:
+        return history.recovery.wedge.attempt
     before = suspect(history, control)
     has_faulted = said is not None and said.problem is Problem.PROFILER_FAULT
     is_wedged = before is not control and (has_hung([before, control]) or has_faulted)
@@ -77,7 +73,7 @@ def explain(history: History, control: Attempt, said: Diagnosis | None, folder: 
         cause, fix = advice(said.problem)
     else:
         cause, fix = advice(Problem.WORKLOAD_FAILED if control.exit_code else Problem.NO_KERNELS)
-    if is_first_metric and not is_of_the_setup(said) and "--control-metric" not in fix:
+    if is_first_metric and not is_of_the_setup(said):
         fix += " If that metric is the trouble, name another with --control-metric."
     return ControlFailed(
         f"{cause}. The control {which} failed: {control.reason}",

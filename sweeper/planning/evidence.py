@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Iterable
 
 from sweeper.model.attempt import Attempt, Outcome, Purpose
+from sweeper.model.verdict import Verdict, severity
 
-_MILDEST_FIRST = (Outcome.ERROR, Outcome.TIMEOUT, Outcome.FREEZE)
 _VERBS = {Outcome.ERROR: "failed", Outcome.TIMEOUT: "timed out", Outcome.FREEZE: "froze"}
 
 
@@ -41,7 +41,7 @@ def convicts(attempt: Attempt) -> bool:
 
 
 @dataclass
-class Record:
+class MetricEvidence:
     """The attempts that bear on one metric."""
 
     tries: list[Attempt] = field(default_factory=list)  # Ran it alone, or delivered it.
@@ -63,7 +63,7 @@ class Record:
         """The latest failure of the worst kind."""
         return max(
             reversed(self.failures),
-            key=lambda failure: _MILDEST_FIRST.index(failure.outcome),
+            key=lambda failure: severity(Verdict(failure.outcome)),
             default=None,
         )
 
@@ -97,7 +97,7 @@ class Record:
 
 class Evidence:
     def __init__(self, attempts: Iterable[Attempt] = ()) -> None:
-        self.records: dict[str, Record] = defaultdict(Record)
+        self.by_metric: dict[str, MetricEvidence] = defaultdict(MetricEvidence)
         self.failed_batches: list[Attempt] = []
         # Attempts of the combination search, by the number of the batch that they look into.
         self.trials: dict[int | None, list[Attempt]] = defaultdict(list)
@@ -107,25 +107,35 @@ class Evidence:
     def add(self, attempt: Attempt) -> None:
         if not counts(attempt):
             return
-        if attempt.purpose is Purpose.COLLECT:
+        if attempt.imported:
+            self._add_imported(attempt)
+        elif attempt.purpose is Purpose.COLLECT:
             self._add_collection(attempt)
         elif attempt.purpose is Purpose.COMBINATION:
             self.trials[attempt.step.parent].append(attempt)
             if convicts(attempt):  # The "combination" has turned out to be one metric.
-                self.records[attempt.metrics[0]].add_alone(attempt, delivered=False)
+                self.by_metric[attempt.metrics[0]].add_alone(attempt, delivered=False)
+
+    def _add_imported(self, attempt: Attempt) -> None:
+        """It convicts no metric, because nothing shows that its set-up was sound."""
+        delivered = set(attempt.delivered)
+        for metric in attempt.metrics:
+            self.by_metric[metric].tries.append(attempt)
+            if metric in delivered:
+                self.by_metric[metric].delivery = attempt
 
     def _add_collection(self, attempt: Attempt) -> None:
         delivered, unknown = set(attempt.delivered), set(attempt.unknown)
         alone = len(attempt.metrics) == 1
         for metric in attempt.metrics:
-            record = self.records[metric]
-            add = record.add_alone if alone else record.add_batch
+            known = self.by_metric[metric]
+            add = known.add_alone if alone else known.add_batch
             add(attempt, metric in delivered)
             if metric in delivered:
-                record.delivery = attempt
+                known.delivery = attempt
             if metric in unknown:
-                record.denial = attempt
+                known.denial = attempt
             if not attempt.failed:
-                record.survivals.append(attempt)
+                known.survivals.append(attempt)
         if attempt.failed and len(attempt.metrics) > 1 and not was_refused(attempt):
             self.failed_batches.append(attempt)

@@ -68,21 +68,21 @@ class Planner:
                 held[self._lane_of[metric]].append(metric)
                 self._schedule_retry(metric)
         for lane, metrics in held.items():
-            settled = [metric for metric in metrics if self._evidence.records[metric].settled]
+            settled = [metric for metric in metrics if self._evidence.by_metric[metric].settled]
             lane.observe(attempt, metrics, settled)
 
     def _schedule_retry(self, metric: str) -> None:
-        record = self._evidence.records[metric]
-        if not record.failures:
+        known = self._evidence.by_metric[metric]
+        if not known.failures:
             return
         for queue in self._retries.values():
             queue.pop(metric, None)
-        if record.answered or len(record.failures) > self._plan.retries:
+        if known.answered or len(known.failures) > self._plan.retries:
             return
-        last = record.failures[-1]
-        retry = f"retry {len(record.failures)} of {self._plan.retries}"
+        last = known.failures[-1]
+        retry = f"retry {len(known.failures)} of {self._plan.retries}"
         why = f"{retry}: it {how_it_failed(last.outcome)} alone"
-        worst = record.worst_failure or last
+        worst = known.worst_failure or last
         self._retries[worst.outcome][metric] = Step(Purpose.COLLECT, (metric,), last.number, why)
 
     def _retry_after(self, failure: Outcome) -> Step | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import replace
 from typing import Iterable, Iterator, Sequence
 
@@ -9,7 +10,7 @@ from sweeper.model.attempt import Attempt, Outcome
 from sweeper.model.plan import Plan
 from sweeper.model.verdict import Finding, Verdict
 from sweeper.planning.combinations import Combination, searches
-from sweeper.planning.evidence import Evidence, Record, how_it_failed
+from sweeper.planning.evidence import Evidence, MetricEvidence, how_it_failed
 from sweeper.planning.strategies import ties_by_metric
 from sweeper.text.words import counted
 
@@ -26,7 +27,7 @@ _UNEXPLAINED = {
 def findings(plan: Plan, attempts: Iterable[Attempt]) -> dict[str, Finding]:
     """A finding for every metric: the planned ones in order, the unavailable, the skipped."""
     evidence = Evidence(attempts)
-    found = {metric: _finding(metric, evidence.records[metric]) for metric in plan.metrics}
+    found = {metric: _finding(metric, evidence.by_metric[metric]) for metric in plan.metrics}
     for metrics, remark in _remarks(plan, evidence):
         for metric in metrics:
             found[metric] = replace(found[metric], reason=_join(found[metric].reason, remark))
@@ -46,72 +47,93 @@ def _remarks(plan: Plan, evidence: Evidence) -> Iterator[tuple[Iterable[str], st
         yield combination.metrics, _describe_combination(combination)
     for metric, tie in ties_by_metric(plan).items():
         if metric == tie[0]:
-            sources = {m: by.number for m in tie if (by := evidence.records[m].delivery)}
+            sources = {m: by.number for m in tie if (by := evidence.by_metric[m].delivery)}
             if len(set(sources.values())) > 1:
                 yield sources, f"the tie {_names(tie)} was split: its values are from several runs"
 
 
-def _finding(metric: str, record: Record) -> Finding:
-    worst = record.worst_failure
-    verdict, reason = _judge_failed(record, worst) if worst else _judge(record)
-    if record.delivery:
-        reason = _join(reason, record.delivery.shortfalls.get(metric, ""))
-    numbers = tuple(attempt.number for attempt in record.tries)
+def _finding(metric: str, known: MetricEvidence) -> Finding:
+    worst = known.worst_failure
+    if any(attempt.imported for attempt in known.tries):
+        verdict, reason = _judge_imported(metric, known)
+    elif worst:
+        verdict, reason = _judge_failed(known, worst)
+    else:
+        verdict, reason = _judge(known)
+    if known.delivery:
+        reason = _join(reason, known.delivery.shortfalls.get(metric, ""))
+    numbers = tuple(attempt.number for attempt in known.tries)
     worst_outcome = worst.outcome if worst else None
     return Finding(
-        metric, verdict, len(numbers), len(record.failures), reason, numbers, worst_outcome
+        metric, verdict, len(numbers), len(known.failures), reason, numbers, worst_outcome
     )
 
 
-def _judge(record: Record) -> tuple[Verdict, str]:
+def _judge(known: MetricEvidence) -> tuple[Verdict, str]:
     """The verdict on a metric that no failure counts against."""
-    if record.delivery:
+    if known.delivery:
         return Verdict.OK, ""
-    if record.denial:
+    if known.denial:
         # A batch's reason may be about another of its metrics.
-        said = record.denial.reason if len(record.denial.metrics) == 1 else ""
+        said = known.denial.reason if len(known.denial.metrics) == 1 else ""
         return Verdict.UNAVAILABLE, said or "the profiler says that this board lacks it"
-    if record.empty:
-        return Verdict.NO_VALUE, record.empty.reason or "it ran and gave no value"
-    if batch := record.failed_batch:
+    if known.empty:
+        return Verdict.NO_VALUE, known.empty.reason or "it ran and gave no value"
+    if batch := known.failed_batch:
         what = f"its batch {how_it_failed(batch.outcome)} in attempt {batch.number}"
         return Verdict.PENDING, f"{what}; not yet run alone"
-    return Verdict.PENDING, "not yet run alone" if record.survivals else "no result yet"
+    return Verdict.PENDING, "not yet run alone" if known.survivals else "no result yet"
 
 
-def _judge_failed(record: Record, worst: Attempt) -> tuple[Verdict, str]:
+def _judge_imported(metric: str, known: MetricEvidence) -> tuple[Verdict, str]:
+    """No log says what was asked for, so an imported run has tried only the metrics it names."""
+    runs = [attempt.imported for attempt in known.tries if attempt.imported]
+    gaps: Counter[str] = Counter()
+    for run in runs:
+        gaps.update(run.gaps.get(metric, {}))
+    missing = f"no value in {counted(sum(gaps.values()), 'place')}: {', '.join(gaps)}"
+    if known.delivery:
+        return Verdict.OK, missing if gaps else ""
+    for run in runs:
+        if metric in run.denials:
+            return Verdict.UNAVAILABLE, run.denials[metric]
+    failures = [f"the run failed: {attempt.reason}" for attempt in known.tries if attempt.failed]
+    return Verdict.NO_VALUE, _join(missing, *failures[:1])
+
+
+def _judge_failed(known: MetricEvidence, worst: Attempt) -> tuple[Verdict, str]:
     outcome = worst.outcome or Outcome.ERROR
-    if _only_needed_longer(record):
-        verdict, reason = _judge(record)
-        limit_s = round(max(failure.limit_s for failure in record.failures), 1)
+    if _only_needed_longer(known):
+        verdict, reason = _judge(known)
+        limit_s = round(max(failure.limit_s for failure in known.failures), 1)
         return verdict, _join(
             reason, f"it timed out at {limit_s:,g} s, and not with a longer limit"
         )
     reason = worst.reason or _UNEXPLAINED[outcome]
-    times = sum(failure.outcome is outcome for failure in record.failures)
+    times = sum(failure.outcome is outcome for failure in known.failures)
     if outcome is Outcome.FREEZE and times == 1:
         reason += " (seen once)"
-    elif len(record.tries) > 1 and not record.passes:
-        reason += f" ({times} of {len(record.tries)})"
-    if record.passes:
-        passed = f"passed {len(record.passes)} of {len(record.tries)} tries"
+    elif len(known.tries) > 1 and not known.passes:
+        reason += f" ({times} of {len(known.tries)})"
+    if known.passes:
+        passed = f"passed {len(known.passes)} of {len(known.tries)} tries"
         return Verdict.FLAKY, f"{passed}; {outcome.value}: {reason}"
-    if record.delivery:
+    if known.delivery:
         reason = _join(reason, "it gave values first, which are kept")
-    elif record.denial and outcome is not Outcome.FREEZE:
-        return _judge(record)
-    elif record.empty:
+    elif known.denial and outcome is not Outcome.FREEZE:
+        return _judge(known)
+    elif known.empty:
         reason = _join(reason, "another try ran to its end and gave no value")
     return Verdict(outcome.value), reason
 
 
-def _only_needed_longer(record: Record) -> bool:
+def _only_needed_longer(known: MetricEvidence) -> bool:
     """Whether it only ever timed out, and only under shorter limits than it finished in alone."""
-    finished = record.passes or ([record.empty] if record.empty else [])
+    finished = known.passes or ([known.empty] if known.empty else [])
     if not finished or any(len(attempt.metrics) > 1 for attempt in finished):
         return False
     enough_s = min(attempt.limit_s for attempt in finished)
-    return all(f.outcome is Outcome.TIMEOUT and f.limit_s < enough_s for f in record.failures)
+    return all(f.outcome is Outcome.TIMEOUT and f.limit_s < enough_s for f in known.failures)
 
 
 def _describe_combination(combination: Combination) -> str:

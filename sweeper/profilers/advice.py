@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from sweeper.profilers.readings import Problem
+from sweeper.profilers.readings import Diagnosis, Problem
 
 _ADVICE = {
     Problem.NO_PERMISSION: (
         "The profiler has no permission to read the counters",
-        "They need root: pass --sudo on, or use `sudo sweeper`. In a container, add "
+        "Run it as root: for a sweep, pass --sudo on or use `sudo sweeper`. In a container, add "
         "--cap-add SYS_ADMIN.",
     ),
     Problem.NO_DRIVER: (
@@ -42,7 +42,7 @@ _ADVICE = {
     ),
     Problem.PROFILER_FAULT: (
         "The profiler failed",
-        "Reboot the board. If that does not help, name another metric with --control-metric.",
+        "Reboot the board. A sweep finds out whether one metric is the cause.",
     ),
     Problem.NO_KERNELS: (
         "No kernels were profiled",
@@ -50,16 +50,16 @@ _ADVICE = {
         "starts the CUDA program, add --child-processes.",
     ),
     Problem.CHILDREN_NOT_PROFILED: (
-        "No kernels were profiled, because the GPU work is in a child process",
+        "No kernels were profiled in the workload's child processes",
         "Add --child-processes.",
     ),
     Problem.UNKNOWN_METRIC: (
-        "The board lacks the control's metric",
-        "Name another with --control-metric. `sweeper metrics` lists them.",
+        "The board does not offer the metric",
+        "`sweeper metrics` lists those that it does.",
     ),
     Problem.VALUE_DROPPED: (
-        "The control's metric gave no value",
-        "Name another with --control-metric. `sweeper metrics` lists them.",
+        "The profiler left out some values",
+        "If a counter overflowed, profile a shorter kernel, or each launch apart.",
     ),
 }
 
@@ -67,3 +67,9 @@ _ADVICE = {
 def advice(problem: Problem) -> tuple[str, str]:
     """The cause, without its full stop, and the fix."""
     return _ADVICE[problem]
+
+
+def explained(diagnosis: Diagnosis) -> str:
+    """The profiler's message, with its cause and its fix."""
+    cause, fix = advice(diagnosis.problem)
+    return f"{diagnosis.message.rstrip('. ')}. {cause}. {fix}"

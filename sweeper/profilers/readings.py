@@ -66,19 +66,35 @@ class Span(NamedTuple):
 
 
 class Problem(str, Enum):
-    NO_PERMISSION = "no_permission"
+    """The likeliest root cause comes first: without a driver, the workload fails too."""
+
     NO_DRIVER = "no_driver"
+    NO_PERMISSION = "no_permission"
     UNSUPPORTED_GPU = "unsupported_gpu"
     BAD_OPTION = "bad_option"
-    BUSY = "busy"
     WORKLOAD_MISSING = "workload_missing"
-    WORKLOAD_FAILED = "workload_failed"
+    BUSY = "busy"
     OUT_OF_MEMORY = "out_of_memory"
     PROFILER_FAULT = "profiler_fault"
-    NO_KERNELS = "no_kernels"
-    CHILDREN_NOT_PROFILED = "children_not_profiled"
+    WORKLOAD_FAILED = "workload_failed"
     UNKNOWN_METRIC = "unknown_metric"  # Also perf's "<not supported>".
     VALUE_DROPPED = "value_dropped"  # An overflow, or a value that could not be calculated.
+    CHILDREN_NOT_PROFILED = "children_not_profiled"
+    NO_KERNELS = "no_kernels"
+
+    @property
+    def rank(self) -> int:
+        return list(Problem).index(self)
+
+    @property
+    def is_of_the_setup(self) -> bool:
+        """Whether no reset and no other metric would cure it."""
+        return self.rank <= Problem.WORKLOAD_MISSING.rank
+
+    @property
+    def is_fatal(self) -> bool:
+        """Whether the run as a whole has failed."""
+        return self.rank <= Problem.WORKLOAD_FAILED.rank
 
 
 class Diagnosis(NamedTuple):

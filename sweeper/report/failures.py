@@ -11,16 +11,19 @@ from typing import Callable, Iterator, NamedTuple, Sequence
 from sweeper.analysis.commands import by_hand, on_board, on_sweep
 from sweeper.analysis.display import clipped
 from sweeper.model.attempt import Attempt, Outcome, Purpose
-from sweeper.model.verdict import Finding, Verdict
+from sweeper.model.verdict import Finding, Verdict, worst_first
 from sweeper.planning.combinations import Combination, combinations
 from sweeper.profilers.base import Mode
-from sweeper.results.logs import KERNEL_LOG, PSTORE, RESET_REASON, STDERR, STDOUT
+from sweeper.results.imported import ImportedSweep, run_of
 from sweeper.results.sweep import Sweep
 from sweeper.text.words import counted
 
 MAX_FAILURES = 100
-_WORST_FIRST = (Verdict.FREEZE, Verdict.FLAKY, Verdict.TIMEOUT, Verdict.ERROR, Verdict.NO_VALUE)
-_EVIDENCE = (STDERR, RESET_REASON, KERNEL_LOG, PSTORE)
+_TITLES = {
+    Purpose.TIMING: "The timing control",
+    Purpose.CONTROL: "The control",
+    Purpose.TRACE: "The trace",
+}
 _TAIL_BYTES, _TAIL_LINES, _LINE_CHARS = 64 * 1024, 12, 240
 _MAX_STEPS = 30
 _UNPRINTABLE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -31,7 +34,7 @@ class TrailStep(NamedTuple):
     cleared: int  # How many of its metrics then passed in its other parts.
 
 
-class Failure(NamedTuple):
+class FailureEntry(NamedTuple):
     title: str
     verdict: str
     reason: str
@@ -43,12 +46,13 @@ class Failure(NamedTuple):
 
 
 class Failures(NamedTuple):
-    shown: list[Failure]
+    shown: list[FailureEntry]
     left_out: int
 
 
 def failures(sweep: Sweep) -> Failures:
-    found = list(_Inquiry(sweep).cases())
+    inquiry = _ImportInquiry(sweep) if isinstance(sweep, ImportedSweep) else _Inquiry(sweep)
+    found = list(inquiry.cases())
     return Failures([case() for case in found[:MAX_FAILURES]], max(len(found) - MAX_FAILURES, 0))
 
 
@@ -61,27 +65,30 @@ class _Inquiry:
             if attempt.outcome is Outcome.OK:
                 self._passed_parts[attempt.step.parent].update(attempt.metrics)
 
-    def cases(self) -> Iterator[Callable[[], Failure]]:
+    def cases(self) -> Iterator[Callable[[], FailureEntry]]:
         """The gravest first. A case reads its files only when it is called."""
         history = self._sweep.history
         for attempt in history.attempts:
-            is_set_up = attempt.purpose.is_control or attempt.purpose is Purpose.TRACE
-            if attempt.failed and (is_set_up or history.imported):
+            if attempt.failed and self._title(attempt):
                 yield partial(self._of_attempt, attempt)
-        for verdict in _WORST_FIRST:
-            if verdict is Verdict.NO_VALUE and not history.imported:
-                for combination in combinations(history.plan, history.attempts):
-                    yield partial(self._of_combination, combination)
-            for finding in self._sweep.findings.values():
-                if finding.verdict is verdict:
-                    yield partial(self._of_metric, finding)
+        found = worst_first(self._sweep.findings.values())
+        for finding in found:
+            if finding.verdict.is_failure:
+                yield partial(self._of_metric, finding)
+        for combination in combinations(history.plan, history.attempts):
+            yield partial(self._of_combination, combination)
+        for finding in found:
+            if finding.verdict is Verdict.NO_VALUE:
+                yield partial(self._of_metric, finding)
 
-    def _of_attempt(self, attempt: Attempt) -> Failure:
-        titles = {Purpose.TIMING: "The timing control", Purpose.CONTROL: "The control"}
-        title = attempt.imported.get("source") or titles.get(attempt.purpose, "The trace")
+    def _title(self, attempt: Attempt) -> str:
+        """Empty for an attempt whose failure is shown with its metrics."""
+        return _TITLES.get(attempt.purpose, "")
+
+    def _of_attempt(self, attempt: Attempt) -> FailureEntry:
         outcome = attempt.outcome or Outcome.ERROR
-        return Failure(
-            f"{title} (attempt {attempt.number})",
+        return FailureEntry(
+            f"{self._title(attempt)} (attempt {attempt.number})",
             outcome.value,
             attempt.reason,
             [],
@@ -91,25 +98,25 @@ class _Inquiry:
             outcome is Outcome.FREEZE,
         )
 
-    def _of_metric(self, finding: Finding) -> Failure:
+    def _of_metric(self, finding: Finding) -> FailureEntry:
         tries = [self._attempts[number] for number in finding.attempts]
         if not tries:  # A metric that gave no value in a batch was never tried alone.
             ended = (each for each in self._attempts.values() if each.outcome)
             tries = [each for each in ended if finding.metric in each.metrics]
         worst = next((each for each in tries if each.outcome is finding.worst), tries[-1])
         bundle = ("--metric", finding.metric, "-o", "bundle")
-        return Failure(
+        return FailureEntry(
             finding.metric,
             finding.verdict.value,
             finding.reason,
-            [] if worst.imported else self._trail(tries),
+            self._trail(tries),
             self._excerpts(worst),
             self._command(worst, [finding.metric]),
             on_sweep(self._sweep, "repro", *bundle) if finding.worst else "",
             finding.worst is Outcome.FREEZE,
         )
 
-    def _of_combination(self, combination: Combination) -> Failure:
+    def _of_combination(self, combination: Combination) -> FailureEntry:
         tries = [self._attempts[number] for number in combination.attempts]
         last_failure = [each for each in tries if each.failed][-1]
         metrics = combination.metrics or tries[0].metrics
@@ -118,7 +125,7 @@ class _Inquiry:
             reason = "This batch failed once, though its parts pass; that was not reproduced"
         elif not combination.minimal:
             reason += "; fewer may be enough"
-        return Failure(
+        return FailureEntry(
             " + ".join(metrics) if len(metrics) <= 4 else counted(len(metrics), "metric"),
             combination.outcome.value,
             reason,
@@ -146,25 +153,38 @@ class _Inquiry:
 
     def _excerpts(self, attempt: Attempt) -> dict[str, str]:
         sweep, folder = self._sweep, self._sweep.folder(attempt)
-        if attempt.imported:  # Its file can hold other runs, whose ends would mislead.
-            messages = [each.message for each in sweep.reading(attempt).diagnoses]
-            return {attempt.imported["log"]: _excerpt(messages)} if messages else {}
-        tails = {
-            path: _tail(path)
-            for path in (*sweep.logs(attempt)[:2], *map(folder.joinpath, _EVIDENCE))
-        }
+        evidence = (folder.stderr, folder.reset_reason, folder.kernel_log, folder.pstore)
+        tails = {path: _tail(path) for path in (*sweep.logs(attempt)[:2], *evidence)}
         if not any(tails.values()):
-            tails = {folder / STDOUT: _tail(folder / STDOUT)}
+            tails = {folder.stdout: _tail(folder.stdout)}
         return {
-            str(path.relative_to(sweep.directory)): text for path, text in tails.items() if text
+            str(path.relative_to(sweep.directory.path)): text
+            for path, text in tails.items()
+            if text
         }
 
     def _command(self, attempt: Attempt, metrics: Sequence[str]) -> str:
-        if attempt.imported:
-            return ""
         modes = {Purpose.TIMING: Mode.TIMING, Purpose.TRACE: Mode.TRACE}
         command = by_hand(self._sweep, modes.get(attempt.purpose, Mode.METRICS), metrics)
         return on_board(self._sweep, command)
+
+
+class _ImportInquiry(_Inquiry):
+    """An imported run has no command line, and no batch that led to it."""
+
+    def _title(self, attempt: Attempt) -> str:
+        return run_of(attempt).source
+
+    def _trail(self, tries: Sequence[Attempt]) -> list[TrailStep]:
+        return []
+
+    def _excerpts(self, attempt: Attempt) -> dict[str, str]:
+        """Its file can hold other runs, whose ends would mislead."""
+        messages = [each.message for each in self._sweep.reading(attempt).diagnoses]
+        return {run_of(attempt).log: _excerpt(messages)} if messages else {}
+
+    def _command(self, attempt: Attempt, metrics: Sequence[str]) -> str:
+        return ""
 
 
 def _tail(path: Path) -> str:

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, Sequence
 
 from sweeper.analysis.display import clipped, duration
-from sweeper.journal.history import History, Reset
+from sweeper.journal.history import History
+from sweeper.journal.records import Reset
 from sweeper.model.attempt import Attempt, Outcome
 from sweeper.text.words import counted
 

@@ -9,7 +9,7 @@ from typing import Iterator, NamedTuple
 from sweeper.analysis.commands import on_sweep
 from sweeper.analysis.display import clipped, duration
 from sweeper.analysis.times import UNNAMED_WORKLOAD
-from sweeper.journal.history import State
+from sweeper.journal.records import State
 from sweeper.model.setup import Scope
 from sweeper.model.verdict import Verdict
 from sweeper.results.dataset import warnings_about
@@ -65,7 +65,7 @@ def overview(sweep: Sweep) -> Overview:
     state = history.stop.state.value if history.stop else "unfinished"
     return Overview(
         clipped(_title(sweep), _TITLE_CHARS),
-        "imported" if history.imported else state,
+        "imported" if sweep.source_files else state,
         _totals(sweep),
         _facts(sweep),
         counts,
@@ -75,19 +75,15 @@ def overview(sweep: Sweep) -> Overview:
 
 def _title(sweep: Sweep) -> str:
     history, label = sweep.history, sweep.setup.workload.label
-    if history.imported and label == UNNAMED_WORKLOAD:
-        return ", ".join(_sources(sweep))
+    if sweep.source_files and label == UNNAMED_WORKLOAD:
+        return ", ".join(sweep.source_files)
     return label or " ".join(history.config.workload) or "Sweep"
-
-
-def _sources(sweep: Sweep) -> list[str]:
-    return list(dict.fromkeys(each.imported["source"] for each in sweep.history.attempts))
 
 
 def _totals(sweep: Sweep) -> list[Total]:
     history, attempts = sweep.history, sweep.history.attempts
-    if history.imported:
-        return [_total(len(_sources(sweep)), "log", "imported")]
+    if sweep.source_files:
+        return [_total(len(sweep.source_files), "log", "imported")]
     spent = f"in {duration(sum(each.duration_s for each in attempts))}"
     down_s = sum(each.downtime_s for each in history.resets)
     down = f"down for {duration(down_s)}" if down_s else "of the board"
@@ -112,8 +108,8 @@ def _facts(sweep: Sweep) -> dict[str, str]:
         "CUDA": identity.cuda,
         "Profiled": _filters(sweep.setup.scope),
         "Power mode": ", ".join(filter(None, modes)),
-        "Protection": history.protection,
-        "Imported" if history.imported else "Started": f"{created:%Y-%m-%d %H:%M} UTC",
+        "Protection": history.protection.description,
+        "Imported" if sweep.source_files else "Started": f"{created:%Y-%m-%d %H:%M} UTC",
     }
     return {name: value for name, value in facts.items() if value}
 

@@ -11,7 +11,7 @@ from sweeper.analysis.measures import Measure, measures
 from sweeper.analysis.memory import OPERANDS, traffic_from
 from sweeper.analysis.recipes import STANDINGS
 from sweeper.analysis.times import read_times
-from sweeper.pages import render
+from sweeper.pages.pages import render
 from sweeper.report.failures import failures
 from sweeper.report.kernels import KernelTable
 from sweeper.report.night import night
@@ -21,13 +21,10 @@ from sweeper.report.time_spent import time_spent
 from sweeper.results.flags import MEANINGS
 from sweeper.results.sweep import Sweep
 
-REPORT = "report.html"
-
 
 def write_report(sweep: Sweep) -> Path:
-    path = sweep.directory / REPORT
-    durable.write(path, _page(sweep))
-    return path
+    durable.write(sweep.directory.report, _page(sweep))
+    return sweep.directory.report
 
 
 def _page(sweep: Sweep) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Iterable, Iterator, NamedTuple, Sequence
 
 from sweeper import durable
+from sweeper.journal.directory import SweepDirectory
 from sweeper.profilers.readings import Number
 from sweeper.results.cells import RepeatedCells, csv_cell, csv_line
 from sweeper.results.flags import doubt, under_other_clocks
@@ -17,9 +18,6 @@ from sweeper.results.sweep import Sweep
 from sweeper.results.variation import Census
 from sweeper.text.words import counted
 from sweeper.version import __version__
-
-DATASET, VERDICTS = "dataset.csv", "verdicts.csv"
-STAMP = ".tables.json"  # What the two were made from, so that `merge` can trust them unread.
 
 
 class Row(NamedTuple):
@@ -97,25 +95,25 @@ def warnings_about(sweeps: Sequence[Sweep]) -> list[str]:
     return _tables(sweeps, 0).warnings
 
 
-def write_tables(directory: Path, sweeps: Iterable[Sweep]) -> Tables:
+def write_tables(path: Path, sweeps: Iterable[Sweep]) -> Tables:
     """Write both tables for one sweep or for many."""
-    sweeps = list(sweeps)
-    with durable.replacing(directory / DATASET) as file:
+    directory, sweeps = SweepDirectory(path), list(sweeps)
+    with durable.replacing(directory.dataset) as file:
         file.write(csv_line(Row._fields))
         tables = _tables(sweeps, sum(_write_rows(file, rows(sweep)) for sweep in sweeps))
-    with durable.replacing(directory / VERDICTS) as file:
+    with durable.replacing(directory.verdicts) as file:
         file.write(csv_line(VerdictRow._fields))
         for sweep in sweeps:
             file.writelines(map(csv_line, verdict_rows(sweep)))
     stamp = [_fingerprint(directory, sweeps), tables.values, tables.census.to_json(), tables.losses]
-    durable.write(directory / STAMP, json.dumps(stamp))
+    durable.write(directory.tables_stamp, json.dumps(stamp))
     return tables
 
 
 def current_tables(sweep: Sweep) -> Tables | None:
     """The sweep's own tables, unless they are missing, edited or behind its journal."""
     try:
-        fingerprint, values, census, losses = json.loads((sweep.directory / STAMP).read_bytes())
+        fingerprint, values, census, losses = json.loads(sweep.directory.tables_stamp.read_bytes())
         if fingerprint == _fingerprint(sweep.directory, [sweep]):
             return Tables(values, Census.from_json(census), losses)
     except (OSError, ValueError, TypeError):
@@ -149,9 +147,9 @@ def _write_rows(file: IO[str], dataset: Iterable[Row]) -> int:
     return count
 
 
-def _fingerprint(directory: Path, sweeps: Sequence[Sweep]) -> str:
-    parts: list[object] = [__version__, _checksum(directory / DATASET)]
-    parts.append(_checksum(directory / VERDICTS))
+def _fingerprint(directory: SweepDirectory, sweeps: Sequence[Sweep]) -> str:
+    parts: list[object] = [__version__, _checksum(directory.dataset)]
+    parts.append(_checksum(directory.verdicts))
     for sweep in sweeps:
         parts += [sweep.history.sweep_id, sweep.origin(), asdict(sweep.history.plan)]
         parts += [(each.number, each.outcome, each.reason) for each in sweep.history.attempts]

@@ -10,17 +10,14 @@ from typing import Iterable, Iterator
 
 from sweeper import durable
 from sweeper.errors import InputError
-from sweeper.journal.journal import JOURNAL
-from sweeper.results.dataset import DATASET, STAMP, VERDICTS
-from sweeper.results.discovery import MERGED
-
-_TAKEN = (JOURNAL, MERGED, "attempts", DATASET, VERDICTS, "report.html")
+from sweeper.journal.directory import SweepDirectory
 
 
 @contextmanager
 def drafting(directory: Path) -> Iterator[Path]:
     """Give a hidden directory to fill. What it holds moves into place unless an error is raised."""
-    _refuse_to_replace(directory, _TAKEN)
+    target = SweepDirectory(directory)
+    _refuse_to_replace(target, target.results)
     nearest = next(path for path in (directory, *directory.absolute().parents) if path.exists())
     try:
         draft = Path(tempfile.mkdtemp(prefix=".sweeper-draft-", dir=nearest))
@@ -30,23 +27,27 @@ def drafting(directory: Path) -> Iterator[Path]:
         ) from error
     try:
         yield draft
-        _refuse_to_replace(directory, [*_TAKEN, *(path.name for path in draft.iterdir())])
+        drafted = [directory / path.name for path in draft.iterdir()]
+        _refuse_to_replace(target, [*target.results, *drafted])
         durable.make_directory(directory)
         # The journal is what makes it a sweep, so that comes last.
-        for path in sorted(draft.iterdir(), key=lambda path: path.name == JOURNAL):
+        for path in sorted(draft.iterdir(), key=lambda path: path.name == target.journal.name):
             path.rename(directory / path.name)
         durable.sync_directory(directory)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _refuse_to_replace(directory: Path, names: Iterable[str]) -> None:
-    for name in names:
-        if name != STAMP and (directory / name).exists():
-            raise InputError(f"{directory} already holds results ({name}).", "Give another --out.")
+def _refuse_to_replace(target: SweepDirectory, paths: Iterable[Path]) -> None:
+    for path in paths:
+        if path != target.tables_stamp and path.exists():
+            raise InputError(
+                f"{target} already holds results ({path.name}).", "Give another --out."
+            )
 
 
-def is_part_of_results(path: Path, directories: Iterable[Path]) -> bool:
+def is_part_of_results(path: Path, directories: Iterable[SweepDirectory]) -> bool:
     real = path.resolve()
-    owned = {(directory / name).resolve() for directory in directories for name in _TAKEN}
-    return real.name == JOURNAL or not owned.isdisjoint([real, *real.parents])
+    owned = {each.resolve() for directory in directories for each in directory.results}
+    is_a_journal = real == SweepDirectory(real.parent).journal
+    return is_a_journal or not owned.isdisjoint([real, *real.parents])

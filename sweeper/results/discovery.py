@@ -1,32 +1,92 @@
-"""Find sweep directories among the paths that a user names."""
+"""Find and open the sweeps among the paths that a user names."""
 
 from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Iterator
+from typing import Iterable, Iterator
 
 from sweeper.errors import InputError
-from sweeper.journal.journal import JOURNAL
+from sweeper.journal.directory import LOGS, SweepDirectory
+from sweeper.journal.history import History
+from sweeper.journal.journal import read_history
+from sweeper.results.imported import ImportedSweep
+from sweeper.results.sweep import Sweep
 
-LOGS = Path("logs")
-MERGED = "merged-sweeps"  # Where a merged directory keeps a copy of each of its sweeps.
+
+def open_sweep(path: Path, history: History | None = None) -> Sweep:
+    history = history or read_history(path)
+    return ImportedSweep(path, history) if history.imported else Sweep(path, history)
 
 
 def sweep_directories(folder: Path) -> Iterator[Path]:
     """The folder itself if it is a sweep, or else every sweep below it."""
     seen: set[str] = set()  # Links are followed, and one may lead back up.
     for directory, children, files in os.walk(folder, followlinks=True):
-        is_new = os.path.realpath(directory) not in seen
-        seen.add(os.path.realpath(directory))
-        goes_deeper = is_new and JOURNAL not in files
-        children[:] = sorted(c for c in children if c[0] != ".") if goes_deeper else []
-        if is_new and JOURNAL in files:
+        if os.path.realpath(directory) in seen:
+            children.clear()
+        elif SweepDirectory(Path(directory)).journal.name in files:
+            children.clear()
             yield Path(directory)
+        else:
+            children[:] = sorted(name for name in children if not name.startswith("."))
+        seen.add(os.path.realpath(directory))
 
 
 def latest_sweep() -> Path:
-    found = [directory for directory in sweep_directories(LOGS) if directory.parent.name != MERGED]
-    if not found:
+    originals = [path for path in sweep_directories(LOGS) if not _is_a_merged_copy(path)]
+    if not originals:
         raise InputError(f"There is no sweep under {LOGS}/.", "Name its directory.")
-    return max(found, key=lambda directory: (directory / JOURNAL).stat().st_mtime)
+    return max(originals, key=lambda path: SweepDirectory(path).journal.stat().st_mtime)
+
+
+def open_sweeps(paths: Iterable[Path]) -> list[Sweep]:
+    """Each sweep in or below these directories once, the oldest first."""
+    by_id: dict[str, Sweep] = {}
+    for path in paths:
+        for sweep in map(open_sweep, _directories_in(path)):
+            other = by_id.get(sweep.history.sweep_id)
+            by_id[sweep.history.sweep_id] = _further(other, sweep) if other else sweep
+    return sorted(by_id.values(), key=lambda each: (each.history.created_at, each.history.sweep_id))
+
+
+def unfinished(sweeps: Iterable[Sweep]) -> list[str]:
+    return [
+        f"The sweep in {sweep.directory} has not finished, so this has only its results so far."
+        for sweep in sweeps
+        if not sweep.history.is_finished
+    ]
+
+
+def _directories_in(path: Path) -> list[Path]:
+    found = list(sweep_directories(path))
+    if found:
+        return found
+    if path.is_file():
+        raise InputError(f"{path} is a file.", "Name a sweep directory, or `sweeper import` a log.")
+    raise InputError(
+        f"{path} holds no sweep." if path.exists() else f"{path} does not exist.",
+        "Name a directory that `sweeper run`, `sweeper import` or `sweeper merge` made.",
+    )
+
+
+def _further(one: Sweep, other: Sweep) -> Sweep:
+    """Of two copies of a sweep, the one that has all of the other's results."""
+    first, second = (_whole_records(sweep) for sweep in (one, other))
+    if first == second:
+        return min(one, other, key=lambda sweep: len(sweep.lost_attempts))
+    if first.startswith(second) or second.startswith(first):
+        return one if len(first) > len(second) else other
+    raise InputError(
+        f"{one.directory} and {other.directory} are copies of one sweep that went on differently, "
+        "so their attempts share numbers.",
+        "Leave one of them out.",
+    )
+
+
+def _whole_records(sweep: Sweep) -> bytes:
+    return sweep.directory.journal.read_bytes().rpartition(b"\n")[0]
+
+
+def _is_a_merged_copy(path: Path) -> bool:
+    return path.parent == SweepDirectory(path.parent.parent).merged_sweeps

@@ -1,18 +1,24 @@
-"""Attempts that `sweeper import` made: each is one run in a log that may hold many."""
+"""A sweep that `sweeper import` made. Each attempt is one run in a log that may hold many."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Iterable, NamedTuple
+from typing import Iterable
 
-from sweeper.model.attempt import Attempt
-from sweeper.model.verdict import Finding, Verdict
+from sweeper.errors import InputError
+from sweeper.journal.history import History
+from sweeper.model.attempt import Attempt, ImportedRun
+from sweeper.model.plan import Plan
+from sweeper.model.setup import Tool
+from sweeper.model.verdict import Finding
+from sweeper.planning.verdicts import findings
+from sweeper.profilers.base import Collected
 from sweeper.profilers.log_files import read_log
 from sweeper.profilers.readings import Problem, Reading
-from sweeper.text.words import counted
-
-WARNINGS = "warnings.txt"  # Every diagnosis in the logs, and every row that was left out.
+from sweeper.results.sweep import Origin, Sweep
 
 
 class ImportedLogs:
@@ -30,54 +36,111 @@ class ImportedLogs:
         return self._runs
 
 
-class Mentions(NamedTuple):
-    """What one run says about the metrics that it names. No log says what was asked for."""
+class ImportedSweep(Sweep):
+    timing_name = "the time summary"
 
-    delivered: tuple[str, ...]
-    gaps: dict[str, Counter[str]]  # By metric, how often the log has what in place of a value.
-    unknown: dict[str, str]  # The profiler's message, by metric.
-
-    @classmethod
-    def of(cls, reading: Reading) -> Mentions:
-        gaps: dict[str, Counter[str]] = defaultdict(Counter)
-        for gap in reading.gaps:
-            gaps[gap.metric][gap.why] += 1
-        unknown = {}
-        for problem, message, metric in reading.diagnoses:
-            if metric and problem is Problem.UNKNOWN_METRIC:
-                unknown[metric] = message
-            elif metric and metric not in gaps:
-                gaps[metric][message] += 1
-        return cls(tuple(dict.fromkeys(value.metric for value in reading.values)), gaps, unknown)
+    def __init__(self, path: Path, history: History, logs: ImportedLogs | None = None) -> None:
+        super().__init__(path, history)
+        self._logs = logs or ImportedLogs()
 
     @property
-    def metrics(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys((*self.delivered, *self.gaps, *self.unknown)))
+    def source_files(self) -> list[str]:
+        return list(dict.fromkeys(run_of(attempt).source for attempt in self.history.attempts))
+
+    @property
+    def setup_failure(self) -> str:
+        return next((attempt.reason for attempt in self.history.attempts if attempt.failed), "")
+
+    def require_board(self) -> None:
+        raise InputError(
+            f"{self.directory} holds imported logs, so it has no board and no commands to run.",
+            "Make a sweep with `sweeper run`. `sweeper report` rebuilds this one's tables.",
+        )
+
+    def origin(self, attempt: Attempt | None = None) -> Origin:
+        if not attempt:
+            return super().origin()
+        run = run_of(attempt)
+        return super().origin()._replace(profiler=run.profiler, workload=run.workload)
+
+    def by_profiler(self) -> list[Sweep]:
+        groups: dict[str, list[Attempt]] = defaultdict(list)
+        for attempt in self.history.attempts:
+            groups[run_of(attempt).profiler].append(attempt)
+        if len(groups) < 2:
+            return [self]
+        return [self._part(profiler, attempts) for profiler, attempts in groups.items()]
+
+    def logs(self, attempt: Attempt) -> list[Path]:
+        """The one log can hold other runs too, and be in any encoding."""
+        log = self.directory.path / run_of(attempt).log
+        return [log] if log.is_file() else []
+
+    def reading(self, attempt: Attempt) -> Reading:
+        run = run_of(attempt)
+        for log in self.logs(attempt):
+            readings = self._logs.runs(log, run.decimal_mark)
+            if run.run < len(readings):
+                return readings[run.run]
+        return Reading(run.profiler)
+
+    def is_sound(self, attempt: Attempt) -> bool:
+        """What a failed run printed is kept too, and flagged."""
+        return True
+
+    @cached_property
+    def findings(self) -> dict[str, Finding]:
+        """Its metrics are those that its logs name, whatever an earlier release found in them."""
+        attempts = [self._checked(attempt) for attempt in self.history.attempts]
+        return findings(plan_of(attempts), attempts)
+
+    def _values_in(self, reading: Reading, attempt: Attempt) -> list[Collected]:
+        flag = "run_failed" if attempt.failed else ""
+        return [Collected(value.metric, value, flag) for value in reading.values]
+
+    def _as_read(self, attempt: Attempt, reading: Reading, found: list[Collected]) -> Attempt:
+        metrics, delivered, run = metrics_in(reading, run_of(attempt))
+        step = replace(attempt.step, metrics=metrics)
+        return replace(attempt, step=step, delivered=delivered, imported=run)
+
+    def _part(self, profiler: str, attempts: list[Attempt]) -> Sweep:
+        listed = {name for attempt in attempts for name in run_of(attempt).listed}
+        history = replace(
+            self.history,
+            setup=replace(self.setup, tool=Tool(profiler)),
+            catalog=tuple(entry for entry in self.history.catalog if entry.name in listed),
+            plan=plan_of(attempts),
+            by_number={attempt.number: attempt for attempt in attempts},
+        )
+        part = ImportedSweep(self.directory.path, history, self._logs)
+        part._reread, part._census = self._reread, self._census
+        return part
 
 
-def imported_findings(runs: Iterable[tuple[Attempt, Mentions]]) -> dict[str, Finding]:
-    """A failed run convicts no metric: nothing shows that its set-up was sound."""
-    tries: dict[str, list[tuple[Attempt, Mentions]]] = defaultdict(list)
-    delivered: set[str] = set()
-    for attempt, mentions in runs:
-        delivered.update(mentions.delivered)
-        for metric in mentions.metrics:
-            tries[metric].append((attempt, mentions))
-    return {metric: _finding(metric, metric in delivered, tries[metric]) for metric in tries}
+def run_of(attempt: Attempt) -> ImportedRun:
+    assert attempt.imported
+    return attempt.imported
 
 
-def _finding(metric: str, delivered: bool, tries: list[tuple[Attempt, Mentions]]) -> Finding:
-    gaps: Counter[str] = Counter()
-    for _, mentions in tries:
-        gaps.update(mentions.gaps.get(metric, {}))
-    denials = [mentions.unknown[metric] for _, mentions in tries if metric in mentions.unknown]
-    missing = f"no value in {counted(sum(gaps.values()), 'place')}: {', '.join(gaps)}"
-    if delivered:
-        verdict, reason = Verdict.OK, missing if gaps else ""
-    elif denials:
-        verdict, reason = Verdict.UNAVAILABLE, denials[0]
-    else:
-        failures = [f"the run failed: {each.reason}" for each, _ in tries if each.failed]
-        verdict, reason = Verdict.NO_VALUE, "; ".join([missing, *failures[:1]])
-    numbers = tuple(attempt.number for attempt, _ in tries)
-    return Finding(metric, verdict, len(numbers), 0, reason, numbers)
+def plan_of(attempts: Iterable[Attempt]) -> Plan:
+    metrics = dict.fromkeys(metric for attempt in attempts for metric in attempt.metrics)
+    return Plan(tuple(metrics), retries=0, combination_budget=0)
+
+
+def metrics_in(
+    reading: Reading, run: ImportedRun
+) -> tuple[tuple[str, ...], tuple[str, ...], ImportedRun]:
+    """The metrics that a run names, those that have values, and the run with its gaps filled in."""
+    gaps: dict[str, Counter[str]] = defaultdict(Counter)
+    for gap in reading.gaps:
+        gaps[gap.metric][gap.why] += 1
+    denials = {}
+    for problem, message, metric in reading.diagnoses:
+        if metric and problem is Problem.UNKNOWN_METRIC:
+            denials[metric] = message
+        elif metric and metric not in gaps:
+            gaps[metric][message] += 1
+    delivered = tuple(dict.fromkeys(value.metric for value in reading.values))
+    named = tuple(dict.fromkeys((*delivered, *gaps, *denials)))
+    counts = {metric: dict(whys) for metric, whys in gaps.items()}
+    return named, delivered, replace(run, gaps=counts, denials=denials)

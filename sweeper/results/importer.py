@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections import Counter
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Sequence
 
@@ -14,21 +14,26 @@ from sweeper.config.options import Config
 from sweeper.data.boards import MODELS
 from sweeper.data.catalogs import Listed
 from sweeper.errors import InputError
-from sweeper.journal.history import State
-from sweeper.journal.journal import Journal, attempt_directory
+from sweeper.journal.journal import Journal
+from sweeper.journal.records import Catalog, End, Start, State, Stop
+from sweeper.model.attempt import ImportedRun, Outcome, Purpose
 from sweeper.model.identity import Identity
-from sweeper.model.plan import Plan
 from sweeper.model.setup import Scope, Setup, Tool, Workload
-from sweeper.profilers.base import LOG_NAME
+from sweeper.profilers.advice import explained
 from sweeper.profilers.log_files import MAX_FILE_MB
-from sweeper.profilers.readings import Reading
+from sweeper.profilers.readings import Problem, Reading
 from sweeper.profilers.registry import PROFILERS
-from sweeper.report import write_report
 from sweeper.results import native_reports
 from sweeper.results.dataset import write_tables
 from sweeper.results.destination import drafting
-from sweeper.results.imported import WARNINGS, ImportedLogs
-from sweeper.results.imported_runs import explained, record_run
+from sweeper.results.imported import (
+    ImportedLogs,
+    ImportedSweep,
+    metrics_in,
+    plan_of,
+    run_of,
+)
+from sweeper.results.logs import log_stamp
 from sweeper.results.sweep import Sweep
 from sweeper.text.words import counted
 
@@ -38,7 +43,7 @@ _MAX_BYTES = MAX_FILE_MB * 2**20
 
 
 @dataclass(frozen=True)
-class Settings:
+class ImportSettings:
     """What the logs do not say."""
 
     board: str = ""
@@ -49,7 +54,7 @@ class Settings:
 
 
 @dataclass
-class Source:
+class ImportedFile:
     """What one file gave."""
 
     path: Path
@@ -64,13 +69,13 @@ class Source:
 
 @dataclass(frozen=True)
 class Imported:
-    sources: list[Source]
-    identity: Identity
+    sources: list[ImportedFile]
+    sweep: Sweep
     values: int
     warnings: list[str]
 
 
-def import_logs(paths: Sequence[Path], directory: Path, settings: Settings) -> Imported:
+def import_logs(paths: Sequence[Path], directory: Path, settings: ImportSettings) -> Imported:
     """Import all of the files, or raise InputError and leave nothing behind."""
     with drafting(directory) as draft:
         with Journal.create(draft, Config(watchdog="off"), imported=True) as journal:
@@ -84,17 +89,17 @@ def import_logs(paths: Sequence[Path], directory: Path, settings: Settings) -> I
             if refusals:
                 fixes = [*dict.fromkeys(each.fix for each in refusals), "Nothing was imported."]
                 raise InputError("\n".join(each.cause for each in refusals), "\n".join(fixes))
-            sweep = importer.finish()
+            importer.finish()
+        sweep = importer.opened_at(draft)
         tables = write_tables(draft, [sweep])
-        write_report(sweep)
         lines = [f"{each.path.name}: {text}\n" for each in sources for text in each.warnings]
         if lines:
-            durable.write(draft / WARNINGS, "".join(lines))
-    return Imported(sources, sweep.setup.identity, tables.values, tables.warnings)
+            durable.write(sweep.directory.import_warnings, "".join(lines))
+    return Imported(sources, importer.opened_at(directory), tables.values, tables.warnings)
 
 
 class _Importer:
-    def __init__(self, journal: Journal, settings: Settings) -> None:
+    def __init__(self, journal: Journal, settings: ImportSettings) -> None:
         self._journal = journal
         self._settings = settings
         self._logs = ImportedLogs()
@@ -103,36 +108,38 @@ class _Importer:
         self._gpus: set[str] = set()
         self._per_launch = False
 
-    def add(self, path: Path) -> Source:
-        source, content = Source(path), _content_of(path)
+    def add(self, path: Path) -> ImportedFile:
+        source, content = ImportedFile(path), _content_of(path)
         digest = hashlib.sha256(content).digest()
         if digest in self._by_digest:
             source.warnings.append(f"It is the same as {self._by_digest[digest]}, so counts once.")
             return source
         self._by_digest[digest] = path
         journal = self._journal
-        log = attempt_directory(journal.directory, len(journal.history.by_number) + 1) / LOG_NAME
+        log = journal.directory.attempt(len(journal.history.by_number) + 1).log
         durable.make_directory(log.parent)
         runs, decimal_mark = self._keep(path, content, log)
         for index, reading in enumerate(runs):
-            imported = {
-                "log": str(log.relative_to(journal.directory)),
-                "run": index,
-                "decimal_mark": decimal_mark,
-                "profiler": reading.profiler,
-                "workload": self._settings.workload or reading.command or UNKNOWN,
-            }
-            record_run(journal, reading, path.name, imported)
+            run = ImportedRun(
+                source=path.name,
+                log=str(log.relative_to(journal.directory.path)),
+                run=index,
+                decimal_mark=decimal_mark,
+                profiler=reading.profiler,
+                workload=self._settings.workload or reading.command or UNKNOWN,
+                listed=tuple(entry.name for entry in reading.catalog),
+            )
+            self._record(run, reading, log)
             self._note(source, reading)
         source.warnings = list(dict.fromkeys(source.warnings))
         if not source.has_results and not source.warnings:
             source.warnings.append("It holds neither a result nor an error. Was it cut short?")
         return source
 
-    def finish(self) -> Sweep:
+    def finish(self) -> None:
         journal, attempts = self._journal, self._journal.history.attempts
-        profilers = Counter(attempt.imported["profiler"] for attempt in attempts)
-        workloads = list(dict.fromkeys(attempt.imported["workload"] for attempt in attempts))
+        profilers = Counter(run_of(attempt).profiler for attempt in attempts)
+        workloads = list(dict.fromkeys(run_of(attempt).workload for attempt in attempts))
         workloads = [name for name in workloads if name != UNKNOWN] or [UNKNOWN]
         setup = Setup(
             self._identity(),
@@ -140,12 +147,34 @@ class _Importer:
             Workload(workloads[0] if len(workloads) == 1 else f"{len(workloads)} workloads"),
             Scope(per_launch=self._per_launch),
         )
-        metrics = dict.fromkeys(metric for attempt in attempts for metric in attempt.metrics)
-        journal.append("setup", **asdict(setup))
-        journal.append("catalog", entries=list(self._catalog.values()))
-        journal.append("plan", **asdict(Plan(tuple(metrics), retries=0, combination_budget=0)))
-        journal.append("stop", state=State.FINISHED)
-        return Sweep(journal.directory, journal.history, self._logs)
+        journal.append(setup)
+        journal.append(Catalog(tuple(self._catalog.values())))
+        journal.append(plan_of(attempts))
+        journal.append(Stop(State.FINISHED))
+
+    def opened_at(self, path: Path) -> Sweep:
+        return ImportedSweep(path, self._journal.history, self._logs)
+
+    def _record(self, run: ImportedRun, reading: Reading, log: Path) -> None:
+        """Add an attempt for each purpose that the run served, which is nearly always one."""
+        metrics, delivered, run_with_gaps = metrics_in(reading, run)
+        failure = _failure(reading)
+        start = Start(0, Purpose.COLLECT, why=f"imported from {run.source}", imported=run)
+        end = End(0, Outcome.ERROR if failure else Outcome.OK, failure, log_stamp=log_stamp([log]))
+        if reading.timings:
+            self._append(replace(start, purpose=Purpose.TIMING), end)
+        if reading.spans:
+            self._append(replace(start, purpose=Purpose.TRACE), end)
+        if metrics or not (reading.timings or reading.spans):
+            self._append(
+                replace(start, metrics=metrics, imported=run_with_gaps),
+                replace(end, delivered=delivered, unknown=tuple(run_with_gaps.denials)),
+            )
+
+    def _append(self, start: Start, end: End) -> None:
+        number = len(self._journal.history.by_number) + 1
+        self._journal.append(replace(start, number=number))
+        self._journal.append(replace(end, number=number))
 
     def _keep(self, path: Path, content: bytes, log: Path) -> tuple[list[Reading], str | None]:
         """Store the file untouched, and give its runs and the decimal mark that they need."""
@@ -170,7 +199,7 @@ class _Importer:
         except InputError as error:
             raise InputError(error.cause.replace(str(log), str(path)), error.fix) from error
 
-    def _note(self, source: Source, reading: Reading) -> None:
+    def _note(self, source: ImportedFile, reading: Reading) -> None:
         if reading.profiler not in source.profilers:
             source.profilers.append(reading.profiler)
         source.found["run"] += 1
@@ -194,6 +223,15 @@ class _Importer:
         board = self._settings.board or (min(gpus) if len(gpus) == 1 else UNKNOWN)
         soc = next((model.soc for model in MODELS if model.name == board), "")
         return Identity(board, self._settings.l4t, soc)
+
+
+def _failure(reading: Reading) -> str:
+    """Why the run failed, in the profiler's words; empty if it did not."""
+    grave = [each for each in reading.diagnoses if each.problem.is_fatal]
+    # Beside results, "no kernels" only means that one of several tables or processes was empty.
+    if not (reading.values or reading.timings or reading.spans):
+        grave += [each for each in reading.diagnoses if each.problem is Problem.NO_KERNELS]
+    return "; ".join(each.message for each in grave[:3])
 
 
 def _gpus_in(reading: Reading) -> set[str]:

@@ -1,18 +1,21 @@
-"""Read what an attempt left in its folder. The loop and the results share this one reading."""
+"""Read what an attempt left in its folder. The runner and the results share this one reading."""
 
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Iterator, Sequence
+from typing import Iterable, Iterator, Sequence
 
-from sweeper.boards import orders
+from sweeper.journal.directory import AttemptFolder
 from sweeper.profilers import summary
-from sweeper.profilers.base import LOG_PATTERN, Collected, Profiler
+from sweeper.profilers.base import Collected, Profiler
 from sweeper.profilers.output.lines import split_log
 from sweeper.profilers.readings import Reading
+from sweeper.version import __version__
 
-COMMAND, STDOUT, STDERR = "command.txt", orders.STDOUT, orders.STDERR
-KERNEL_LOG, PSTORE, RESET_REASON = orders.KERNEL_LOG, "pstore.txt", "reset-reason.txt"
+
+def log_stamp(logs: Iterable[Path]) -> str:
+    """It changes when reading these logs again might give another result."""
+    return f"{__version__}:{sum(log.stat().st_size for log in logs)}"
 
 
 def lines_of(path: Path) -> list[str]:
@@ -29,14 +32,10 @@ def _text_of(path: Path) -> str:
     return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
 
 
-def logs_in(directory: Path) -> list[Path]:
-    return sorted(directory.glob(LOG_PATTERN))
-
-
-def read_logs(profiler: Profiler, directory: Path) -> Reading:
+def read_logs(profiler: Profiler, folder: AttemptFolder) -> Reading:
     """All that the profiler logged, over every process that it followed."""
     whole = Reading(profiler.name)
-    for path in logs_in(directory):
+    for path in folder.logs():
         for part in profiler.read(log_lines(path)):
             whole.values += part.values
             whole.gaps += part.gaps

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Iterator, NamedTuple
 
-from sweeper.model.attempt import Outcome, Purpose
+from sweeper.model.attempt import Purpose
 from sweeper.results.sweep import Sweep
 
 
@@ -26,8 +26,7 @@ class TimingRow(NamedTuple):
 
 def timing_rows(sweep: Sweep) -> Iterator[TimingRow]:
     for attempt in sweep.history.attempts:
-        is_sound = attempt.outcome is Outcome.OK or attempt.imported
-        if attempt.purpose is Purpose.TIMING and is_sound:
+        if attempt.purpose is Purpose.TIMING and sweep.is_sound(attempt):
             origin, source = sweep.origin(attempt), (attempt.number, sweep.history.sweep_id)
             for timing in sweep.reading(attempt).timings:
                 yield TimingRow._make((*origin, timing.side.value, *timing[1:], *source))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 import shlex
-from dataclasses import asdict
 from pathlib import Path
 
 import psutil
@@ -13,13 +12,14 @@ import psutil
 from sweeper import durable
 from sweeper.boards.orders import Order
 from sweeper.errors import SetupError, StoppedEarly
+from sweeper.journal.records import Start, Wedge
 from sweeper.model.attempt import Attempt, Purpose, Step
 from sweeper.planning import controls
 from sweeper.planning.limits import trace_length_s
 from sweeper.profilers.base import LOG_PATTERN
 from sweeper.profilers.log_files import MAX_FILE_MB
 from sweeper.profilers.readings import Diagnosis
-from sweeper.results.logs import COMMAND, read_logs
+from sweeper.results.logs import read_logs
 from sweeper.runner import readiness
 from sweeper.runner.context import Context, NeedsReset
 from sweeper.runner.judge import Judge
@@ -33,9 +33,9 @@ def attempt(
     started = _begin(context, bench, step, limit_s)
     context.observer.started(started, remaining)
     folder = context.folder(started.number)
-    durable.make_directory(folder)
-    keep = _Folder(folder)
-    keep(COMMAND, 0, os.fsencode(shlex.join(started.command) + "\n"))
+    durable.make_directory(folder.path)
+    keep = _Folder(folder.path)
+    keep(folder.command.name, 0, os.fsencode(shlex.join(started.command) + "\n"))
     ended = context.board.run(started.number, _order(context, bench, started), keep)
     if ended.stuck:  # It stays open: the reset will say how it ended.
         stuck = f"SIGKILL could not end {', '.join(ended.stuck)}"
@@ -45,7 +45,7 @@ def attempt(
     is_comparable = bench.profiler.uses_gpu and not step.scope and not step.purpose.is_control
     expected = control.launches if control and is_comparable else {}
     judge = Judge(bench.profiler, started, folder, bench.workload.command, expected)
-    context.journal.append("end", number=started.number, **judge.fields(ended))
+    context.journal.append(judge.end(ended))
     context.observer.ended(history.by_number[started.number])
     if ended.refused:
         raise SetupError(
@@ -56,8 +56,7 @@ def attempt(
 
 
 def declare_wedge(context: Context, number: int, reason: str, by_keeper: bool = False) -> None:
-    wedge = {"attempt": number, "boot_id": context.board.boot_id, "reason": reason}
-    context.journal.append("wedge", **wedge, by_keeper=by_keeper)
+    context.journal.append(Wedge(number, context.board.boot_id, reason, by_keeper))
 
 
 def _begin(context: Context, bench: Bench, step: Step, limit_s: float) -> Attempt:
@@ -65,18 +64,19 @@ def _begin(context: Context, bench: Bench, step: Step, limit_s: float) -> Attemp
     conditions = readiness.conditions_when_cool(context)
     _check_disk(context)
     number = (history.last_attempt.number if history.last_attempt else 0) + 1
-    while context.folder(number).exists():  # Its journal lines were lost; its files stay.
+    while context.folder(number).path.exists():  # Its journal lines were lost; its files stay.
         number += 1
     trace_s = _trace_s(context, bench) if step.purpose is Purpose.TRACE else 0
     folder = f"{board.facts['scratch']}/{number}"
     context.journal.append(
-        "start",
-        number=number,
-        **asdict(step),
-        command=bench.command(step, folder, trace_s),
-        limit_s=limit_s,
-        boot_id=board.boot_id,
-        conditions=conditions,
+        Start(
+            number,
+            **vars(step),
+            command=tuple(bench.command(step, folder, trace_s)),
+            limit_s=limit_s,
+            boot_id=board.boot_id,
+            conditions=conditions,
+        )
     )
     return history.by_number[number]
 
@@ -92,6 +92,7 @@ def _trace_s(context: Context, bench: Bench) -> int:
 
 def _order(context: Context, bench: Bench, started: Attempt) -> Order:
     config, profiler = context.config, bench.profiler
+    folder = context.folder(started.number)
     report = (f"*{profiler.native_report}",) if started.purpose is Purpose.NATIVE else ()
     return Order(
         argv=started.command,
@@ -100,6 +101,7 @@ def _order(context: Context, bench: Bench, started: Attempt) -> Order:
         cwd=bench.workload.cwd,
         stdin=bench.workload.stdin,
         files=(LOG_PATTERN, *report),
+        streams=(folder.stdout.name, folder.stderr.name, folder.kernel_log.name),
         max_output=config.max_output,
         max_log=Order.max_log if report else MAX_FILE_MB * 2**20,
         min_free_memory=config.min_free_memory,

@@ -10,6 +10,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exp
 from sweeper.boards import shell
 from sweeper.boards.board import Unreachable
 from sweeper.errors import SetupError, StoppedEarly
+from sweeper.journal.records import PowerCycle
 from sweeper.runner.context import Context
 from sweeper.text.words import format_duration
 
@@ -96,7 +97,7 @@ class Vigil:
         self._cycles += 1
         boot_s = max(self._patience_s, 2 * _BOOT_S)  # Never cut the power of a board that boots.
         context.observer.note(f"Cycling the power of {name}; it gets {format_duration(boot_s)}.")
-        context.journal.append("power")
+        context.journal.append(PowerCycle())
         variables = {"SWEEPER_HOST": context.config.host}
         if failure := shell.run(context.config.power_command, variables, _POWER_COMMAND_S):
             context.observer.warn(f"The power command {failure}. Please power-cycle {name}.")

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from sweeper.boards.board import Board
 from sweeper.config.options import Config
+from sweeper.journal.directory import AttemptFolder
 from sweeper.journal.history import History
-from sweeper.journal.journal import Journal, attempt_directory
+from sweeper.journal.journal import Journal
 from sweeper.runner.observer import Observer
 
 
@@ -31,8 +31,8 @@ class Context:
         """How long a killed process may take to go. One that was swapped out needs a while."""
         return min(max(self.config.watchdog_timeout, 15), 60)
 
-    def folder(self, number: int) -> Path:
-        return attempt_directory(self.journal.directory, number)
+    def folder(self, number: int) -> AttemptFolder:
+        return self.journal.directory.attempt(number)
 
 
 class NeedsReset(Exception):

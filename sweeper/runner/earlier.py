@@ -9,7 +9,7 @@ from typing import Iterator, Sequence
 from sweeper.data.hazards import is_instrumented
 from sweeper.errors import InputError
 from sweeper.matrix.inputs import ignore, sources_in
-from sweeper.matrix.sources import Evidence, Source
+from sweeper.matrix.sources import Basis, Source
 from sweeper.matrix.sweeps import column_of, from_journal
 from sweeper.model.setup import Setup
 from sweeper.model.verdict import Verdict
@@ -28,7 +28,7 @@ def what_is_known(
         # A simulated board has a name of its own, so its results stay with it.
         if source.id == own_id or source.column.board != column.board:
             continue
-        same_release = source.evidence is Evidence.MEASURED and source.column.l4t == column.l4t
+        same_release = source.evidence is Basis.MEASURED and source.column.l4t == column.l4t
         same_workload = source.workload_digest == digest
         can_prove = same_release and source.column.profiler == column.profiler
         for metric, result in source.results.items():

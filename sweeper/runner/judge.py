@@ -5,27 +5,20 @@ from __future__ import annotations
 import signal
 from collections import Counter, defaultdict
 from contextlib import suppress
-from pathlib import Path
-from typing import Any, Iterable, Sequence
+from typing import Iterable, Sequence
 
-from sweeper.boards.orders import KERNEL_LOG, STDERR, STDOUT, Ended, Ending
+from sweeper.boards.orders import Ended, Ending
 from sweeper.errors import InputError
+from sweeper.journal.directory import AttemptFolder
+from sweeper.journal.records import End
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.planning.blame import kernel_signs
 from sweeper.profilers.base import Collected, Profiler
 from sweeper.profilers.log_files import MAX_FILE_MB
 from sweeper.profilers.readings import Diagnosis, Problem, Reading
-from sweeper.results.logs import collected_from, lines_of, logs_in, read_logs
+from sweeper.results.logs import collected_from, lines_of, log_stamp, read_logs
 from sweeper.text.words import counted, format_duration
 
-# The likeliest root cause comes first: without a driver, the workload fails too.
-_FATAL = (
-    *(Problem.NO_DRIVER, Problem.NO_PERMISSION, Problem.UNSUPPORTED_GPU, Problem.BAD_OPTION),
-    *(Problem.WORKLOAD_MISSING, Problem.BUSY, Problem.OUT_OF_MEMORY, Problem.PROFILER_FAULT),
-    Problem.WORKLOAD_FAILED,
-)
-_LESSER = (Problem.UNKNOWN_METRIC, Problem.VALUE_DROPPED, Problem.CHILDREN_NOT_PROFILED)
-_RANKED = (*_FATAL, *_LESSER, *Problem)
 _STOPPED = {
     Ending.MEMORY: "it was stopped before it used up the board's memory (RAM)",
     Ending.DISK: "it was stopped before it used up the board's disk space",
@@ -41,7 +34,7 @@ class Judge:
         self,
         profiler: Profiler,
         attempt: Attempt,
-        folder: Path,
+        folder: AttemptFolder,
         workload: Sequence[str],
         expected: dict[str, int],
     ) -> None:
@@ -53,31 +46,32 @@ class Judge:
         self._launches = _launches(collected_from(profiler, self._reading, attempt.metrics, False))
         diagnoses = self._reading.diagnoses
         self._problems = {each.problem for each in diagnoses}
-        self.diagnosis = min(diagnoses, key=lambda each: _RANKED.index(each.problem), default=None)
+        self.diagnosis = min(diagnoses, key=lambda each: each.problem.rank, default=None)
         self._said = self.diagnosis.message.rstrip(".")[:_MESSAGE_LENGTH] if self.diagnosis else ""
 
-    def fields(self, ended: Ended) -> dict[str, Any]:
-        """The fields of `Attempt` that its end adds."""
+    def end(self, ended: Ended) -> End:
         attempt, launches = self._attempt, self._launches
         outcome, reason = self._outcome(ended)
         delivered = [metric for metric in attempt.metrics if metric in launches]
         if outcome is not Outcome.OK:
-            reason = "; ".join([reason, *kernel_signs(lines_of(self._folder / KERNEL_LOG))])
+            reason = "; ".join([reason, *kernel_signs(lines_of(self._folder.kernel_log))])
             # A failed batch keeps what covers every launch. A metric that failed alone runs again.
             whole = self._expected if len(attempt.metrics) > 1 else None
             delivered = [name for name in delivered if launches[name] == whole]
         is_control = attempt.purpose is Purpose.CONTROL
-        return {
-            "outcome": outcome,
-            "reason": reason,
-            "exit_code": ended.status,
-            "duration_s": round(ended.duration_s, 4),
-            "delivered": delivered,
-            "accused": self._named(as_unknown=False),
-            "unknown": [name for name in self._named(as_unknown=True) if name not in launches],
-            "shortfalls": {name: text for name in delivered if (text := self._shortfall(name))},
-            "launches": next(iter(launches.values()), {}) if is_control else {},
-        }
+        return End(
+            attempt.number,
+            outcome,
+            reason,
+            exit_code=ended.status,
+            duration_s=round(ended.duration_s, 4),
+            delivered=tuple(delivered),
+            accused=self._named(as_unknown=False),
+            unknown=tuple(name for name in self._named(as_unknown=True) if name not in launches),
+            shortfalls={name: text for name in delivered if (text := self._shortfall(name))},
+            launches=next(iter(launches.values()), {}) if is_control else {},
+            log_stamp=log_stamp(self._folder.logs()),
+        )
 
     def _outcome(self, ended: Ended) -> tuple[Outcome, str]:
         attempt = self._attempt
@@ -89,7 +83,7 @@ class Judge:
             return Outcome.OK, ""  # A trace that is cut short ends its workload.
         if ended.status or Problem.WORKLOAD_FAILED in self._problems:
             return Outcome.ERROR, self._said or self._describe_exit(ended.status or 0)
-        if not self._problems.isdisjoint(_FATAL) and not self._lacks_nothing():
+        if any(each.is_fatal for each in self._problems) and not self._lacks_nothing():
             return Outcome.ERROR, self._said
         if attempt.purpose is Purpose.NATIVE or self._launches.keys() >= set(attempt.metrics):
             return Outcome.OK, ""
@@ -115,7 +109,7 @@ class Judge:
         return f"no value for {len(lacking)} of {kernels}: {self._said or self._describe_silence()}"
 
     def _describe_silence(self) -> str:
-        if not logs_in(self._folder):
+        if not self._folder.logs():
             return "the profiler wrote nothing to the log file that it was given"
         gaps = ", ".join(sorted({gap.why for gap in self._reading.gaps}))
         return f"the profiler printed no value ({gaps})" if gaps else "it gave no value"
@@ -124,11 +118,11 @@ class Judge:
         how = f"exited with {status}"
         with suppress(ValueError):
             how = f"died of {signal.Signals(-status).name}"
-        printed = [line.strip() for line in lines_of(self._folder / STDERR) if line.strip()]
+        printed = [line.strip() for line in lines_of(self._folder.stderr) if line.strip()]
         last_words = f": {printed[-1][:_MESSAGE_LENGTH]}" if printed else ""
         return f"{self._profiler.name} {how}{last_words}"
 
-    def _named(self, as_unknown: bool) -> list[str]:
+    def _named(self, as_unknown: bool) -> tuple[str, ...]:
         """The attempt's metrics that the profiler calls unknown, or names in another message."""
         metrics, names = self._attempt.metrics, []
         for each in self._reading.diagnoses:
@@ -136,16 +130,16 @@ class Judge:
                 names += self._profiler.requesters(each.metric, metrics)
                 if as_unknown and not each.metric and len(metrics) == 1:
                     names += metrics
-        return list(dict.fromkeys(names))
+        return tuple(dict.fromkeys(names))
 
 
-def _read(profiler: Profiler, folder: Path, workload: Sequence[str]) -> Reading:
+def _read(profiler: Profiler, folder: AttemptFolder, workload: Sequence[str]) -> Reading:
     try:
         reading = read_logs(profiler, folder)
     except InputError as error:
         unreadable = Diagnosis(Problem.PROFILER_FAULT, f"its log is unreadable: {error.cause}")
         reading = Reading(profiler.name, diagnoses=[unreadable])
-    printed = lines_of(folder / STDOUT) + lines_of(folder / STDERR)
+    printed = lines_of(folder.stdout) + lines_of(folder.stderr)
     reading.diagnoses += profiler.diagnose_stderr(printed, workload)
     return reading
 

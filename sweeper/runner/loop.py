@@ -62,7 +62,7 @@ class Agenda:
 
 def is_done(history: History, make_source: MakeSource) -> bool:
     """Whether nothing is left that needs the board."""
-    if not history.is_under_way or history.open_attempt or history.wedge:
+    if not history.is_under_way or history.open_attempt or history.recovery.wedge:
         return False
     return not Agenda(history, make_source).next_step() and not history.doubts
 
@@ -159,10 +159,10 @@ class Loop:
         if control.outcome is Outcome.OK:
             return control
         number = controls.left_the_gpu_wedged(history, control, said)
-        if number and not history.wedge:
+        if number and not history.recovery.wedge:
             sequel = f"the control after it {how_it_failed(control.outcome)}"
             declare_wedge(context, number, f"{history.by_number[number].reason}, and {sequel}")
-        recovery.acquit(context, history.unchecked_reset)
+        recovery.acquit(context, history.recovery.unchecked_reset)
         if number:
             raise NeedsReset
-        raise controls.explain(history, control, said, str(context.folder(control.number)))
+        raise controls.explain(history, control, said, str(context.folder(control.number).path))

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sweeper.boards.board import Board
 from sweeper.config.options import Config
 from sweeper.errors import SetupError
+from sweeper.journal.directory import LOGS
+from sweeper.journal.records import Catalog
 from sweeper.model.attempt import Purpose, Step
 from sweeper.model.plan import Plan
 from sweeper.model.setup import Scope, Setup, Tool
 from sweeper.planning import selection
 from sweeper.profilers.base import Mode, Profiler, Request
 from sweeper.profilers.registry import PROFILERS
-from sweeper.results.discovery import LOGS
 from sweeper.runner.context import Context
 from sweeper.runner.earlier import what_is_known
 from sweeper.runner.tools import find_tool, query_catalog
@@ -68,7 +69,7 @@ def prepare(context: Context, tool: Tool | None) -> Bench:
     before = history.setup if history.is_under_way else None
     tool = tool or find_tool(board, config)
     if not before:
-        context.journal.append("catalog", entries=query_catalog(board, tool))
+        context.journal.append(Catalog(tuple(query_catalog(board, tool))))
     paths = before.workload.search_paths if before else board.login.search_paths
     workload = Placed(board, config, paths)
     if not before:
@@ -92,8 +93,8 @@ def record_plan(context: Context, bench: Bench) -> None:
     history, setup = context.history, bench.setup(context.board)
     if setup != history.setup or not history.is_planned:
         plan = plan_for(context.config, bench, setup, history.sweep_id)
-        context.journal.append("setup", **asdict(setup))
-        context.journal.append("plan", **asdict(plan))
+        context.journal.append(setup)
+        context.journal.append(plan)
 
 
 def _refuse_change(before: Setup, now: Setup) -> None:

@@ -16,7 +16,6 @@ from sweeper.model.protection import Protection
 from sweeper.runner.context import Context
 from sweeper.text.values import duration_s
 
-STOP_FILE = "no-resume"
 _SPARE_BOOTS = 3  # For the operator's own reboots.
 # The workload's directory may hold a yaml.py, so sweeper's own place takes its turn on the path.
 _START = (
@@ -80,7 +79,7 @@ def arm(context: Context) -> Protection:
     granted = board.ask("guard", timeout_s=asked_s, directories=directories)
     if not granted["armed"]:
         return _with_another_feeder(board.ask("inspect_watchdog"))
-    if granted["stays"] and granted["is_new"] and not context.history.protection:
+    if granted["stays"] and granted["is_new"] and not context.history.ready:
         context.observer.note(
             "This watchdog cannot be stopped (nowayout), so sweeper's keeper goes on feeding it "
             "after the sweep, until the next boot. Do not kill the keeper."
@@ -99,7 +98,7 @@ def install_boot_unit(context: Context) -> None:
         "sweep_id": context.history.sweep_id,
         "argv": [sys.executable, "-c", _START, package_home, "resume", str(directory)],
         "directory": str(directory),
-        "stop_file": str(directory / STOP_FILE),
+        "stop_file": str(directory.stop_file),
         "cwd": os.getcwd(),
         "environment": {**os.environ, **context.board.login.search_paths},
         "ids": {"uid": os.getuid(), "gid": os.getgid(), "groups": os.getgroups()},
@@ -110,7 +109,7 @@ def install_boot_unit(context: Context) -> None:
     unit = context.board.ask("install_boot_unit", job=job)
     context.observer.note(
         f"After a reset, {unit} goes on with this sweep. To prevent that, create the file "
-        f"{directory / STOP_FILE}"
+        f"{directory.stop_file}"
     )
 
 

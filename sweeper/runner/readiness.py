@@ -10,7 +10,9 @@ from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
 from sweeper.boards.board import Board, NoRoot
 from sweeper.errors import SetupError, StoppedEarly
+from sweeper.model.attempt import Conditions
 from sweeper.runner.context import Context
+from sweeper.stored import restore
 
 T = TypeVar("T")
 
@@ -75,7 +77,8 @@ def wait_for_verified_boot(context: Context) -> None:
 
 def run_boot_hook(context: Context, cwd: str) -> None:
     board, config = context.board, context.config
-    if not config.after_boot or board.boot_id == context.history.boot_id:
+    ready = context.history.ready
+    if not config.after_boot or (ready and ready.boot_id == board.boot_id):
         return
     cwd = cwd if board.ask("is_directory", path=cwd) else "/"
     command = ["/bin/sh", "-c", config.after_boot]
@@ -93,11 +96,11 @@ def get_root_for_hook(context: Context) -> None:
             context.board.become_root("--after-boot")
 
 
-def conditions_when_cool(context: Context) -> dict[str, Any]:
-    def look() -> dict[str, Any]:
-        return dict(context.board.ask("conditions"))
+def conditions_when_cool(context: Context) -> Conditions:
+    def look() -> Conditions:
+        return restore(Conditions, context.board.ask("conditions"))
 
-    def is_hot(conditions: dict[str, Any], margin_c: float = _COOLING_MARGIN_C) -> bool:
+    def is_hot(conditions: Conditions, margin_c: float = _COOLING_MARGIN_C) -> bool:
         return bool(conditions.get("temperature_c", -273) >= limit_c - margin_c)
 
     limit_c, conditions = context.config.max_temperature, look()

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import hashlib
 import time
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any, Iterable, Mapping
 
 from sweeper import durable
-from sweeper.journal.history import Reset
+from sweeper.journal.records import End, Reset, Void
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.planning import controls
 from sweeper.planning.blame import blame
-from sweeper.results.logs import KERNEL_LOG, PSTORE, RESET_REASON, logs_in
+from sweeper.results.sweep import Sweep
 from sweeper.runner.context import Context
 
 _LONGEST_RECOVERY_S = 3600
@@ -22,10 +22,11 @@ _CONSOLE = "/sys/fs/pstore/console"  # Each boot writes this one anew.
 def settle(context: Context, outlived_attempt: int) -> None:
     history, board = context.history, context.board
     last = history.last_attempt
-    if last and history.unsettled_boot not in ("", board.boot_id):
-        evidence = board.ask("last_reset", boot_id=history.unsettled_boot)
+    if last and history.recovery.boot_at_risk not in ("", board.boot_id):
+        evidence = board.ask("last_reset", boot_id=history.recovery.boot_at_risk)
+        seen = history.ready.pstore if history.ready else ()
         pstore = evidence["pstore"].items()
-        evidence["pstore"] = {n: text for n, text in pstore if _digest(text) not in history.pstore}
+        evidence["pstore"] = {n: text for n, text in pstore if _digest(text) not in seen}
         if reset := blame(history, last, evidence, outlived_attempt == last.number):
             _record(context, reset, last, evidence)
     if interrupted := history.open_attempt:
@@ -33,26 +34,21 @@ def settle(context: Context, outlived_attempt: int) -> None:
 
 
 def interrupt(context: Context, attempt: Attempt, reason: str) -> None:
-    context.journal.append("end", number=attempt.number, outcome=Outcome.INTERRUPTED, reason=reason)
+    context.journal.append(End(attempt.number, Outcome.INTERRUPTED, reason))
     context.observer.ended(context.history.by_number[attempt.number])
 
 
 def void_lost_logs(context: Context) -> None:
     """Run again what the journal calls collected, if its log has been deleted."""
-    lost = [
-        attempt.number
-        for attempt in context.history.attempts
-        if attempt.purpose is Purpose.COLLECT
-        if attempt.delivered and not logs_in(context.folder(attempt.number))
-    ]
+    lost = Sweep(context.journal.directory.path, context.history).lost_attempts
     if lost:
-        context.journal.append("void", attempts=lost, reason="its log is missing")
+        context.journal.append(Void(tuple(lost), "its log is missing"))
 
 
-def pstore_digests(context: Context) -> list[str]:
+def pstore_digests(context: Context) -> tuple[str, ...]:
     """Records linger for many boots. These tell the old ones from those of the next reset."""
     records = context.board.ask("pstore").items()
-    return [_digest(text) for path, text in records if _CONSOLE not in path]
+    return tuple(_digest(text) for path, text in records if _CONSOLE not in path)
 
 
 def _digest(text: str) -> str:
@@ -61,20 +57,18 @@ def _digest(text: str) -> str:
 
 def _record(context: Context, reset: Reset, last: Attempt, evidence: Mapping[str, Any]) -> None:
     history = context.history
-    is_hopeless = history.unchecked_reset or not history.first_passed(Purpose.CONTROL)
-    earlier = history.unchecked_reset
+    is_hopeless = history.recovery.unchecked_reset or not history.first_passed(Purpose.CONTROL)
+    earlier = history.recovery.unchecked_reset
     _save(context, reset.attempt, evidence)
     # A board's clock may jump at a reset, so a gap that makes no sense counts as unknown.
     gap_s = time.time() - last.started_at - last.duration_s
     downtime_s = round(gap_s, 3) if 0 < gap_s < last.limit_s + _LONGEST_RECOVERY_S else 0.0
-    fields = asdict(replace(reset, downtime_s=downtime_s))
-    del fields["time"]
-    context.journal.append("reset", **fields)
+    context.journal.append(replace(reset, downtime_s=downtime_s))
     charged = history.by_number[reset.attempt]
     context.observer.ended(charged)
     if charged.purpose.is_control and charged.outcome is Outcome.FREEZE and is_hopeless:
         acquit(context, earlier)
-        raise controls.explain(history, charged, None, str(context.folder(charged.number)))
+        raise controls.explain(history, charged, None, str(context.folder(charged.number).path))
 
 
 def acquit(context: Context, reset: Reset | None) -> None:
@@ -86,21 +80,21 @@ def acquit(context: Context, reset: Reset | None) -> None:
 
 def pardon(context: Context, attempts: Iterable[Attempt]) -> None:
     """Only once: if the control fails after the same metrics again, they are the cause."""
-    _void(context, [a.number for a in attempts if a.metrics not in context.history.pardoned])
+    _void(context, [a.number for a in attempts if a.metrics not in context.history.voided])
 
 
 def _void(context: Context, numbers: list[int]) -> None:
     if numbers:
-        context.journal.append("void", attempts=numbers, reason="the control after it failed too")
+        context.journal.append(Void(tuple(numbers), "the control after it failed too"))
 
 
 def _save(context: Context, number: int, evidence: Mapping[str, Any]) -> None:
     folder = context.folder(number)
-    durable.make_directory(folder)
+    durable.make_directory(folder.path)
     pstore = "\n".join(f"==> {name} <==\n{text}" for name, text in evidence["pstore"].items())
-    texts = {RESET_REASON: evidence["reset_reason"], PSTORE: pstore}
-    if not (folder / KERNEL_LOG).exists():
-        texts[KERNEL_LOG] = evidence["kernel_log"]
-    for name, text in texts.items():
+    texts = {folder.reset_reason: evidence["reset_reason"], folder.pstore: pstore}
+    if not folder.kernel_log.exists():
+        texts[folder.kernel_log] = evidence["kernel_log"]
+    for path, text in texts.items():
         if text:
-            durable.write(folder / name, text + "\n")
+            durable.write(path, text + "\n")

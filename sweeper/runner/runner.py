@@ -5,15 +5,15 @@ from __future__ import annotations
 import errno
 import time
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Callable
 
 from sweeper.boards.board import Board, Unreachable
 from sweeper.boards.link import AgentFault, KeeperResets, LinkLost
 from sweeper.boards.transports import Simulated, transport_for
 from sweeper.errors import SetupError, StoppedEarly, SweeperError
-from sweeper.journal.history import State
 from sweeper.journal.journal import Journal
+from sweeper.journal.records import Ready, State, Stop
 from sweeper.model.attempt import Outcome, Purpose
 from sweeper.model.protection import Protection
 from sweeper.pace import Interrupted, Pace
@@ -36,7 +36,7 @@ _KEEPERS_RESET_S = 120.0  # Its orderly reboot and sysrq, before the watchdog's 
 
 class Session:
     def __init__(self, journal: Journal, observer: Observer, pace: Pace) -> None:
-        transport = transport_for(journal.history.config, journal.directory)
+        transport = transport_for(journal.history.config, journal.directory.simulated_board)
         self._board = Board(transport, pace, observer.ask_password)
         self._context = Context(journal, self._board, observer)
         self._journal, self._history, self._observer = journal, journal.history, observer
@@ -71,11 +71,11 @@ class Session:
         try:
             self._board.connect()
         except Unreachable:
-            if not (self._history.open_attempt or self._history.wedge):
+            if not self._history.is_in_doubt:
                 raise
-            config = self._history.config
-            was_armed = not self._history.protection.startswith("none")
-            Vigil(self._context, config.watchdog_timeout if was_armed else 0).keep()
+            guard = self._history.protection
+            timeout_s = max(guard.timeout_s, self._history.config.watchdog_timeout)
+            Vigil(self._context, timeout_s if guard.can_reset else 0).keep()
 
     def _use_connection(self, make_source: MakeSource) -> bool:
         """True when the sweep is finished. False with a new connection, after the last was lost."""
@@ -122,14 +122,17 @@ class Session:
         context, board = self._context, self._board
         self._protection = protection.arm(context)
         self._journal.append(
-            "ready",
-            boot_id=board.boot_id,
-            protection=self._protection.description,
-            pstore=recovery.pstore_digests(context),
+            Ready(
+                board.boot_id,
+                self._protection.description,
+                recovery.pstore_digests(context),
+                self._protection.can_reset,
+                self._protection.timeout_s,
+            )
         )
         if not self._is_introduced:
             self._is_introduced = True
-            self._observer.ready(self._history, self._journal.directory)
+            self._observer.ready(self._history, self._journal.directory.path)
             if context.config.resume_at_boot and not board.was_started_at_boot:
                 protection.install_boot_unit(context)
 
@@ -140,18 +143,18 @@ class Session:
                 f"An earlier sweep left {', '.join(stuck or refused)}, which cannot be killed.",
                 "Kill it as root, or reboot the board.",
             )
-        if not self._history.wedge:
+        if not self._history.recovery.wedge:
             number = controls.suspect(self._history, last).number
             declare_wedge(self._context, number, f"SIGKILL could not end {', '.join(stuck)}")
         self._protection = protection.arm(self._context)
         raise NeedsReset
 
     def _reset(self) -> None:
-        board, wedge = self._board, self._history.wedge
+        board, wedge = self._board, self._history.recovery.wedge
         assert wedge
         if self._protection.can_reset:
             self._observer.note(f"Resetting the board: {wedge.reason}.")
-            self._journal.append("wedge", **{**asdict(wedge), "by_keeper": True})
+            self._journal.append(replace(wedge, by_keeper=True))
             if isinstance(board.transport, Simulated):
                 board.transport.reset()
             else:
@@ -169,7 +172,7 @@ class Session:
 
     def _note_keepers_reset(self, reason: str) -> None:
         self._observer.note(f"The keeper is resetting the board: {reason}.")
-        if (running := self._history.open_attempt) and not self._history.wedge:
+        if (running := self._history.open_attempt) and not self._history.recovery.wedge:
             number = controls.suspect(self._history, running).number
             declare_wedge(self._context, number, reason, by_keeper=True)
 
@@ -219,9 +222,9 @@ class Session:
         running = self._history.open_attempt
         is_recorded = False
         try:
-            if is_alive and running and not self._history.wedge:
+            if is_alive and running and not self._history.recovery.wedge:
                 recovery.interrupt(self._context, running, reason)
-            self._journal.append("stop", state=state, reason=reason)
+            self._journal.append(Stop(state, reason))
             is_recorded = True
             if save:
                 save()

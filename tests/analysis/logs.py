@@ -1,7 +1,7 @@
 """Made-up logs in the profilers' formats, and sweeps around them."""
 
-from sweeper.results.importer import Settings, import_logs
-from sweeper.results.sweep import Sweep
+from sweeper.results.discovery import open_sweep
+from sweeper.results.importer import ImportSettings, import_logs
 from tests.corpus import CORPUS
 from tests.sweeps import DEVICE, metric_log
 
@@ -56,10 +56,10 @@ def imported(folder, *texts, board=""):
     paths = [folder / f"log{index}.csv" for index in range(len(texts))]
     for path, text in zip(paths, texts):
         path.write_text(text, encoding="utf-8")
-    import_logs(paths, folder / "sweep", Settings(board=board))
-    return Sweep(folder / "sweep")
+    import_logs(paths, folder / "sweep", ImportSettings(board=board))
+    return open_sweep(folder / "sweep")
 
 
 def from_corpus(folder, *names, board=""):
-    import_logs([CORPUS / name for name in names], folder / "sweep", Settings(board=board))
-    return Sweep(folder / "sweep")
+    import_logs([CORPUS / name for name in names], folder / "sweep", ImportSettings(board=board))
+    return open_sweep(folder / "sweep")

@@ -5,7 +5,7 @@ from sweeper.analysis.recipes import GPU_QUANTITIES
 from sweeper.data.catalogs import shipped_catalog
 from sweeper.profilers.ncu import presets as ncu
 from sweeper.profilers.nvprof import presets as nvprof
-from sweeper.results.sweep import Sweep
+from sweeper.results.discovery import open_sweep
 from tests.analysis.logs import counters_log, from_corpus, imported, ncu_log, timing_log
 from tests.corpus import needs_corpus
 from tests.sweeps import make_sweep, metric_log
@@ -128,13 +128,13 @@ def test_two_slices_of_four_are_not_passed_off_as_the_whole(tmp_path):
 def test_a_throughput_alone_takes_its_duration_from_the_timing_control(tmp_path):
     timing = timing_log({"k()": (2, 4_000_000)})
     values = {"gld_requested_throughput": {"k()": "1000.0KB/s"}}
-    sweep = Sweep(make_sweep(tmp_path, values=values, timing=timing))
+    sweep = open_sweep(make_sweep(tmp_path, values=values, timing=timing))
     assert totals(sweep)["l1_to_kernel"] == (4096, "estimated")
 
 
 def test_an_unavailable_figure_names_the_metric_that_failed(tmp_path):
     outcomes = {"l2_read_transactions": "ok", "l2_tex_read_transactions": "freeze"}
-    figure = memory_traffic(Sweep(make_sweep(tmp_path, outcomes))).total["l2_to_l1"]
+    figure = memory_traffic(open_sweep(make_sweep(tmp_path, outcomes))).total["l2_to_l1"]
     assert figure.doubts == ("l2_tex_read_transactions: freeze.",)
 
 

@@ -4,7 +4,7 @@ from sweeper.analysis.hints import hints
 from sweeper.analysis.measures import Kernel
 from sweeper.analysis.times import overlap, read_times
 from sweeper.analysis.trace import read_trace
-from sweeper.results.sweep import Sweep
+from sweeper.results.discovery import open_sweep
 from tests.analysis.logs import call, from_corpus, imported, timing_log, trace_log, work
 from tests.corpus import needs_corpus
 from tests.sweeps import make_sweep
@@ -13,7 +13,7 @@ MS = 10**6
 
 
 def hints_of(folder, gpu, api=None, trace=None):
-    sweep = Sweep(make_sweep(folder, timing=timing_log(gpu, api), trace=trace))
+    sweep = open_sweep(make_sweep(folder, timing=timing_log(gpu, api), trace=trace))
     return dict(hints(read_times(sweep).by_workload["./app"], read_trace(sweep)))
 
 
@@ -24,7 +24,7 @@ def test_concurrent_work_and_the_calls_that_wait_for_it_count_once(tmp_path):
         work("b()", 40, 60, 2, stream=8),
         call("cudaDeviceSynchronize", 30, 80, 3),
     )
-    found = overlap(read_trace(Sweep(make_sweep(tmp_path, trace=trace))))
+    found = overlap(read_trace(open_sweep(make_sweep(tmp_path, trace=trace))))
     assert [*found, found.neither_s] == pytest.approx([110e-9, 80e-9, 90e-9, 70e-9, 10e-9])
 
 
@@ -32,7 +32,7 @@ def test_each_process_keeps_its_own_clock(tmp_path):
     make_sweep(tmp_path, trace=trace_log(call("cudaFree", 0, 10, 1), work("a()", 50, 10, 1)))
     other = trace_log(work("b()", 0, 10, 1), call("cudaFree", 50, 10, 1))
     (tmp_path / "attempts/0001/profiler.200.log").write_text(other)
-    trace = read_trace(Sweep(tmp_path))
+    trace = read_trace(open_sweep(tmp_path))
     assert overlap(trace).both_s == pytest.approx(0)
     assert "own zero" in trace.notes[0].text
 
@@ -40,7 +40,7 @@ def test_each_process_keeps_its_own_clock(tmp_path):
 @pytest.mark.parametrize(("options", "notes"), [(("--timeout", "10"), 1), ((), 0)])
 def test_a_trace_says_when_it_was_cut_short(tmp_path, options, notes):
     trace = trace_log(call("cudaFree", 0, 10, 1), work("a()", 50, 10, 1))
-    sweep = Sweep(make_sweep(tmp_path, trace=trace, workload="./app --timeout 3"))
+    sweep = open_sweep(make_sweep(tmp_path, trace=trace, workload="./app --timeout 3"))
     sweep.history.by_number[1].command = ("nvprof", *options, *sweep.setup.workload.argv)
     assert ["stopped 10 s" in note.text for note in read_trace(sweep).notes] == [True] * notes
 

@@ -17,8 +17,9 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from sweeper.results.dataset import DATASET, STAMP, write_tables
-from sweeper.results.sweep import Sweep
+from sweeper.journal.directory import SweepDirectory
+from sweeper.results.dataset import write_tables
+from sweeper.results.discovery import open_sweep
 from tests.sweeps import make_sweep
 
 SWEEPS, KERNELS = 10, 500
@@ -55,7 +56,7 @@ def make_sweeps(folder, rows):
             for n in range(rows // SWEEPS // KERNELS)
         }
         directory = make_sweep(folder / str(number), values=values)
-        write_tables(directory, [Sweep(directory)])
+        write_tables(directory, [open_sweep(directory)])
 
 
 def cost_of(*arguments):
@@ -76,15 +77,15 @@ def measure(rows, repeats):
         def merge():
             shutil.rmtree(merged, ignore_errors=True)
             cost = cost_of("-m", "sweeper", "merge", sweeps, "--out", merged)
-            with (merged / DATASET).open("rb") as dataset:
+            with SweepDirectory(merged).dataset.open("rb") as dataset:
                 assert sum(1 for _ in dataset) == rows + 1
             return cost
 
         usual = min(merge() for _ in range(repeats))
-        paths = (merged / DATASET, Path(scratch, "copy.csv"))
+        paths = (SweepDirectory(merged).dataset, Path(scratch, "copy.csv"))
         copy = min(cost_of("-c", _CSV_COPY, *paths) for _ in range(repeats))
-        for stamp in sweeps.glob(f"*/{STAMP}"):
-            stamp.unlink()
+        for sweep in sweeps.iterdir():
+            SweepDirectory(sweep).tables_stamp.unlink()
         return Costs(copy, usual, min(merge() for _ in range(repeats)))
 
 

@@ -1,4 +1,4 @@
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import pytest
 
@@ -6,8 +6,9 @@ from sweeper.bundle.case import Case
 from sweeper.bundle.workload import sha256_of
 from sweeper.bundle.writer import write_bundle
 from sweeper.journal.journal import Journal
+from sweeper.journal.records import Resumed, State, Stop
 from sweeper.model.setup import Workload
-from sweeper.results.sweep import Sweep
+from sweeper.results.discovery import open_sweep
 from tests.sweeps import make_sweep
 
 OUTCOMES = {"ipc": "ok", "flop_count_dp": "ok", "flop_count_sp": ["freeze"] * 3}
@@ -30,10 +31,10 @@ def make_case(tmp_path, project):
         files = {word: sha256_of(project / word) for word in argv if (project / word).is_file()}
         with Journal(directory) as journal:
             workload = Workload(argv[0], tuple(argv), str(project), files)
-            journal.append("setup", **asdict(replace(journal.history.setup, workload=workload)))
-            journal.append("resume", config=asdict(replace(journal.history.config, **dict(config))))
-            journal.append("stop", state="finished")
-        return Case(Sweep(directory), [metric])
+            journal.append(replace(journal.history.setup, workload=workload))
+            journal.append(Resumed(replace(journal.history.config, **dict(config))))
+            journal.append(Stop(State.FINISHED))
+        return Case(open_sweep(directory), [metric])
 
     return make
 

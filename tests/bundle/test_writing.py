@@ -6,8 +6,7 @@ from sweeper.bundle.workload import sha256_of
 from sweeper.bundle.writer import write_bundle
 from sweeper.errors import InputError
 from sweeper.journal.journal import Journal
-from sweeper.results.logs import PSTORE, STDERR
-from sweeper.results.sweep import Sweep
+from sweeper.results.discovery import open_sweep
 from tests.sweeps import add_attempt, make_sweep, metric_log
 
 
@@ -61,8 +60,8 @@ def test_nothing_private_is_in_any_file(make_case, tmp_path):
         kernel="4.9.253-hyrule",
     )
     leak = "zelda@hyrule:/home/zelda 10.9.8.7 swordfish99\n"
-    for name in (STDERR, PSTORE):
-        (case.sweep.folder(case.failure.example) / name).write_text("x\n" * 2**19 + leak)
+    for name in ("stderr.txt", "pstore.txt"):
+        (case.sweep.folder(case.failure.example).path / name).write_text("x\n" * 2**19 + leak)
     write_bundle(case, tmp_path / "bundle")
     texts = "".join(path.read_text() for path in (tmp_path / "bundle").rglob("*") if path.is_file())
     for private in ("zelda", "hyrule", "10.9.8.7", "swordfish", "sesame"):
@@ -73,7 +72,9 @@ def test_nothing_private_is_in_any_file(make_case, tmp_path):
 
 def test_a_log_cannot_leave_its_block(make_case, tmp_path):
     case = make_case()
-    (case.sweep.folder(case.failure.example) / STDERR).write_text("```\n<b>\x1b[2J\u202e\n")
+    (case.sweep.folder(case.failure.example).path / "stderr.txt").write_text(
+        "```\n<b>\x1b[2J\u202e\n"
+    )
     write_bundle(case, tmp_path / "bundle")
     assert "````text\n```\n<b>\\x1b[2J\\u202e\n````" in report_of(tmp_path / "bundle")
 
@@ -99,7 +100,7 @@ def test_a_workload_that_has_changed_is_not_included(make_case, project, tmp_pat
 def test_other_files_are_never_overwritten(make_case, project, tmp_path):
     case = make_case(outcomes={"flop_count_sp": "freeze", "ipc": "error"})
     write_bundle(Case(case.sweep, ["IPC"]), tmp_path / "bundle")
-    for taken in (project, project / "app", tmp_path / "bundle", case.sweep.directory):
+    for taken in (project, project / "app", tmp_path / "bundle", case.sweep.directory.path):
         with pytest.raises(InputError, match="already holds"):
             write_bundle(case, taken)
 
@@ -114,7 +115,7 @@ def test_other_files_are_never_overwritten(make_case, project, tmp_path):
     ],
 )
 def test_only_a_failure_has_a_bundle(tmp_path, metrics, said):
-    sweep = Sweep(make_sweep(tmp_path, {"ipc": "ok", "bad": "error", "later": "pending"}))
+    sweep = open_sweep(make_sweep(tmp_path, {"ipc": "ok", "bad": "error", "later": "pending"}))
     with pytest.raises(InputError, match=said):
         Case(sweep, metrics)
 
@@ -126,7 +127,7 @@ def test_a_combination_is_found_by_any_of_its_metrics(tmp_path, asked):
         batch = add_attempt(journal, "abc", "freeze")
         add_attempt(journal, "ab", "freeze", purpose="combination", parent=batch)
         add_attempt(journal, "ac", "ok", metric_log({}), purpose="combination", parent=batch)
-    write_bundle(Case(Sweep(directory), asked), tmp_path / "bundle")
+    write_bundle(Case(open_sweep(directory), asked), tmp_path / "bundle")
     assert "--metrics a,b ./app" in report_of(tmp_path / "bundle")
     assert "It is the combination that fails" in report_of(tmp_path / "bundle")
 

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import pytest
 
@@ -10,6 +10,7 @@ from sweeper.campaign.description import Lab, Member, Task
 from sweeper.campaign.directory import LabDirectory
 from sweeper.campaign.shared_lists import SharedList, Sharing
 from sweeper.config.options import Config
+from sweeper.journal.records import End, Start
 from sweeper.model.identity import Identity
 from sweeper.model.plan import Plan
 from sweeper.model.setup import Setup, Tool, Workload
@@ -38,22 +39,22 @@ def planned_lab(path, plan, setups=(SETUP,) * 3):
     tasks = (Task("app", Config(), shares=True),)
     lab = LabDirectory.create(path, Lab(tuple(Member(f"b{n}", tasks) for n in range(len(setups)))))
     for part, setup in zip(lab.parts, setups):
-        part.journal.append("setup", **asdict(setup))
-        part.journal.append("plan", **asdict(plan))
+        part.journal.append(setup)
+        part.journal.append(plan)
     return lab
 
 
 def start(sharing, part):
     step = Agenda(part.history, sharing.source_for(part)).next_step()
     if step:
-        part.journal.append("start", number=len(part.history.by_number) + 1, **asdict(step))
+        part.journal.append(Start(len(part.history.by_number) + 1, **vars(step)))
     return step
 
 
 def end(part, outcome):
     attempt = part.history.open_attempt
     delivered = attempt.metrics if outcome == "ok" else ()
-    part.journal.append("end", number=attempt.number, outcome=outcome, delivered=delivered)
+    part.journal.append(End(attempt.number, outcome, delivered=delivered))
 
 
 def sweep_with_kills(path, rng, freezer, killer):

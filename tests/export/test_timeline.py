@@ -4,7 +4,7 @@ import pytest
 
 from sweeper.errors import InputError
 from sweeper.export.timeline import write_timeline
-from sweeper.results.sweep import Sweep
+from sweeper.results.discovery import open_sweep
 from tests.analysis.logs import call, from_corpus, trace_log, work
 from tests.corpus import needs_corpus
 from tests.sweeps import make_sweep
@@ -12,7 +12,7 @@ from tests.sweeps import make_sweep
 
 class Exported:
     def __init__(self, sweep):
-        path = sweep.directory / "trace.json"
+        path = sweep.directory.path / "trace.json"
         self.warnings = write_timeline(sweep, path)
         document = json.loads(path.read_text())
         self.about, self._events = document["otherData"], document["traceEvents"]
@@ -56,7 +56,7 @@ def test_traces_printed_apart_are_marked_and_not_linked(tmp_path):
 
 def test_calls_that_overlap_get_tracks_of_their_own(tmp_path):
     trace = trace_log(call("a", 0, 100, 1), call("b", 50, 100, 2), call("c", 100, 10, 3))
-    slices = Exported(Sweep(make_sweep(tmp_path, trace=trace))).events("X")
+    slices = Exported(open_sweep(make_sweep(tmp_path, trace=trace))).events("X")
     tracks = {event["name"]: event["tid"] for event in slices}
     assert tracks["a"] == tracks["c"] != tracks["b"]
 
@@ -64,12 +64,12 @@ def test_calls_that_overlap_get_tracks_of_their_own(tmp_path):
 def test_one_call_can_start_several_kernels(tmp_path):
     name = 'k<"\\">(µ)'
     trace = trace_log(call("cudaGraphLaunch", 0, 9, 1), work(name, 10, 5, 1), work("b", 20, 5, 1))
-    exported = Exported(Sweep(make_sweep(tmp_path, trace=trace, board="simulated-tx2")))
+    exported = Exported(open_sweep(make_sweep(tmp_path, trace=trace, board="simulated-tx2")))
     assert [effect["name"] for _, effect in exported.links()] == [name, "b"]
     assert ["simulated" in each for each in exported.processes()] == [True, True]
 
 
 def test_without_a_trace_it_writes_nothing_and_says_how_to_take_one(tmp_path):
     with pytest.raises(InputError, match=r"--print-gpu-trace --print-api-trace \./app"):
-        write_timeline(Sweep(make_sweep(tmp_path)), tmp_path / "trace.json")
+        write_timeline(open_sweep(make_sweep(tmp_path)), tmp_path / "trace.json")
     assert not (tmp_path / "trace.json").exists()

@@ -9,24 +9,28 @@ import pytest
 
 from sweeper.config.options import Config
 from sweeper.errors import InputError, SetupError
-from sweeper.journal.journal import FORMAT, JOURNAL, Journal, is_running, read_history
-from sweeper.model.attempt import Outcome
+from sweeper.journal.journal import FORMAT, Journal, read_history
+from sweeper.journal.lock import is_locked
+from sweeper.journal.records import End, Start, State, Stop
+from sweeper.model.attempt import Outcome, Purpose
+from sweeper.model.plan import Plan
+from sweeper.stored import Malformed
 
 RECORDS = [
-    ("plan", {"metrics": ["a", "b"]}),
-    ("start", {"number": 1, "purpose": "collect", "metrics": ["a"]}),
-    ("end", {"number": 1, "outcome": "ok", "delivered": ["a"], "reason": "größer\n\0"}),
-    ("start", {"number": 2, "purpose": "collect", "metrics": ["b"]}),
-    ("end", {"number": 2, "outcome": "error"}),
+    Plan(("a", "b")),
+    Start(1, Purpose.COLLECT, ("a",)),
+    End(1, Outcome.OK, "größer\n\0", delivered=("a",)),
+    Start(2, Purpose.COLLECT, ("b",)),
+    End(2, Outcome.ERROR),
 ]
 
 
 @pytest.fixture
 def path(tmp_path):
     with Journal.create(tmp_path, Config(workload=("./app",))) as journal:
-        for kind, fields in RECORDS:
-            journal.append(kind, **fields)
-    return tmp_path / JOURNAL
+        for record in RECORDS:
+            journal.append(record)
+    return tmp_path / "journal.jsonl"
 
 
 def lines_of(path):
@@ -44,9 +48,9 @@ def outcomes(history):
 
 def test_the_history_in_memory_is_the_history_on_disk(tmp_path):
     with Journal.create(tmp_path / "new 100% folder", Config(workload=("./app",))) as journal:
-        for kind, fields in RECORDS:
-            journal.append(kind, **fields)
-            assert journal.history == read_history(journal.directory)
+        for record in RECORDS:
+            journal.append(record)
+            assert journal.history == read_history(journal.directory.path)
     assert journal.history.config.workload == ("./app",)
     assert outcomes(journal.history) == {1: Outcome.OK, 2: Outcome.ERROR}
 
@@ -67,7 +71,7 @@ def test_a_torn_tail_is_replaced_by_the_next_record_and_not_before(path, tail):
     path.write_bytes(whole + tail)
     with Journal(path.parent) as journal:
         assert path.read_bytes() == whole + tail
-        journal.append("stop", state="finished")
+        journal.append(Stop(State.FINISHED))
     assert path.read_bytes().startswith(whole)
     assert [json.loads(line)["seq"] for line in lines_of(path)] == list(range(1, 8))
 
@@ -84,7 +88,14 @@ def test_other_line_ends_and_blank_lines_change_nothing(path):
 
 @pytest.mark.parametrize(
     "damage",
-    [b"garbage", b"\xff\xfe\xfd", b"[]", b"7", b"null", b"{}", b'{"type":"end","number":1}'],
+    [
+        *(b"garbage", b"\xff\xfe\xfd", b"[]", b"7", b"null", b"{}", b"[" * 10**5),
+        b'{"seq":4,"type":"end","number":1}',
+        b'{"seq":4,"type":"end","number":1,"outcome":"fine"}',
+        b'{"seq":4,"type":"end","number":1,"outcome":"ok","delivered":"a"}',
+        b'{"seq":4,"type":"end","number":1,"outcome":"ok","duration_s":"1"}',
+    ],
+    ids=lambda damage: repr(damage[-20:]),
 )
 def test_a_damaged_line_is_named_and_the_rest_is_read(path, damage):
     lines = lines_of(path)
@@ -107,7 +118,7 @@ def test_a_file_without_the_first_record_is_refused_and_left_alone(path, content
     with pytest.raises(InputError, match="does not begin as a sweep's journal"):
         Journal(path.parent)
     assert path.read_bytes() == content
-    assert not is_running(path.parent)
+    assert not is_locked(path.parent)
 
 
 def test_a_newer_format_is_refused(path):
@@ -124,7 +135,7 @@ def test_a_directory_without_a_journal_is_no_sweep(tmp_path, opener, name):
         opener(tmp_path / name)
 
 
-@pytest.mark.parametrize("name", [JOURNAL, "dataset.csv"])
+@pytest.mark.parametrize("name", ["journal.jsonl", "dataset.csv"])
 def test_a_new_sweep_never_overwrites_results(tmp_path, name):
     (tmp_path / name).write_text("precious")
     with pytest.raises(InputError, match="already holds"):
@@ -145,12 +156,12 @@ def test_the_lock_refuses_writers_admits_readers_and_dies_with_its_process(path)
     command = [sys.executable, "-c", holding, str(path.parent)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         holder.stdout.readline()
-        assert is_running(path.parent)
+        assert is_locked(path.parent)
         assert len(read_history(path.parent).attempts) == 2
         with pytest.raises(SetupError, match="already running"):
             Journal(path.parent)
         holder.kill()
-    assert not is_running(path.parent)
+    assert not is_locked(path.parent)
     Journal(path.parent).close()
 
 
@@ -170,8 +181,21 @@ def test_a_full_disk_loses_nothing_and_leaves_no_damage(path, room):
     before, size = read_history(path.parent), path.stat().st_size
     with Journal(path.parent) as journal:
         with pytest.raises(OSError) as raised, no_file_may_exceed(size + room):
-            journal.append("start", number=3, purpose="collect", metrics=["b"])
+            journal.append(Start(3, Purpose.COLLECT, ("b",)))
         assert (raised.value.errno, path.stat().st_size) == (errno.EFBIG, size + room)
         assert journal.history == read_history(path.parent) == before
-        journal.append("stop", state="stopped")
+        journal.append(Stop(State.STOPPED))
     assert [json.loads(line)["seq"] for line in lines_of(path)] == list(range(1, 8))
+
+
+def test_records_and_fields_of_a_later_release_are_passed_over(path):
+    expected, lines = read_history(path.parent), lines_of(path)
+    lines[1] = lines[1].replace(b"{", b'{"novelty":1,', 1)
+    assert history_of(path, b"".join([*lines, b'{"seq":7,"type":"novelty"}\n'])) == expected
+
+
+def test_a_record_that_could_not_be_read_back_is_not_written(path):
+    before = path.read_bytes()
+    with Journal(path.parent) as journal, pytest.raises(Malformed, match="duration_s"):
+        journal.append(End(2, Outcome.OK, duration_s="long"))
+    assert path.read_bytes() == before

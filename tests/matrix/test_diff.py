@@ -2,9 +2,8 @@ import json
 
 import pytest
 
-from sweeper.journal.journal import JOURNAL
 from sweeper.matrix.diff import compare
-from sweeper.matrix.sources import Column, Evidence, Source
+from sweeper.matrix.sources import Basis, Column, Source
 from tests.in_process import sweeper
 from tests.sweeps import make_sweep
 
@@ -96,7 +95,7 @@ NEW did not retest 1 metric that passed in OLD.
 
 
 def columns(*names):
-    return [Source(name, Evidence.MEASURED, Column(*name.split())) for name in names]
+    return [Source(name, Basis.MEASURED, Column(*name.split())) for name in names]
 
 
 def test_a_column_is_compared_with_itself_or_else_its_boards_latest_release():
@@ -130,5 +129,5 @@ def test_bad_input_is_no_regression(lab, tmp_path):
     ran = sweeper("diff", lab, "orin", exits=2)
     assert "OLD has nano, tx2 and NEW has agx-orin" in ran.err
     sweeper("diff", lab, "missing", exits=2)
-    (lab / "a" / JOURNAL).write_text("rubbish\n")
+    (lab / "a" / "journal.jsonl").write_text("rubbish\n")
     sweeper("diff", lab / "b", lab, exits=2)

@@ -5,12 +5,12 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from sweeper.errors import InputError
 from sweeper.journal.journal import Journal
-from sweeper.matrix.exchange import as_json, read_matrix_file
+from sweeper.matrix.exchange import SCHEMA_FILE, as_json, read_matrix_file
 from sweeper.matrix.files import FORMS
 from sweeper.matrix.grid import Matrix
 from sweeper.matrix.inputs import read_sources
-from sweeper.matrix.validation import SCHEMA_FILE, first_fault
 from tests.in_process import sweeper
 from tests.sweeps import add_attempt, make_sweep, metric_log
 
@@ -86,8 +86,8 @@ def test_a_short_report_written_in_an_editor_is_enough(cells, tmp_path):
         (lambda text: "", "is not a matrix file"),
         (lambda text: f"[{text}]", "is not a matrix file"),
         (lambda text: "[" * 200_000, "is not a matrix file"),
-        (lambda text: text.replace('"ok"', '"fine"'), "sources[0].results[0].status should be ok"),
-        (lambda text: text.replace('"board"', '"bored"'), "sources[0] lacks 'board'"),
+        (lambda text: text.replace('"ok"', '"fine"'), "sources[0].results[0].status' is wrong"),
+        (lambda text: text.replace('"board"', '"bored"'), "missing required field `board`"),
         (lambda text: text.replace('"catalogs"', '"lists"'), "names none of its catalogs"),
     ],
 )
@@ -117,6 +117,14 @@ def changed(document, path, value):
     return document
 
 
+def fits_the_format(path):
+    try:
+        read_matrix_file(path)
+    except InputError as error:
+        return "names none of its catalogs" in error.cause  # A schema cannot check that.
+    return True
+
+
 def test_any_one_change_is_judged_as_jsonschema_does_and_what_passes_can_be_shown(
     tmp_path, document
 ):
@@ -126,8 +134,8 @@ def test_any_one_change_is_judged_as_jsonschema_does_and_what_passes_can_be_show
     for place in places(document):
         for value in (MISSING, None, True, -1, 1.5, "", "\ud800\x1b", [], {}):
             candidate = changed(document, place, value)
-            assert (not first_fault(candidate)) == judge.is_valid(candidate), (place, value)
+            path.write_text(json.dumps(candidate))
+            assert fits_the_format(path) == judge.is_valid(candidate), (place, value)
             if judge.is_valid(candidate) and not {"catalog", "catalogs"} & set(place):
-                path.write_text(json.dumps(candidate))
                 matrix = Matrix.of(read_matrix_file(path))
                 assert all(form(matrix).encode() for form in FORMS.values()), (place, value)

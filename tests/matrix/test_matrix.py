@@ -6,7 +6,7 @@ import pytest
 
 from sweeper.cli.views.matrix import table
 from sweeper.data.hazards import REPORTED_FREEZES
-from sweeper.journal.journal import JOURNAL, Journal
+from sweeper.journal.journal import Journal
 from sweeper.matrix.files import write_matrix_files
 from sweeper.matrix.grid import Matrix
 from sweeper.matrix.known import known_sources
@@ -119,7 +119,10 @@ def test_neither_order_nor_repeats_change_anything(lab, tmp_path, form):
     copy = shutil.copytree(lab / "a", tmp_path / "copy")
     expected = sweeper("matrix", lab, "--format", form)
     for order in itertools.islice(itertools.permutations(sorted(lab.iterdir())), 0, None, 7):
-        assert sweeper("matrix", copy, *order, order[0] / JOURNAL, "--format", form) == expected
+        assert (
+            sweeper("matrix", copy, *order, order[0] / "journal.jsonl", "--format", form)
+            == expected
+        )
 
 
 def test_releases_are_columns_in_order_even_unknown_ones(tmp_path):
@@ -204,7 +207,7 @@ def test_other_peoples_text_stays_text(cells, tmp_path):
         (["logs/a/attempts"], "There is no sweep in logs/a/attempts"),
         (["logs/a/attempts/0001/profiler.log"], "is not a matrix file"),
         (["logs", "-o", "logs"], "logs is not a regular file"),
-        (["logs", "-o", f"logs/a/{JOURNAL}/m.md"], "Cannot write"),
+        (["logs", "-o", f"logs/a/{'journal.jsonl'}/m.md"], "Cannot write"),
         (["logs", "-f", "json", "--differences"], "holds whole sweeps"),
     ],
 )
@@ -223,7 +226,7 @@ def test_with_no_sweep_it_points_to_known():
     "damage", [lambda text: "rubbish\n", lambda text: text.replace('"nvprof"', '"other"')]
 )
 def test_a_damaged_sweep_costs_only_itself(lab, damage):
-    journal = lab / "d" / JOURNAL
+    journal = lab / "d" / "journal.jsonl"
     journal.write_text(damage(journal.read_text()))
     ran = sweeper("matrix", "logs")
     assert "freeze" in ran.out
@@ -232,7 +235,7 @@ def test_a_damaged_sweep_costs_only_itself(lab, damage):
 
 
 def test_warns_of_lost_lines_and_logs(lab):
-    with (lab / "b" / JOURNAL).open("a") as journal:
+    with (lab / "b" / "journal.jsonl").open("a") as journal:
         journal.write("rubbish\n")
     shutil.rmtree(lab / "b" / "attempts" / "0001")
     assert sweeper("matrix", "logs/b").err == (

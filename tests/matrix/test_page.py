@@ -4,7 +4,7 @@ from sweeper.matrix.grid import Matrix
 from sweeper.matrix.inputs import read_sources
 from sweeper.matrix.known import known_sources
 from sweeper.matrix.page import as_html
-from sweeper.matrix.sources import Column, Evidence, Result, Source
+from sweeper.matrix.sources import Basis, Column, Result, Source
 from sweeper.model.verdict import Verdict
 
 
@@ -95,7 +95,7 @@ def test_other_peoples_text_stays_text(page, open_matrix):
     text = """</script><!--<img src=x onerror=alert(1)>"'&amp;"""
     result = Result(Verdict.ERROR, reason=text, flags=(text, "constructor"), flagged_value=text)
     results = {text: result, "__proto__": result}
-    open_matrix([Source(text, Evidence.MEASURED, Column(text, text, text), results=results)])
+    open_matrix([Source(text, Basis.MEASURED, Column(text, text, text), results=results)])
     page.select_option("#board", index=1)
     assert names(page) == [text, "__proto__"]
     cell(page, text, 0).click()

@@ -1,6 +1,6 @@
 import json
 
-from sweeper.pages import embedded_json, render
+from sweeper.pages.pages import embedded_json, render
 
 
 def test_no_string_can_end_the_script_that_holds_it():

@@ -2,8 +2,8 @@
 
 import pytest
 
-from sweeper.report import write_report
-from sweeper.results.sweep import Sweep
+from sweeper.report.page import write_report
+from sweeper.results.discovery import open_sweep
 from tests.analysis.logs import call, timing_log, trace_log, work
 from tests.sweeps import make_sweep
 
@@ -11,7 +11,7 @@ HOSTILE = '</script><img src=x onerror=alert(1)><!--"{{7*7}}&amp;'
 
 
 def show(page, directory):
-    page.goto(write_report(Sweep(directory)).as_uri())
+    page.goto(write_report(open_sweep(directory)).as_uri())
 
 
 def column(page, table, number):

@@ -3,31 +3,33 @@
 import html
 import json
 import re
-from dataclasses import asdict
 
 import pytest
 
 from sweeper.config.options import Config
 from sweeper.journal.history import History
 from sweeper.journal.journal import Journal
+from sweeper.journal.records import State, Stop
 from sweeper.model.attempt import Attempt, Outcome, Purpose, Step
 from sweeper.model.identity import Identity
+from sweeper.model.plan import Plan
 from sweeper.model.setup import Setup, Tool, Workload
-from sweeper.report import kernels, write_report
+from sweeper.report import kernels
 from sweeper.report.failures import MAX_FAILURES, failures
 from sweeper.report.night import night
-from sweeper.results.sweep import Sweep
+from sweeper.report.page import write_report
+from sweeper.results.discovery import open_sweep
 from tests.analysis.logs import counters_log, from_corpus, imported, ncu_log, timing_log
 from tests.corpus import CORPUS, needs_corpus
 from tests.sweeps import add_attempt, make_sweep
 
 
 def text_of(directory):
-    return html.unescape(write_report(Sweep(directory)).read_text(encoding="utf-8"))
+    return html.unescape(write_report(open_sweep(directory)).read_text(encoding="utf-8"))
 
 
 def data_of(directory):
-    source = write_report(Sweep(directory)).read_text(encoding="utf-8")
+    source = write_report(open_sweep(directory)).read_text(encoding="utf-8")
     return json.loads(re.search('id="data">(.*?)</script>', source)[1])
 
 
@@ -43,8 +45,8 @@ def test_a_failed_control_is_shown_and_no_metric_is_blamed(tmp_path):
     make_sweep(tmp_path, {"ipc": "pending"}, state=None)
     with Journal(tmp_path) as journal:
         add_attempt(journal, ["ipc"], "error", "==1== Error: ERR_NVGPUCTRPERM\n", purpose="control")
-        journal.append("stop", state="failed", reason="the profiler was denied the counters")
-    [failure] = failures(Sweep(tmp_path)).shown
+        journal.append(Stop(State.FAILED, reason="the profiler was denied the counters"))
+    [failure] = failures(open_sweep(tmp_path)).shown
     assert failure.title == "The control (attempt 1)"
     assert "no metric is blamed. The profiler was denied the counters." in text_of(tmp_path)
     assert "ERR_NVGPUCTRPERM" in text_of(tmp_path)
@@ -58,7 +60,7 @@ def test_a_culprit_has_its_trail_its_logs_and_its_command(tmp_path):
         half = add_attempt(journal, "cd", "freeze", parent=batch)
         add_attempt(journal, "c", "ok", counters_log(c=1), parent=half)
         add_attempt(journal, "d", "freeze", parent=half)
-    [failure] = failures(Sweep(tmp_path)).shown
+    [failure] = failures(open_sweep(tmp_path)).shown
     assert [(step.attempt.number, step.cleared) for step in failure.trail] == [
         (1, 2),
         (3, 1),
@@ -74,7 +76,7 @@ def test_metrics_that_fail_only_together_are_one_failure(tmp_path):
     with Journal(tmp_path) as journal:
         batch = add_attempt(journal, "ab", "error")
         add_attempt(journal, "ab", "error", purpose="combination", parent=batch)
-    [failure] = failures(Sweep(tmp_path)).shown
+    [failure] = failures(open_sweep(tmp_path)).shown
     assert (failure.title, failure.reason) == (
         "a + b",
         "These metrics pass apart and fail together",
@@ -82,7 +84,7 @@ def test_metrics_that_fail_only_together_are_one_failure(tmp_path):
 
 
 def test_a_command_has_the_variables_but_no_secret(tmp_path):
-    sweep = Sweep(make_sweep(tmp_path, {"ipc": "error"}))
+    sweep = open_sweep(make_sweep(tmp_path, {"ipc": "error"}))
     variables = {"BATCH": "4 x", "HF_TOKEN": "hunter2hunter2"}
     sweep.history.config = Config(env=variables, stdin="in.txt", sudo="off")
     [failure] = failures(sweep).shown
@@ -94,19 +96,21 @@ def test_an_excerpt_is_the_short_plain_end_of_a_log(tmp_path):
     make_sweep(tmp_path, {"ipc": "error"})
     noise = b"line\n" * 100_000 + b"x" * 9000 + b"\n\x1b[31mfailed\x00 \xff\n"
     (tmp_path / "attempts/0001/stderr.txt").write_bytes(noise)
-    excerpt = failures(Sweep(tmp_path)).shown[0].excerpts["attempts/0001/stderr.txt"]
+    excerpt = failures(open_sweep(tmp_path)).shown[0].excerpts["attempts/0001/stderr.txt"]
     assert excerpt.endswith("…\nfailed \ufffd")
     assert len(excerpt) < 400
 
 
 def test_failures_are_limited_and_the_gravest_stay(tmp_path):
     outcomes = {**{f"m{n}": "error" for n in range(MAX_FAILURES + 4)}, "last": "freeze"}
-    found = failures(Sweep(make_sweep(tmp_path, outcomes)))
+    found = failures(open_sweep(make_sweep(tmp_path, outcomes)))
     assert (found.shown[0].title, len(found.shown), found.left_out) == ("last", MAX_FAILURES, 5)
 
 
 def test_the_night_follows_durations_and_not_the_wall_clock(tmp_path):
-    history = Sweep(make_sweep(tmp_path, {"a": "timeout", "b": "freeze", "c": "timeout"})).history
+    history = open_sweep(
+        make_sweep(tmp_path, {"a": "timeout", "b": "freeze", "c": "timeout"})
+    ).history
     history.by_number[3].started_at = 0.0
     drawn = night(history)
     assert [(bar.left, bar.right) for bar in drawn.lanes["timeout"]] == [(0, 25), (75, 100)]
@@ -146,8 +150,8 @@ def test_an_ncu_sweep_has_kernel_times_and_counts_translated_slices_once(tmp_pat
     halves = ("l2_subp0_read_sector_misses", "l2_subp1_read_sector_misses")
     setup = Setup(Identity("agx-orin"), Tool("ncu", "/opt/ncu"), Workload("./app", ("./app",)))
     with Journal.create(tmp_path, Config()) as journal:
-        journal.append("setup", **asdict(setup))
-        journal.append("plan", metrics=halves)
+        journal.append(setup)
+        journal.append(Plan(halves))
         add_attempt(journal, (), "ok", ncu_log("ns", gpu__time_duration=2500), purpose="timing")
         add_attempt(journal, halves, "ok", ncu_log(lts__t_sectors_op_read_lookup_miss=10))
     tables = data_of(tmp_path)["tables"]
@@ -159,7 +163,7 @@ def test_an_ncu_sweep_has_kernel_times_and_counts_translated_slices_once(tmp_pat
 
 def test_namesakes_in_two_workloads_are_two_rows(tmp_path):
     logs = [counters_log(ipc=n).replace("./app", f"./v{n}") for n in (1, 2)]
-    rows = data_of(imported(tmp_path, *logs).directory)["tables"]["kernels"]["rows"]
+    rows = data_of(imported(tmp_path, *logs).directory.path)["tables"]["kernels"]["rows"]
     assert [(row[0][1], row[-1][1]) for row in rows] == [("./v1", 1), ("./v2", 2)]
 
 
@@ -172,6 +176,6 @@ def test_only_a_simulated_sweep_is_marked(tmp_path, board):
 @needs_corpus
 def test_every_published_log_at_once(tmp_path):
     logs = [log for log in sorted(CORPUS.glob("published/n*/*")) if "fragment" not in log.name]
-    text = text_of(from_corpus(tmp_path, *logs).directory)
+    text = text_of(from_corpus(tmp_path, *logs).directory.path)
     assert f"<b>{len(logs)}</b> <strong>logs</strong>" in text
     assert "signal 139" in text

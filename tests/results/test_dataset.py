@@ -7,18 +7,19 @@ from hypothesis import strategies as st
 
 from sweeper.config.options import Config
 from sweeper.journal.journal import Journal
+from sweeper.journal.records import State, Stop
 from sweeper.profilers.readings import Value
 from sweeper.results import logs
 from sweeper.results.cells import csv_line, value_cell
 from sweeper.results.dataset import current_tables, rows, write_tables
+from sweeper.results.discovery import open_sweep
 from sweeper.results.flags import doubt
-from sweeper.results.sweep import Sweep
 from tests.in_process import table
 from tests.sweeps import add_attempt, make_sweep, metric_log
 
 
 def written(directory):
-    return write_tables(directory, [Sweep(directory)])
+    return write_tables(directory, [open_sweep(directory)])
 
 
 @pytest.mark.parametrize(
@@ -50,7 +51,7 @@ def test_the_file_holds_the_rows(tmp_path):
     make_sweep(tmp_path, values={"a": "2.5GB/s", "b": 2**63 + 1}, kernels=['=k<"x", 2>', "é"])
     assert written(tmp_path).values == 4
     lines = (tmp_path / "dataset.csv").read_text(encoding="utf-8").splitlines(keepends=True)
-    assert lines[1:] == [csv_line(row) for row in rows(Sweep(tmp_path))]
+    assert lines[1:] == [csv_line(row) for row in rows(open_sweep(tmp_path))]
     assert table(tmp_path / "dataset.csv", "value")[1:3] == [("2684354560",), (str(2**63 + 1),)]
 
 
@@ -108,17 +109,17 @@ def test_a_deleted_log_is_warned_of(tmp_path):
 
 def test_tables_are_current_until_an_attempt_or_an_edit(tmp_path):
     make_sweep(tmp_path, {"a": "ok", "b": "pending"}, state=None)
-    assert current_tables(Sweep(tmp_path)) is None
+    assert current_tables(open_sweep(tmp_path)) is None
     written(tmp_path)
     with Journal(tmp_path) as journal:
-        journal.append("stop", state="stopped")
-        assert current_tables(Sweep(tmp_path)).values == 1
+        journal.append(Stop(State.STOPPED))
+        assert current_tables(open_sweep(tmp_path)).values == 1
         add_attempt(journal, ["b"], "ok", ONE_KERNEL)
-    assert current_tables(Sweep(tmp_path)) is None
+    assert current_tables(open_sweep(tmp_path)) is None
     written(tmp_path)
     dataset = tmp_path / "dataset.csv"
     dataset.write_text(dataset.read_text().replace("1.5", "9.5"))
-    assert current_tables(Sweep(tmp_path)) is None
+    assert current_tables(open_sweep(tmp_path)) is None
 
 
 def test_a_sweep_that_never_reached_its_board(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 
 from sweeper.model.attempt import Outcome, Purpose
 from sweeper.results.dataset import rows
-from sweeper.results.sweep import Sweep
+from sweeper.results.discovery import open_sweep
 from tests.in_process import sweeper, table
 from tests.sweeps import make_sweep, metric_log
 
@@ -62,7 +62,7 @@ def test_the_directory_is_a_sweep_that_stands_alone(imported, out, tmp_path):
     assert table(out / "verdicts.csv", "metric", "verdict") == [("ipc", "ok")]
     assert (out / "attempts/0001/profiler.log").read_bytes() == saved
     assert (out / "report.html").is_file()
-    moved = Sweep(out.rename(tmp_path / "moved"))
+    moved = open_sweep(out.rename(tmp_path / "moved"))
     assert [row.value for row in rows(moved)] == [1.5, 2.5]
 
 
@@ -82,7 +82,7 @@ def test_each_run_in_a_file_is_an_attempt(imported, out):
         ("2", "./app"),
         ("3", "./other"),
     ]
-    sweep = Sweep(out)
+    sweep = open_sweep(out)
     timing = sweep.reading(sweep.history.first_passed(Purpose.TIMING)).timings
     assert [(each.name, each.total_s) for each in timing] == [("a()", 4e-6)]
     assert sweep.descriptions["sm_efficiency"] == "How busy"
@@ -95,7 +95,7 @@ def test_profilers_stay_apart(imported, out):
     assert table(out / "dataset.csv", "metric", "profiler")[1:] == expected
     assert table(out / "verdicts.csv", "metric", "profiler") == expected
     catalogs = {
-        part.setup.tool.name: len(part.history.catalog) for part in Sweep(out).by_profiler()
+        part.setup.tool.name: len(part.history.catalog) for part in open_sweep(out).by_profiler()
     }
     assert catalogs == {"nvprof": 1, "ncu": 0, "perf": 0}
 
@@ -103,7 +103,7 @@ def test_profilers_stay_apart(imported, out):
 def test_an_error_gets_its_diagnosis_and_blames_no_metric(imported, out):
     ran = imported("==ERROR== ERR_NVGPUCTRPERM - The user does not have permission\n")
     assert "Run it as root" in ran.err
-    (attempt,) = Sweep(out).history.attempts
+    (attempt,) = open_sweep(out).history.attempts
     assert attempt.outcome is Outcome.ERROR
     assert "ERR_NVGPUCTRPERM" in attempt.reason
     assert table(out / "verdicts.csv") == table(out / "dataset.csv") == []
@@ -141,7 +141,7 @@ def test_an_ambiguous_number_needs_the_flag(imported, out, mark, value):
     assert "--decimal-mark" in imported(log, exits=2).err
     imported(log, options=["--decimal-mark", mark])
     assert table(out / "dataset.csv", "value") == [(value,)]
-    assert [str(row.value) for row in rows(Sweep(out))] == [value]
+    assert [str(row.value) for row in rows(open_sweep(out))] == [value]
 
 
 @pytest.mark.parametrize("junk", ["", "name,age\nAda,36\n", bytes(range(256))])
@@ -206,7 +206,7 @@ def test_the_same_file_twice_counts_once(imported, out):
 )
 def test_a_board_is_never_guessed(imported, out, log, options, board, advice):
     assert advice in imported(log, options=options).err
-    assert Sweep(out).setup.identity.board == board
+    assert open_sweep(out).setup.identity.board == board
 
 
 def test_a_text_log_with_a_reports_suffix(tmp_path, out):

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from sweeper.results.sweep import Sweep
+from sweeper.results.discovery import open_sweep
 from tests.corpus import CORPUS, needs_corpus
 from tests.in_process import sweeper, table
 
@@ -59,7 +59,7 @@ def results_of(log, out):
     """Every result as (kernel, metric, value), and what the command said."""
     ran = sweeper("import", log, "--out", out)
     found = table(out / "dataset.csv", "kernel", "metric", "value")
-    sweep = Sweep(out)
+    sweep = open_sweep(out)
     for reading in map(sweep.reading, sweep.history.attempts):
         found += [(each.name, "Duration", each.mean_s) for each in reading.timings]
         found += [(each.name, "Duration", each.duration_s) for each in reading.spans]

@@ -5,8 +5,7 @@ import pytest
 from sweeper.journal.journal import Journal
 from sweeper.results import merge
 from sweeper.results.dataset import write_tables
-from sweeper.results.discovery import latest_sweep
-from sweeper.results.sweep import Sweep
+from sweeper.results.discovery import latest_sweep, open_sweep
 from tests.in_process import sweeper, table
 from tests.sweeps import KERNEL, add_attempt, make_sweep, metric_log
 
@@ -18,7 +17,7 @@ def in_a_new_directory(tmp_path, monkeypatch):
 
 def finished(directory, *arguments, **options):
     make_sweep(directory, *arguments, **options)
-    write_tables(directory, [Sweep(directory)])
+    write_tables(directory, [open_sweep(directory)])
     return directory
 
 

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from sweeper.profilers.ncu.profiler import Ncu
-from sweeper.results.sweep import Sweep
+from sweeper.results.discovery import open_sweep
 from tests import tools
 from tests.in_process import sweeper, table
 
@@ -63,7 +63,7 @@ def test_a_timeline_gives_timings_and_one_aligned_trace(tmp_path, monkeypatch):
     nvprof = tools.named_in("SWEEPER_TEST_NVPROF")[0]
     monkeypatch.setenv("PATH", str(Path(nvprof).parent), prepend=":")
     sweeper("import", make_profile(tmp_path / "a.nvvp", nvprof), "--out", tmp_path / "out")
-    sweep = Sweep(tmp_path / "out")
+    sweep = open_sweep(tmp_path / "out")
     timing, trace = map(sweep.reading, sweep.history.attempts)
     assert [each.total_s for each in timing.timings] == [4e-6, 1e-6]
     assert [(each.start_s, each.correlation) for each in trace.spans] == [(0, 5), (2e-6, 5)]

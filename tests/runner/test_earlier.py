@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from sweeper.errors import InputError
-from sweeper.journal.journal import JOURNAL, Journal, read_history
+from sweeper.journal.journal import Journal, read_history
 from sweeper.matrix.exchange import as_json
 from sweeper.matrix.inputs import read_sources
 from sweeper.matrix.known import known_sources
@@ -105,7 +105,7 @@ def test_a_matrix_file_teaches_what_its_sweeps_do(tmp_path, logs, setup):
 
 
 def test_damage_is_passed_over_unless_the_user_named_it(tmp_path, logs, setup):
-    (make_sweep(logs / "a") / JOURNAL).write_text("rubbish\n")
+    (make_sweep(logs / "a") / "journal.jsonl").write_text("rubbish\n")
     make_sweep(logs / "b")
     missing = tmp_path / "missing"
     assert what_is_known(setup, [], [missing, logs], "own").proven == {"ipc"}

@@ -3,6 +3,7 @@
 import pytest
 
 from sweeper.boards.orders import Ended, Ending
+from sweeper.journal.directory import AttemptFolder
 from sweeper.model.attempt import Attempt, Outcome, Purpose, Step
 from sweeper.model.setup import Tool
 from sweeper.profilers.base import LOG_NAME
@@ -20,32 +21,34 @@ def judged(folder, rows, message="", status=0):
     lines += [f'"GPU (0)","{k}",1,"{m}","",1,1,1' for m, kernels in rows.items() for k in kernels]
     (folder / LOG_NAME).write_text("\n".join([*lines, f"==1== {message}" * bool(message), ""]))
     attempt = Attempt(3, Step(Purpose.COLLECT, tuple(rows)))
-    judge = Judge(Nvprof(Tool("nvprof")), attempt, folder, ["app"], {"add": 1, "mul": 1})
-    return judge.fields(Ended(Ending.EXITED, status, 1.0))
+    judge = Judge(
+        Nvprof(Tool("nvprof")), attempt, AttemptFolder(folder), ["app"], {"add": 1, "mul": 1}
+    )
+    return judge.end(Ended(Ending.EXITED, status, 1.0))
 
 
 def test_a_fault_that_lost_a_kernel_is_an_error_although_the_status_is_0(tmp_path):
-    fields = judged(tmp_path, {"whole": ["add", "mul"], "cut": ["add"]}, FAULT)
+    end = judged(tmp_path, {"whole": ["add", "mul"], "cut": ["add"]}, FAULT)
 
-    assert (fields["outcome"], fields["delivered"]) == (Outcome.ERROR, ["whole"])
-    assert "Internal profiling error" in fields["reason"]
+    assert (end.outcome, list(end.delivered)) == (Outcome.ERROR, ["whole"])
+    assert "Internal profiling error" in end.reason
 
 
 def test_an_overflow_in_one_kernel_keeps_the_other_and_says_so(tmp_path):
-    fields = judged(tmp_path, {"big": ["add"]}, OVERFLOW)
+    end = judged(tmp_path, {"big": ["add"]}, OVERFLOW)
 
-    assert (fields["outcome"], fields["delivered"]) == (Outcome.OK, ["big"])
-    assert fields["shortfalls"]["big"].startswith("no value for 1 of 2 kernels: One or more")
+    assert (end.outcome, list(end.delivered)) == (Outcome.OK, ["big"])
+    assert end.shortfalls["big"].startswith("no value for 1 of 2 kernels: One or more")
 
 
 def test_a_metric_that_fails_alone_delivers_nothing_and_so_is_retried(tmp_path):
-    fields = judged(tmp_path, {"late": ["add", "mul"]}, status=9)
+    end = judged(tmp_path, {"late": ["add", "mul"]}, status=9)
 
-    assert (fields["outcome"], fields["delivered"]) == (Outcome.ERROR, [])
+    assert (end.outcome, list(end.delivered)) == (Outcome.ERROR, [])
 
 
 @pytest.mark.parametrize("kernels", [["add"], ["add", "mul", "more"]])
 def test_a_workload_that_varies_is_no_failure(tmp_path, kernels):
-    fields = judged(tmp_path, {"ipc": kernels})
+    end = judged(tmp_path, {"ipc": kernels})
 
-    assert (fields["outcome"], fields["delivered"], fields["shortfalls"]) == ("ok", ["ipc"], {})
+    assert (end.outcome, list(end.delivered), end.shortfalls) == ("ok", ["ipc"], {})

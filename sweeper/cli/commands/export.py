@@ -15,6 +15,7 @@ import typer
 from sweeper import durable
 from sweeper.cli.views.terminal import tell, warn
 from sweeper.errors import InputError
+from sweeper.journal.directory import SweepDirectory
 
 if TYPE_CHECKING:
     from sweeper.results.sweep import Sweep
@@ -48,7 +49,7 @@ def export(
 
     Example: `sweeper export logs/overnight --format wide -o kernels.csv`
     """
-    from sweeper.results.merge import open_sweeps
+    from sweeper.results.discovery import open_sweeps
 
     sweeps = open_sweeps([directory])
     _check_output(output, directory, sweeps)
@@ -56,7 +57,7 @@ def export(
         sweep = _only(sweeps, form)
         from sweeper.cli.native import export_native
 
-        export_native(sweep.directory, output)
+        export_native(sweep.directory.path, output)
         return
     with _file_for(output) as path:
         warnings = _write(form, sweeps, path)
@@ -74,7 +75,7 @@ def _write(form: Format, sweeps: Sequence[Sweep], path: Path) -> Sequence[str]:
     from sweeper.export.timeline import write_timeline
     from sweeper.export.wide import write_wide
     from sweeper.results.dataset import warnings_about
-    from sweeper.results.merge import unfinished
+    from sweeper.results.discovery import unfinished
 
     if form is Format.TIMELINE:
         return write_timeline(_only(sweeps, form), path)
@@ -102,7 +103,9 @@ def _check_output(output: Path, directory: Path, sweeps: Sequence[Sweep]) -> Non
 
     if output.is_dir():
         raise InputError(f"{output} is a directory.", "Give -o the name of a file.")
-    if is_part_of_results(output, [directory, *(sweep.directory for sweep in sweeps)]):
+    if is_part_of_results(
+        output, [SweepDirectory(directory), *(sweep.directory for sweep in sweeps)]
+    ):
         raise InputError(f"{output} is one of the sweep's own files.", "Give -o another name.")
 
 

@@ -12,6 +12,8 @@ import typer
 from sweeper.cli.views.terminal import show, tell, warn
 from sweeper.data.boards import MODELS, normal_l4t
 from sweeper.errors import InputError
+from sweeper.report.page import write_report
+from sweeper.results.importer import ImportSettings, import_logs
 from sweeper.text.words import counted
 
 _WARNINGS_FOR_A_FILE = 20
@@ -40,11 +42,13 @@ def import_(
 
     Example: `sweeper import metrics.csv events.txt --out logs/old --board nano --l4t 32.7.1`
     """
-    from sweeper.results.imported import WARNINGS
-    from sweeper.results.importer import Settings, import_logs
 
-    settings = Settings(board.strip(), _release(l4t), name, _mark(decimal_mark), _tool(profiler))
+    settings = ImportSettings(
+        board.strip(), _release(l4t), name, _mark(decimal_mark), _tool(profiler)
+    )
     imported = import_logs(files, out, settings)
+    directory = imported.sweep.directory
+    write_report(imported.sweep)
     for source in imported.sources:
         if source.profilers:
             found = ", ".join(counted(n, noun) for noun, n in source.found.items() if n)
@@ -53,14 +57,15 @@ def import_(
         for warning in source.warnings[:_WARNINGS_FOR_A_FILE]:
             warn(f"{source.path}: {warning}")
         if rest := source.warnings[_WARNINGS_FOR_A_FILE:]:
-            warn(f"{source.path}: and {counted(len(rest), 'more warning')}; see {out}/{WARNINGS}.")
+            more = counted(len(rest), "more warning")
+            warn(f"{source.path}: and {more}; see {directory.import_warnings}.")
     for warning in imported.warnings:
         warn(f"{warning} If these logs are of different workloads, import each with its --name.")
     values = counted(imported.values, "value")
-    show(f"Made {out}, with {values} in its dataset. See {out / 'report.html'}.")
+    show(f"Made {out}, with {values} in its dataset. See {directory.report}.")
     if any(source.found["timing"] or source.found["trace row"] for source in imported.sources):
         tell("Timings and traces are in the report, and in `sweeper export` as json and timeline.")
-    _advise_on_board(settings.board, imported.identity.board)
+    _advise_on_board(settings.board, imported.sweep.setup.identity.board)
 
 
 def _release(text: str) -> str:

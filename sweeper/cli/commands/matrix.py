@@ -63,8 +63,8 @@ def matrix(
     Example: `sweeper matrix logs/ other-lab.json --known -o matrix.html`
     """
     from sweeper.cli.views.matrix import table
+    from sweeper.matrix.exchange import SCHEMA_FILE
     from sweeper.matrix.files import FORMS
-    from sweeper.matrix.validation import SCHEMA_FILE
 
     if schema:
         _deliver(SCHEMA_FILE.read_text(encoding="utf-8"), output)
@@ -98,10 +98,11 @@ def _format_of(output: Optional[Path]) -> Format:
 
 
 def _read(paths: List[Path], known: bool) -> Matrix:
+    from sweeper.journal.directory import LOGS
     from sweeper.matrix.grid import Matrix
     from sweeper.matrix.inputs import read_sources
     from sweeper.matrix.known import known_sources
-    from sweeper.results.discovery import LOGS, sweep_directories
+    from sweeper.results.discovery import sweep_directories
 
     if not paths and not known:
         if not any(sweep_directories(LOGS)):

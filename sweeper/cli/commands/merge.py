@@ -8,6 +8,9 @@ from typing import List
 import typer
 
 from sweeper.cli.views.terminal import show, warn
+from sweeper.journal.directory import SweepDirectory
+from sweeper.results.discovery import open_sweeps, unfinished
+from sweeper.results.merge import merge_sweeps
 from sweeper.text.words import counted
 
 
@@ -21,12 +24,9 @@ def merge(
 
     Example: `sweeper merge logs/nano logs/tx2 --out both`
     """
-    from sweeper.results import merge as merging
-    from sweeper.results.dataset import DATASET
-
-    sweeps = merging.open_sweeps(directories)
-    tables = merging.merge(sweeps, out)
-    for warning in merging.unfinished(sweeps) + tables.warnings:
+    sweeps = open_sweeps(directories)
+    tables = merge_sweeps(sweeps, out)
+    for warning in unfinished(sweeps) + tables.warnings:
         warn(warning)
     values = counted(tables.values, "value")
-    show(f"Merged {values} of {counted(len(sweeps), 'sweep')} into {out / DATASET}.")
+    show(f"Merged {values} of {counted(len(sweeps), 'sweep')} into {SweepDirectory(out).dataset}.")

@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, Any, Dict, List, Mapping, Optional
 
 import typer
 
+from sweeper.bundle.manifest import Manifest
 from sweeper.cli.commands.run import CONFIG_FILE
 from sweeper.cli.flags import with_flags
 from sweeper.cli.views.terminal import show
 from sweeper.config.load import load_settings, parse_flags
 from sweeper.config.options import KERNELS, METRICS, OPTIONS, WORKLOAD
 from sweeper.config.settings import overlay
+from sweeper.stored import restore
 from sweeper.text.words import counted
 
 if TYPE_CHECKING:
-    from sweeper.bundle.manifest import Manifest
     from sweeper.journal.history import History
     from sweeper.journal.journal import Journal
     from sweeper.planning.replay import Replaying
@@ -77,19 +78,17 @@ def replay(
 
 
 def source(history: History, job: Mapping[str, Any]) -> Replaying:
-    from sweeper.bundle.reader import manifest_from
     from sweeper.planning.replay import Replaying
 
-    manifest = manifest_from(job["manifest"])
+    manifest = restore(Manifest, job["manifest"])
     return Replaying(history.plan, manifest.metrics, manifest.outcome, job["tries"])
 
 
 def finish(journal: Journal, job: Mapping[str, Any]) -> None:
     from sweeper.bundle.differences import differences
     from sweeper.bundle.quotes import visible
-    from sweeper.bundle.reader import manifest_from
 
-    history, manifest = journal.history, manifest_from(job["manifest"])
+    history, manifest = journal.history, restore(Manifest, job["manifest"])
     replaying = source(history, job)
     for attempt in history.attempts:
         replaying.observe(attempt)

@@ -9,6 +9,7 @@ import typer
 
 from sweeper.cli.views.memory import show_memory
 from sweeper.cli.views.terminal import show, warn
+from sweeper.results.discovery import open_sweep
 
 
 def report(
@@ -30,11 +31,10 @@ def report(
 
 def _rebuild(directory: Path) -> None:
     from sweeper.analysis.trace import read_trace
-    from sweeper.report import write_report
+    from sweeper.report.page import write_report
     from sweeper.results.dataset import write_tables
-    from sweeper.results.sweep import Sweep
 
-    sweep = Sweep(directory)
+    sweep = open_sweep(directory)
     for warning in write_tables(directory, [sweep]).warnings:
         warn(warning)
     show(f"Wrote {write_report(sweep)}")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 from dataclasses import asdict
 from pathlib import Path
@@ -17,6 +16,8 @@ from sweeper.cli.views.terminal import show, tell, warn
 from sweeper.config.load import build_config, parse_flags
 from sweeper.config.settings import flag_name, overlay
 from sweeper.errors import InputError
+from sweeper.journal.records import JobBegun, Resumed
+from sweeper.results.discovery import open_sweep
 from sweeper.text.metric_lists import metric_list
 
 if TYPE_CHECKING:
@@ -52,7 +53,6 @@ def repro(
     """
     from sweeper.bundle.case import Case
     from sweeper.bundle.writer import write_bundle
-    from sweeper.results.sweep import Sweep
 
     settings, names = parse_flags(flags), metric_list(metric)
     if not names:
@@ -62,7 +62,7 @@ def repro(
             f"{flag_name(next(iter(settings)))} has no effect without --minimize.",
             "Add --minimize, or leave it out.",
         )
-    case = Case(Sweep(directory), names)
+    case = Case(open_sweep(directory), names)
     # Also before minimising, so that a bad -o shows now and not after the resets.
     replaced = write_bundle(case, output, include_workload)
     if minimize and case.filters.names:
@@ -92,7 +92,7 @@ def finish(journal: Journal, job: Mapping[str, Any]) -> None:
     from sweeper.bundle.writer import write_bundle
     from sweeper.results.sweep import Sweep
 
-    case = Case(Sweep(journal.directory, journal.history), job["metrics"])
+    case = Case(Sweep(journal.directory.path, journal.history), job["metrics"])
     output = Path(job["output"])
     _show_result(case, output, write_bundle(case, output, job["include_workload"]))
     _offer_ways_out(case)
@@ -104,9 +104,9 @@ def _minimize(directory: Path, job: Dict[str, Any], settings: Mapping[str, Any])
 
     with Journal(directory) as journal:
         config = build_config(overlay(asdict(journal.history.config), settings))
-        journal.append("resume", config=asdict(config))
+        journal.append(Resumed(config))
         if job != journal.history.job:  # The same command after a reset gets no new budget.
-            journal.append("job", job=job)
+            journal.append(JobBegun(job))
         carry_on(journal)
 
 
@@ -131,11 +131,11 @@ def _offer_ways_out(case: Case) -> None:
     from sweeper.cli.views.progress import shown
 
     sweep = case.sweep
-    stem = re.sub(r"[^\w.]+", "-", "+".join(case.failure.metrics))[:100]
-    for earlier in sweep.directory.glob(f"{stem}-way-out*.yaml"):  # It may have been disproved.
+    stale = sweep.directory.way_out(case.failure.metrics, "way-out*.yaml")
+    for earlier in stale.parent.glob(stale.name):  # It may have been disproved.
         earlier.unlink()
     for way in case.ways_out:
-        path = sweep.directory / f"{stem}-{way.name}"
+        path = sweep.directory.way_out(case.failure.metrics, way.name)
         text = way.to_yaml(asdict(sweep.history.config), sweep.setup.identity.simulated)
         durable.write(path, text)
         show(f"To collect it {way.covers}: sweeper run -c {shlex.quote(shown(path))}")

@@ -15,6 +15,7 @@ from sweeper.config.options import OPTIONS, SAFETY, Config
 from sweeper.config.pasted import understand
 from sweeper.config.settings import overlay
 from sweeper.errors import InputError
+from sweeper.journal.records import Resumed
 
 # What may change between one run of a sweep and the next without changing what it measures.
 RESUME_KEYS = (
@@ -116,5 +117,5 @@ def resume(
         if history.damaged_lines:
             warn(f"Journal line {history.damaged_lines[0]} is damaged; what it held runs again.")
         config = build_config(overlay(asdict(history.config), parse_flags(flags)))
-        journal.append("resume", config=asdict(config))
+        journal.append(Resumed(config))
         carry_on(journal)

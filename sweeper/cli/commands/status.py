@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Dict, Optional
 import typer
 
 from sweeper.cli.views.terminal import show
+from sweeper.results.discovery import open_sweep
 from sweeper.text.words import counted
 
 if TYPE_CHECKING:
@@ -49,23 +50,22 @@ def status(
 
 def document_of(directory: Path, history: History) -> Dict[str, Any]:
     from sweeper.cli.views.summary import counts
-    from sweeper.journal.journal import is_running
-    from sweeper.planning.verdicts import findings
+    from sweeper.journal.lock import is_locked
 
     setup, stop, running = history.setup, history.stop, history.open_attempt
-    found = findings(history.plan, history.trusted_attempts)
-    state = "running" if is_running(directory) else "cut off"
+    found = open_sweep(directory, history).findings
+    state = "running" if is_locked(directory) else "cut off"
     return {
         "directory": str(directory),
         "sweep": history.sweep_id,
-        "state": stop.state.value if stop else "finished" if history.imported else state,
+        "state": stop.state.value if stop else state,
         "reason": stop.reason if stop else "",
         "board": setup.identity.board if setup else "",
         "l4t": setup.identity.l4t if setup else "",
         "simulated": bool(history.config.simulate or (setup and setup.identity.simulated)),
         "profiler": setup.tool.name if setup else "",
         "workload": setup.workload.label if setup else "",
-        "protection": history.protection,
+        "protection": history.protection.description,
         "attempts": len(history.by_number),
         "resets": len(history.resets),
         "current": list(running.metrics) if running else [],
@@ -77,7 +77,6 @@ def document_of(directory: Path, history: History) -> Dict[str, Any]:
 def _show(directory: Path, history: History) -> None:
     from sweeper.cli.views.progress import title
     from sweeper.cli.views.summary import show_verdicts
-    from sweeper.planning.verdicts import findings
 
     facts = document_of(directory, history)
     state, reason = facts["state"], facts["reason"]
@@ -88,6 +87,6 @@ def _show(directory: Path, history: History) -> None:
     if running := history.open_attempt:
         line += f"; {'now' if state == 'running' else 'cut off during'}: {title(running)}"
     show(line)
-    show_verdicts(history, findings(history.plan, history.trusted_attempts))
+    show_verdicts(history, open_sweep(directory, history).findings)
     if state not in ("running", "finished"):
         show(f"\nTo go on: sweeper resume {shlex.quote(str(directory))}")

@@ -121,7 +121,7 @@ class Row(BoardObserver, Lines):
         setup = history.setup
         self._mark = " (simulated)" * setup.identity.simulated
         self.note(f"{setup.workload.label} under {setup.tool} on {setup.identity}")
-        self.note(f"Protection: {history.protection}")
+        self.note(f"Protection: {history.protection.description}")
 
     def waiting(self, what: str) -> None:
         self.activity = what

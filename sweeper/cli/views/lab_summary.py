@@ -16,10 +16,11 @@ from sweeper.campaign.shared_lists import read_list, suspects
 from sweeper.cli.commands.status import document_of
 from sweeper.cli.views.progress import shown
 from sweeper.cli.views.terminal import VERDICT_STYLES, plain, show, stdout
+from sweeper.journal.directory import SweepDirectory
 from sweeper.journal.history import History
-from sweeper.journal.journal import JOURNAL, is_running, read_history
+from sweeper.journal.journal import read_history
+from sweeper.journal.lock import is_locked
 from sweeper.model.verdict import Verdict
-from sweeper.results.dataset import DATASET, VERDICTS
 from sweeper.text.words import counted
 
 if TYPE_CHECKING:
@@ -35,14 +36,14 @@ def show_status(path: Path, as_json: bool) -> None:
     sweeps, plans = [], []
     for member, task, folder in sweeps_of(read_description(path), path):
         # The run that makes the journals may not have got that far.
-        history = read_history(folder) if (folder / JOURNAL).exists() else History()
+        history = read_history(folder) if SweepDirectory(folder).journal.exists() else History()
         sweeps.append(_describe(member, task, folder if history.sweep_id else path, history))
         plans.append(history.plan)
     counts = _totals(sweeps)
     for name in {plan.share_of for plan in plans} - {""}:
         taken = {metric for plan in plans if plan.share_of == name for metric in plan.metrics}
         counts[Verdict.PENDING.value] += len(set(read_list(path, name).metrics) - taken)
-    state = "running" if is_running(path) else _state(sweeps)
+    state = "running" if is_locked(path) else _state(sweeps)
     state = "cut off" if state == "finished" and counts[Verdict.PENDING.value] else state
     if as_json:
         lab = {"directory": str(path), "state": state, "counts": counts, "sweeps": sweeps}
@@ -70,8 +71,8 @@ def show_summary(directory: LabDirectory, results: Results) -> None:
     _show_sweeps(sweeps)
     show()
     for name, file in (
-        ("Values", DATASET),
-        ("Verdicts", VERDICTS),
+        ("Values", "dataset.csv"),
+        ("Verdicts", "verdicts.csv"),
         ("Matrix", results.matrix.name),
     ):
         show(f"{name:<10}{shown(directory.path / file)}")
@@ -85,12 +86,12 @@ def in_brief(parts: Sequence[Part]) -> str:
 
 
 def _describe_parts(parts: Sequence[Part]) -> List[Document]:
-    return [_describe(p.member, p.task, p.journal.directory, p.history) for p in parts]
+    return [_describe(p.member, p.task, p.journal.directory.path, p.history) for p in parts]
 
 
 def _describe(member: Member, task: Task, folder: Path, history: History) -> Document:
     document = document_of(folder, history)
-    is_cut_short = history.stop and (history.open_attempt or history.wedge)
+    is_cut_short = history.stop and (history.open_attempt or history.recovery.wedge)
     return {
         "name": member.name,
         "workload_name": task.workload,

@@ -58,7 +58,7 @@ class Lines(Observer):
         self.note(f"Profiler    {setup.tool}: {what}")
         if cap := default_cap(config, setup.scope):
             self.note(f"Launches    {cap}")
-        self.note(f"Protection  {history.protection}")
+        self.note(f"Protection  {history.protection.description}")
         self.note(f"Directory   {shown(directory)}")
         is_on_the_board = setup.identity.is_jetson or config.watchdog == "on"
         if is_on_the_board and not (config.host or config.simulate or config.resume_at_boot):

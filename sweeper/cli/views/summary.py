@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import groupby
 from typing import Dict, Mapping
 
 from rich.table import Table
@@ -10,14 +11,11 @@ from rich.text import Text
 
 from sweeper.cli.views.terminal import VERDICT_STYLES, plain, show, show_table, stdout
 from sweeper.journal.history import History
-from sweeper.model.verdict import Finding, Verdict
+from sweeper.model.verdict import Finding, Verdict, worst_first
 from sweeper.planning.combinations import combinations
 
-_WORST_FIRST = (
-    *(Verdict.FREEZE, Verdict.TIMEOUT, Verdict.ERROR, Verdict.FLAKY),
-    *(Verdict.NO_VALUE, Verdict.SKIPPED, Verdict.UNAVAILABLE),
-)
 _ROWS_FOR_A_VERDICT = 12
+_WITHOUT_ROWS = (Verdict.OK, Verdict.PENDING)
 
 
 def counts(findings: Mapping[str, Finding]) -> Dict[str, int]:
@@ -41,8 +39,9 @@ def show_verdicts(history: History, findings: Mapping[str, Finding]) -> None:
     table = Table.grid(padding=(0, 2))
     for no_wrap in (True, False, False):
         table.add_column(no_wrap=no_wrap, overflow="fold")
-    for verdict in _WORST_FIRST:
-        found = [finding for finding in findings.values() if finding.verdict is verdict]
+    worth_a_row = (each for each in findings.values() if each.verdict not in _WITHOUT_ROWS)
+    for verdict, group in groupby(worst_first(worth_a_row), lambda finding: finding.verdict):
+        found = list(group)
         for finding in found[:_ROWS_FOR_A_VERDICT]:
             label = plain(verdict.value, VERDICT_STYLES[verdict])
             table.add_row(label, plain(finding.metric, "bold"), plain(finding.reason))

@@ -1,0 +1,63 @@
+"""The names of all that a sweep keeps on disk. docs/formats.md says what each file holds."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from sweeper.profilers.base import LOG_NAME, LOG_PATTERN
+
+LOGS = Path("logs")  # Where sweeps go, unless --out says otherwise.
+
+
+class SweepDirectory:
+    """A merged directory and a lab's give their tables the same names."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.journal = path / "journal.jsonl"
+        self.attempts = path / "attempts"
+        self.dataset = path / "dataset.csv"
+        self.verdicts = path / "verdicts.csv"
+        self.report = path / "report.html"
+        self.tables_stamp = path / ".tables.json"  # What the two tables were made from.
+        self.import_warnings = path / "warnings.txt"
+        self.merged_sweeps = path / "merged-sweeps"
+        self.debug_log = path / "debug.log"
+        self.stop_file = path / "no-resume"
+        self.simulated_board = path / "simulated-board"
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    @property
+    def results(self) -> tuple[Path, ...]:
+        """What new results must never replace."""
+        tables = (self.dataset, self.verdicts)
+        return (self.journal, self.merged_sweeps, self.attempts, *tables, self.report)
+
+    def attempt(self, number: int) -> AttemptFolder:
+        return AttemptFolder(self.attempts / f"{number:04d}")
+
+    def way_out(self, metrics: tuple[str, ...], name: str) -> Path:
+        """A config that collects these metrics although they failed."""
+        stem = re.sub(r"[^\w.]+", "-", "+".join(metrics))[:100]
+        return self.path / f"{stem}-{name}"
+
+
+class AttemptFolder:
+    """A file that would be empty is left out."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.command = path / "command.txt"
+        self.log = path / LOG_NAME
+        self.stdout = path / "stdout.txt"
+        self.stderr = path / "stderr.txt"
+        self.kernel_log = path / "kernel-log.txt"
+        self.reset_reason = path / "reset-reason.txt"
+        self.pstore = path / "pstore.txt"
+
+    def logs(self) -> list[Path]:
+        """The profiler's logs: one, or one for each process that it followed."""
+        return sorted(self.path.glob(LOG_PATTERN))

@@ -1,0 +1,39 @@
+"""The lock that gives a directory one writer."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import shlex
+import time
+from pathlib import Path
+
+from sweeper.errors import SetupError
+
+
+def lock_directory(directory: Path) -> int:
+    """The kernel drops this lock when the process ends, however it ends."""
+    descriptor = os.open(directory, os.O_RDONLY)
+    for _ in range(5):  # `status` holds the lock for an instant to see whether it is free.
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            time.sleep(0.05)
+        else:
+            return descriptor
+    os.close(descriptor)
+    raise SetupError(
+        f"Another sweep is already running in {directory} and holds its lock.",
+        f"Follow it with `sweeper status {shlex.quote(str(directory))}`.",
+    )
+
+
+def is_locked(directory: Path) -> bool:
+    descriptor = os.open(directory, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return True
+    finally:
+        os.close(descriptor)
+    return False

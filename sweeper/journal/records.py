@@ -1,0 +1,198 @@
+"""The kinds of line that a journal holds. docs/formats.md describes them for other programs."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from enum import Enum
+from typing import Any, Dict, Optional, Tuple, Union
+
+from sweeper.config.options import Config
+from sweeper.data.catalogs import Listed
+from sweeper.model.attempt import Conditions, ImportedRun, Outcome, Purpose
+from sweeper.model.plan import Plan
+from sweeper.model.setup import Setup
+
+
+class State(str, Enum):
+    FINISHED = "finished"
+    STOPPED = "stopped"  # At a budget or a safety limit.
+    FAILED = "failed"  # The set-up was not usable.
+    INTERRUPTED = "interrupted"
+
+
+class ResetBy(str, Enum):
+    KEEPER = "keeper"
+    POWER_COMMAND = "power command"
+    UNKNOWN = "unknown"  # The watchdog leaves no note.
+
+
+@dataclass(frozen=True)
+class Header:
+    """What every line has, besides the fields of its record."""
+
+    seq: int
+    type: str
+
+
+@dataclass(frozen=True)
+class Created:
+    """The first record of every journal."""
+
+    format: int
+    id: str
+    config: Config
+    sweeper: str = ""  # The version that wrote it.
+    imported: bool = False
+    time: float = 0.0  # The journal fills this in.
+
+
+@dataclass(frozen=True)
+class Resumed:
+    config: Config
+
+
+@dataclass(frozen=True)
+class Catalog:
+    entries: Tuple[Listed, ...]
+
+
+@dataclass(frozen=True)
+class MoreMetrics:
+    """The sweep has taken these from a lab's shared list."""
+
+    metrics: Tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class FewerMetrics:
+    """The sweep has handed these back to the list."""
+
+    metrics: Tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class JobBegun:
+    job: Dict[str, Any]  # Its `kind`, and the fields of that `Job` of the runner's.
+
+
+@dataclass(frozen=True)
+class Ready:
+    """The board has been made ready for attempts in this boot."""
+
+    boot_id: str
+    protection: str  # This and the last two fields are those of a `Protection`.
+    pstore: Tuple[str, ...] = ()  # Digests of what pstore held then.
+    can_reset: bool = True  # Where a journal does not say, a watchdog must get its chance.
+    timeout_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class Start:
+    """An attempt is about to run. The fields are those of `Step` and `Attempt`."""
+
+    number: int
+    purpose: Purpose
+    metrics: Tuple[str, ...] = ()
+    parent: Optional[int] = None
+    why: str = ""
+    scope: Dict[str, Any] = field(default_factory=dict)
+    command: Tuple[str, ...] = ()
+    limit_s: float = 0.0
+    boot_id: str = ""
+    conditions: Conditions = field(default_factory=lambda: Conditions())
+    imported: Optional[ImportedRun] = None
+    time: float = 0.0  # The journal fills this in.
+
+
+@dataclass(frozen=True)
+class End:
+    """What became of an attempt. The fields are those of `Attempt`."""
+
+    number: int
+    outcome: Outcome
+    reason: str = ""
+    exit_code: Optional[int] = None
+    duration_s: float = 0.0
+    delivered: Tuple[str, ...] = ()
+    accused: Tuple[str, ...] = ()
+    unknown: Tuple[str, ...] = ()
+    shortfalls: Dict[str, str] = field(default_factory=dict)
+    launches: Dict[str, int] = field(default_factory=dict)
+    log_stamp: str = ""
+
+
+@dataclass(frozen=True)
+class Wedge:
+    """The board lives, but nothing can be measured since this attempt, so it has to be reset."""
+
+    attempt: int
+    boot_id: str
+    reason: str
+    by_keeper: bool = False  # The keeper is on its way to reset it.
+
+
+@dataclass(frozen=True)
+class PowerCycle:
+    """The power command is about to run."""
+
+
+@dataclass(frozen=True)
+class Reset:
+    attempt: int  # The attempt that it is charged to; the evidence lies in that one's folder.
+    by: ResetBy
+    reset_reason: str  # The board's own word, such as TEGRA_WATCHDOG.
+    outcome: Outcome  # What the attempt now counts as: a thermal reset is no freeze.
+    reason: str
+    downtime_s: float = 0.0  # 0 where nobody was there to measure it.
+    after_wedge: bool = False  # The board outlived the attempt, and the control after it failed.
+
+
+@dataclass(frozen=True)
+class Void:
+    """These attempts prove nothing."""
+
+    attempts: Tuple[int, ...]
+    reason: str
+
+
+@dataclass(frozen=True)
+class Stop:
+    state: State
+    reason: str = ""
+
+
+# fmt: off
+Record = Union[
+    Created, Resumed, Catalog, Setup, Plan, MoreMetrics, FewerMetrics, JobBegun,
+    Ready, Start, End, Wedge, PowerCycle, Reset, Void, Stop,
+]
+# fmt: on
+
+# By the `type` of their lines.
+KINDS: dict[str, type[Record]] = {
+    "sweep": Created,
+    "resume": Resumed,
+    "catalog": Catalog,
+    "setup": Setup,
+    "plan": Plan,
+    "more_metrics": MoreMetrics,
+    "fewer_metrics": FewerMetrics,
+    "job": JobBegun,
+    "ready": Ready,
+    "start": Start,
+    "end": End,
+    "wedge": Wedge,
+    "power": PowerCycle,
+    "reset": Reset,
+    "void": Void,
+    "stop": Stop,
+}
+_TYPES = {kind: name for name, kind in KINDS.items()}
+
+
+def to_json(record: Record, sequence: int, time: float) -> dict[str, Any]:
+    fields = asdict(record)
+    fields.pop("time", None)
+    if isinstance(record, Start) and not record.imported:
+        del fields["imported"]
+    return {"seq": sequence, "time": time, "type": _TYPES[type(record)], **fields}
