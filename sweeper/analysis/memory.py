@@ -17,6 +17,7 @@ from sweeper.analysis.recipes import (
     Standing,
 )
 from sweeper.analysis.times import Times, read_times
+from sweeper.data.boards import XAVIER
 from sweeper.model.verdict import Finding, Verdict
 from sweeper.profilers.readings import Number, Timing
 from sweeper.results.sweep import Sweep
@@ -73,7 +74,7 @@ def traffic_from(sweep: Sweep, operands: Sequence[Measure], times: Times) -> Tra
     missing = {each.key: _unavailable(each, sweep.findings) for each in quantities}
     by_kernel = {}
     for kernel, attempts in _grouped(_usable(sweep, operands)).items():
-        is_volta = sweep.setup.identity.soc == "tegra194" or bool(_VOLTA.search(kernel.device))
+        is_volta = sweep.setup.identity.soc == XAVIER or bool(_VOLTA.search(kernel.device))
         counters = _Counters(attempts, times.of(kernel), is_volta)
         found = {each.key: figure for each in quantities if (figure := counters.figure(each))}
         if found:

@@ -9,11 +9,10 @@ from typing import Iterable, NamedTuple
 from sweeper.analysis.measures import Kernel
 from sweeper.analysis.trace import Trace, busy, length_s
 from sweeper.model.attempt import Attempt, Outcome, Purpose
-from sweeper.profilers.ncu.profiler import DURATION
 from sweeper.profilers.readings import Side, Span, Timing, Value
+from sweeper.profilers.registry import PROFILERS
 from sweeper.results.sweep import Sweep
 
-_DURATIONS = {DURATION, "Duration"}  # ncu's details page prints labels.
 UNNAMED_WORKLOAD = "unknown"  # That of an imported log that names no command.
 
 
@@ -69,12 +68,14 @@ class Overlap(NamedTuple):
 
 
 def read_times(sweep: Sweep) -> Times:
-    """From the timing control, or else from the trace, or else from ncu's kernel durations."""
+    """From the timing control, or else from the trace, or else from the kernels' durations."""
     passed = [each for each in sweep.history.attempts if each.outcome is Outcome.OK]
     sources = {
         sweep.timing_name: [each for each in passed if each.purpose is Purpose.TIMING],
         "the trace": [each for each in passed if each.purpose is Purpose.TRACE],
-        "the kernels' durations": [each for each in passed if _DURATIONS & set(each.metrics)],
+        "the kernels' durations": [
+            each for each in passed if _durations(sweep, each) & set(each.metrics)
+        ],
     }
     summaries: dict[str, Summary] = {}
     for source, attempts in sources.items():
@@ -100,9 +101,15 @@ def overlap(trace: Trace) -> Overlap | None:
     return Overlap(*map(sum, zip(*parts))) if parts else None
 
 
+def _durations(sweep: Sweep, attempt: Attempt) -> set[str]:
+    """The metrics under which the attempt's profiler gives a kernel's duration."""
+    return set(PROFILERS[sweep.origin(attempt).profiler].duration_metrics)
+
+
 def _rows_of(sweep: Sweep, attempt: Attempt) -> list[Timing]:
     reading = sweep.reading(attempt)
-    durations = (value for value in reading.values if value.metric in _DURATIONS)
+    names = _durations(sweep, attempt)
+    durations = (value for value in reading.values if value.metric in names)
     return (
         reading.timings
         or list(map(_row_of_span, reading.spans))

@@ -8,8 +8,10 @@ from sweeper.analysis.commands import by_hand
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.profilers.base import Mode
 from sweeper.profilers.readings import Side, Span
+from sweeper.profilers.registry import PROFILERS
 from sweeper.results.logs import log_lines
 from sweeper.results.sweep import Sweep
+from sweeper.text.words import any_of
 
 
 class Recording(NamedTuple):
@@ -109,7 +111,8 @@ def _why_none(sweep: Sweep) -> Note:
     if not sweep.setup.tool.name:
         return Note("The sweep stopped before it reached its board.")
     if not sweep.profiler.can_trace:
-        return Note(f"{sweep.setup.tool.name} takes no trace of API calls; only nvprof does.")
+        able = any_of(kind.name for kind in PROFILERS.values() if kind.can_trace)
+        return Note(f"{sweep.setup.tool.name} takes no trace of API calls; only {able} does.")
     tries = [each for each in sweep.history.attempts if each.purpose is Purpose.TRACE]
     if tries:
         reason = tries[-1].reason.rstrip(".") or "it printed no rows"
@@ -125,7 +128,7 @@ def _why_none(sweep: Sweep) -> Note:
 
 def _limits(sweep: Sweep, attempt: Attempt, recordings: Sequence[Recording]) -> Iterator[Note]:
     options = attempt.command[: -len(sweep.setup.workload.argv) or None]
-    if limit := dict(zip(options, options[1:])).get("--timeout"):
+    if limit := dict(zip(options, options[1:])).get(sweep.profiler.trace_limit_flag):
         yield Note(
             f"Tracing stopped {limit} s after the first CUDA call, so later work may be "
             "missing. A longer --trace shows more."

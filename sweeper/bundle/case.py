@@ -40,10 +40,7 @@ class Case:
 
     def command(self, metrics: Sequence[str], scope: Scope, argv: Sequence[str]) -> list[str]:
         """A command to run by hand, with whichever release of the profiler the reader has."""
-        tool = self.sweep.setup.tool
-        flags = tuple(flag for flag in tool.flags if flag != "--config-file")
-        anywhere = replace(tool, path=tool.name, flags=flags)
-        profiler = type(self.sweep.profiler)(anywhere, self.sweep.history.catalog)
+        profiler = self.sweep.profiler.for_sharing()
         mode = Mode.METRICS if metrics else Mode.TIMING
         return profiler.command(Request(mode, tuple(metrics), tuple(argv), scope, directory=""))
 

@@ -17,6 +17,7 @@ from sweeper.config.options import Config
 from sweeper.config.pasted import understand
 from sweeper.config.settings import overlay
 from sweeper.errors import InputError
+from sweeper.profilers.base import Profiler
 from sweeper.profilers.registry import PROFILERS
 
 # Variables and options can choose which code runs, as root, and where it writes. So only those
@@ -25,11 +26,6 @@ _TUNING_VARIABLE = re.compile(
     r"""CUDA_(VISIBLE_DEVICES|LAUNCH_BLOCKING|MODULE_LOADING|DEVICE_(ORDER|MAX_CONNECTIONS))
     | CUDA_(CACHE_DISABLE|FORCE_PTX_JIT|MANAGED_FORCE_DEVICE_ALLOC)
     | CUBLAS_WORKSPACE_CONFIG | NVIDIA_TF32_OVERRIDE | (OMP|MKL|OPENBLAS)_NUM_THREADS""",
-    re.VERBOSE,
-)
-_TUNING_OPTION = re.compile(
-    r"""--(devices | aggregate-mode | concurrent-kernels | unified-memory-profiling | demangling
-    | (cache|clock)-control | kernel-name-base | app-replay-(mode|match))""",
     re.VERBOSE,
 )
 _PLAIN_VALUE = re.compile(r"[\w:][\w,:-]*", re.ASCII)
@@ -80,11 +76,12 @@ class Proposal:
     def _settings(self, own: Mapping[str, Any]) -> dict[str, Any]:
         manifest, args = self.manifest, self.manifest.scope.profiler_args
         chosen = os.path.basename(own.get("profiler", ""))
-        is_other = chosen in PROFILERS and chosen != manifest.platform.profiler
+        kind = PROFILERS[manifest.platform.profiler]
+        is_other = chosen in PROFILERS and chosen != kind.name
         return {
             **asdict(manifest.scope),
-            "profiler": manifest.platform.profiler,
-            "profiler_args": args if _only_tune(args) and not is_other else (),
+            "profiler": kind.name,
+            "profiler_args": args if _only_tune(args, kind) and not is_other else (),
             "timeout": manifest.timeout_s,
             "env": {
                 name: value
@@ -120,10 +117,10 @@ class Proposal:
         return replace(config, out=out, cwd=f"{folder}/replay-{name}", copy=copy)
 
 
-def _only_tune(args: Sequence[str]) -> bool:
+def _only_tune(args: Sequence[str], kind: type[Profiler]) -> bool:
     options, values = args[::2], args[1::2]
     return (
         len(options) == len(values)
-        and all(map(_TUNING_OPTION.fullmatch, options))
+        and set(options) <= set(kind.tuning_options)
         and all(map(_PLAIN_VALUE.fullmatch, values))
     )

@@ -77,12 +77,13 @@ def _require_something_to_run(sweep: Sweep, metrics: list[str]) -> None:
             f"No metric of {sweep.directory} has passed.",
             f"See why with `sweeper status {sweep.directory}`.",
         )
-    if not sweep.profiler.native_report:
+    if not sweep.profiler.native:
         raise InputError(f"{sweep.profiler.name} has no native report.", "Choose another --format.")
 
 
 def _reports_of(sweep: Sweep, attempt: Attempt) -> list[Path]:
-    folder, name = sweep.folder(attempt).path, Path(sweep.profiler.native_report)
+    assert sweep.profiler.native
+    folder, name = sweep.folder(attempt).path, Path(sweep.profiler.native.file_name)
     reports = [path for path in folder.glob(f"{name.stem}*{name.suffix}") if path.stat().st_size]
     if attempt.failed or not reports:
         what = how_it_failed(attempt.outcome) if attempt.failed else "wrote no report"

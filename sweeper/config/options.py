@@ -62,7 +62,7 @@ class Config:
 
     profiler: str = option(
         "auto", _profiler, METRICS, "NAME|PATH",
-        "nvprof, ncu, perf or a binary. Default: the one for the GPU.")
+        f"{', '.join(PROFILERS)} or a binary. Default: the one for the GPU.")
     metrics: Tuple[str, ...] = option(
         (), metric_list, METRICS, "LIST...",
         "Names, globs, presets or `all`. Default: the profiler's `default` preset.")

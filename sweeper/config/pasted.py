@@ -10,18 +10,11 @@ from typing import Any, Mapping, Sequence
 
 from sweeper.config.settings import flag_name, overlay
 from sweeper.errors import InputError
+from sweeper.profilers.base import Profiler
 from sweeper.profilers.command_lines import Given, option_table, split_options
-from sweeper.profilers.ncu.pasted import NcuTranslation
-from sweeper.profilers.nvprof.pasted import NvprofTranslation
-from sweeper.profilers.pasted import Translation
-from sweeper.profilers.perf.pasted import PerfTranslation
+from sweeper.profilers.pasted import PastedCommand
+from sweeper.profilers.registry import PROFILERS
 
-_PROGRAMS: dict[str, type[Translation]] = {
-    "nvprof": NvprofTranslation,
-    "ncu": NcuTranslation,
-    "nv-nsight-cu-cli": NcuTranslation,
-    "perf": PerfTranslation,
-}
 # The wrappers that may stand before a profiler.
 _SUDO = option_table(
     """chdir/D chroot/R close-from/C command-timeout/T group/g host other-user/U prompt/p role/r
@@ -41,28 +34,28 @@ def understand(settings: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
     Settings that were given in sweeper's own terms win. A second call changes nothing.
     """
     prefix = _Prefix(settings.get("workload", ()))
-    kind = _translation_for(prefix.command)
-    if not kind:
+    kind = _profiler_in(prefix.command)
+    if not kind or not kind.pasted:
         return _with_leading_variables(settings)
-    translation = kind(prefix.command[len(kind.title.split()) :])
-    _check_workload(translation, settings)
-    taken = {"profiler": _profiler(prefix.command[0], translation, settings)}
-    taken.update(translation.settings)
-    if prefix.is_root and kind is PerfTranslation:
+    pasted = kind.pasted(prefix.command[1 + len(kind.pasted.subcommand) :])
+    _check_workload(pasted, settings)
+    taken: dict[str, Any] = {"profiler": _binary(prefix.command[0], pasted, settings) or kind.name}
+    taken.update(pasted.settings)
+    if prefix.is_root and not kind.uses_gpu:
         taken["sudo"] = "on"  # The GPU profilers get root anyway.
     taken.update(prefix.settings)
 
     given = {key: value for key, value in settings.items() if (key, value) != ("profiler", "auto")}
-    chosen = _PROGRAMS.get(os.path.basename(given.get("profiler", "")), kind)
+    chosen = _profiler_called(given.get("profiler", "")) or kind
     if chosen is not kind and (foreign := taken.pop("profiler_args", ())):
-        translation.drop(shlex.join(foreign), f"{chosen.title} would not understand it")
-    understood = overlay(taken, {**given, "workload": translation.workload})
-    notes = [f"Read the workload as a command of {kind.title}, and will sweep it safely."]
+        pasted.drop(shlex.join(foreign), f"{chosen.name} would not understand it")
+    understood = overlay(taken, {**given, "workload": pasted.workload})
+    notes = [f"Read the workload as a command of {pasted.title}, and will sweep it safely."]
     notes += [_note(key, value, understood) for key, value in taken.items()]
     notes += [f"Dropped `{option}`: it belongs to {tool}." for tool, option in prefix.dropped]
     if not understood.get("metrics") and not understood.get("metrics_file"):
         notes.append("It names no metric that can be swept, so the `default` preset runs.")
-    return understood, notes + translation.notes
+    return understood, notes + pasted.notes
 
 
 class _Prefix:
@@ -95,9 +88,17 @@ class _Prefix:
         return bool(assignment) or wrapper in _WRAPPERS
 
 
-def _translation_for(command: Sequence[str]) -> type[Translation] | None:
-    kind = _PROGRAMS.get(os.path.basename(command[0])) if command else None
-    return None if kind is PerfTranslation and tuple(command[1:2]) != ("stat",) else kind
+def _profiler_called(program: str) -> type[Profiler] | None:
+    name = os.path.basename(program)
+    able = (kind for kind in PROFILERS.values() if kind.pasted and name in kind.pasted.programs)
+    return next(able, None)
+
+
+def _profiler_in(command: Sequence[str]) -> type[Profiler] | None:
+    """The profiler that a command runs, in a way that can be swept."""
+    kind = _profiler_called(command[0]) if command else None
+    subcommand = kind.pasted.subcommand if kind and kind.pasted else ()
+    return kind if tuple(command[1 : 1 + len(subcommand)]) == subcommand else None
 
 
 def _with_leading_variables(settings: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
@@ -112,35 +113,35 @@ def _with_leading_variables(settings: Mapping[str, Any]) -> tuple[dict[str, Any]
     return understood, [_note("env", variables, understood)]
 
 
-def _check_workload(translation: Translation, settings: Mapping[str, Any]) -> None:
-    if not translation.workload and not settings.get("probe"):
+def _check_workload(pasted: PastedCommand, settings: Mapping[str, Any]) -> None:
+    if not pasted.workload and not settings.get("probe"):
         raise InputError(
-            f"The {translation.title} command names no program to profile.",
+            f"The {pasted.title} command names no program to profile.",
             "Add it at the end. To list a board's metrics, use `sweeper metrics`; to read a "
             "profiler's log, `sweeper import`.",
         )
-    if inner := _translation_for(_Prefix(translation.workload).command):
+    if inner := _profiler_in(_Prefix(pasted.workload).command):
         raise InputError(
-            f"The command runs {inner.title} under {translation.title}.", "Keep one of the two."
+            f"The command runs {inner.name} under {pasted.title}.", "Keep one of the two."
         )
-    if translation.workload and _ASSIGNMENT.fullmatch(translation.workload[0]):
+    if pasted.workload and _ASSIGNMENT.fullmatch(pasted.workload[0]):
         raise InputError(
-            f"{translation.title} would take '{translation.workload[0]}' for the program.",
+            f"{pasted.title} would take '{pasted.workload[0]}' for the program.",
             "Put variables before the profiler, or give them with --env.",
         )
 
 
-def _profiler(program: str, translation: Translation, settings: Mapping[str, Any]) -> Any:
+def _binary(program: str, pasted: PastedCommand, settings: Mapping[str, Any]) -> str:
     """A path from someone else's board is kept only where it may exist."""
     if "/" not in program or settings.get("simulate"):
-        return translation.profiler
+        return ""
     if settings.get("host"):
         return program
     path = os.path.join(os.path.expanduser(settings.get("cwd", "")), os.path.expanduser(program))
     if os.path.isfile(path):
         return path
-    translation.drop(program, "there is no such file here")
-    return translation.profiler
+    pasted.drop(program, "there is no such file here")
+    return ""
 
 
 def _note(key: str, value: Any, understood: Mapping[str, Any]) -> str:

@@ -7,8 +7,8 @@ from typing import Any, Mapping
 import yaml
 
 from sweeper.config.options import OPTIONS
-from sweeper.data.boards import gpu_profilers
 from sweeper.model.identity import Identity
+from sweeper.profilers.registry import PROFILERS, profilers_for
 
 _WORTH_KNOWING = {
     "cwd": "~/project",
@@ -23,7 +23,8 @@ _WORTH_KNOWING = {
 
 
 def starter_config(identity: Identity, given: Mapping[str, Any], has_systemd: bool) -> str:
-    profiler = gpu_profilers(identity.soc, identity.l4t_major)[0] if identity.is_jetson else "perf"
+    for_the_cpu = [kind for kind in PROFILERS.values() if not kind.uses_gpu]
+    profiler = (profilers_for(identity) if identity.is_jetson else for_the_cpu)[0].name
     settings = {"workload": ["./app"], "profiler": profiler, "metrics": "default", **given}
     suggested = dict(_WORTH_KNOWING)
     if given.get("host"):

@@ -1,7 +1,7 @@
 """Jetson boards and releases.
 
-Module numbers and JetPack names are as listed in https://github.com/rbonghi/jetson_stats, and the
-profiler for each GPU follows NVIDIA's CUPTI and Nsight Compute support tables.
+Module numbers and JetPack names are as listed in https://github.com/rbonghi/jetson_stats, and each
+GPU's generation follows NVIDIA's CUPTI and Nsight Compute support tables.
 """
 
 from __future__ import annotations
@@ -31,6 +31,8 @@ MODELS = (
     Model("thor", "tegra264", ("p3834",), "thor"),
 )
 
+SOCS_BEFORE_VOLTA = ("tegra124", "tegra210", "tegra186")
+XAVIER = "tegra194"  # The one with a Volta GPU.
 SOC_ALIASES = {"tegra23x": "tegra234", "tegra26x": "tegra264"}
 
 # Older device trees name the developer kit and not its module.
@@ -59,12 +61,3 @@ def normal_l4t(version: str) -> str:
 def jetpack_of(l4t: str) -> str:
     """Empty for a release that is newer than this table, which is normal."""
     return _JETPACKS.get(normal_l4t(l4t), "")
-
-
-def gpu_profilers(soc: str, l4t_major: int) -> tuple[str, ...]:
-    """The profilers that can read this GPU's counters, the best first."""
-    if soc in ("tegra124", "tegra210", "tegra186"):
-        return ("nvprof",)
-    if soc == "tegra194":
-        return ("ncu", "nvprof") if l4t_major >= 34 else ("nvprof", "ncu")
-    return ("ncu",) if soc else ("ncu", "nvprof")

@@ -10,6 +10,7 @@ from sweeper.matrix.cells import Cell
 from sweeper.matrix.grid import Stack, stacks_of
 from sweeper.matrix.sources import Column, Source
 from sweeper.model.verdict import Verdict
+from sweeper.profilers.registry import PROFILERS
 
 
 class Kind(str, Enum):
@@ -87,11 +88,13 @@ def _boards(columns: Iterable[Column]) -> str:
 
 def _partner(column: Column, before: list[Column], after: list[Column]) -> Column | None:
     """The old column that a new one answers to: itself, or else its board's latest release."""
+    kind = PROFILERS.get(column.profiler)
+    replaced = kind.replaces if kind else ""
     likenesses: list[Callable[[Column], bool]] = [
         lambda old: old == column,
         lambda old: (old.board, old.profiler) == (column.board, column.profiler),
         # An upgrade can replace the profiler, as a Xavier's from JetPack 4 to 5 does.
-        lambda old: (old.board, old.profiler, column.profiler) == (column.board, "nvprof", "ncu"),
+        lambda old: (old.board, old.profiler) == (column.board, replaced),
         lambda old: len(before) == len(after) == 1,
     ]
     matches = (old for alike in likenesses for old in reversed(before) if alike(old))

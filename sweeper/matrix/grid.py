@@ -10,9 +10,8 @@ from sweeper.data.catalogs import Listed
 from sweeper.matrix.cells import Cell, Claim, worst_claims_first
 from sweeper.matrix.sources import Column, Source, distinct
 from sweeper.model.setup import Tool
-from sweeper.profilers.ncu.equivalents import equivalent
 from sweeper.profilers.readings import Value
-from sweeper.profilers.registry import PROFILERS
+from sweeper.profilers.registry import PROFILERS, equivalents_of
 from sweeper.results.flags import doubt
 
 
@@ -111,7 +110,7 @@ class Stack:
 
     def _warnings(self, metric: str) -> tuple[str, ...]:
         zero = Value("", "", None, metric, 0, "", None, None, None)
-        translated = self.column.profiler == "ncu" and equivalent(metric)
+        translated = self.column.profiler in equivalents_of(metric)
         flags = (doubt(self.column.board, zero), "translated" if translated else "")
         return tuple(filter(None, flags))
 

@@ -24,7 +24,7 @@ def known_sources() -> list[Source]:
     report = Source(
         "tx2-freeze-report",
         Basis.REPORTED,
-        Column("tx2", "", "nvprof"),
+        Column("tx2", "", shipped_catalog("tx2").profiler),
         citation=REPORT_SOURCE,
         cuda="8.0",
         results=dict.fromkeys(REPORTED_FREEZES, freeze),

@@ -9,7 +9,7 @@ from sweeper.matrix import labels
 from sweeper.matrix.cells import MEANINGS, Cell
 from sweeper.matrix.grid import Matrix
 from sweeper.pages.pages import render
-from sweeper.profilers.ncu.equivalents import equivalent
+from sweeper.profilers.registry import equivalents_of
 from sweeper.results import flags
 
 
@@ -34,7 +34,6 @@ def _data(matrix: Matrix) -> dict[str, Any]:
         return kinds.setdefault(json.dumps(_cell(cell, numbers)), len(kinds))
 
     rows = [[row.metric, *map(kind_of, row.cells)] for row in matrix.rows]
-    formulas = {row.metric: equivalent(row.metric) for row in matrix.rows}
     return {
         "columns": [{"name": str(each), "simulated": each.simulated} for each in matrix.columns],
         "sources": [
@@ -43,7 +42,11 @@ def _data(matrix: Matrix) -> dict[str, Any]:
         ],
         "cells": [json.loads(kind) for kind in kinds],
         "rows": rows,
-        "formulas": [[name, each.text, each.caveat] for name, each in formulas.items() if each],
+        "formulas": [
+            [row.metric, formula.text, formula.caveat, profiler]
+            for row in matrix.rows
+            for profiler, formula in equivalents_of(row.metric).items()
+        ],
         "statuses": MEANINGS,
         "flags": flags.MEANINGS,
     }

@@ -5,12 +5,15 @@ from __future__ import annotations
 import posixpath
 import re
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
-from typing import Any, ClassVar, Iterable, Iterator, Mapping, NamedTuple, Sequence
+from typing import Any, Callable, ClassVar, Iterable, Iterator, Mapping, NamedTuple, Sequence
 
 from sweeper.data.catalogs import Listed
+from sweeper.model.identity import Identity
 from sweeper.model.setup import Scope, Tool
+from sweeper.profilers.formula import Formula
+from sweeper.profilers.pasted import PastedCommand
 from sweeper.profilers.readings import Diagnosis, Reading, Value
 
 LOG_NAME = "profiler.log"
@@ -49,22 +52,55 @@ class Collected(NamedTuple):
     flag: str = ""
 
 
+class NativeFormat(ABC):
+    """A profiler's own binary report, which only its own tools can read."""
+
+    file_name: ClassVar[str]  # What Mode.NATIVE writes.
+    suffixes: ClassVar[tuple[str, ...]]
+    signature: ClassVar[bytes]  # What such a file begins with.
+    by_hand: ClassVar[str]  # The arguments that print FILE as a log.
+
+    @abstractmethod
+    def as_log(self, report: str, printed: Callable[..., bytes]) -> bytes:
+        """All of a report as text. `printed(*arguments)` runs the profiler."""
+
+
+class UnreadableReport(Exception):
+    """The text is what the profiler said of it."""
+
+
 class Profiler(ABC):
+    """All that the rest of sweeper knows about a profiler. Attributes without a value need one."""
+
     name: ClassVar[str]
+    uses_gpu: ClassVar[bool] = True
+    replaces: ClassVar[str] = ""  # The profiler that it follows when a board is upgraded.
+
+    # Finding it on a board.
     locations: ClassVar[tuple[str, ...]]  # Globs where it is installed, the best first.
     install_hint: ClassVar[str]
     version_pattern: ClassVar[str]  # Matches this profiler's `--version` and no other's.
-    newer_flags: ClassVar[tuple[str, ...]] = ()
-    harmless_metrics: ClassVar[tuple[str, ...]]
+    newer_flags: ClassVar[tuple[str, ...]] = ()  # Those that only some of its releases have.
     catalog_queries: ClassVar[tuple[tuple[str, ...], ...]]
-    uses_gpu: ClassVar[bool] = True
+
+    # Running it.
+    harmless_metrics: ClassVar[tuple[str, ...]]
     # Its filters see whole signatures and count each kernel's launches apart. Otherwise they see
     # bare function names, and count all the launches that they let through.
     filters_each_kernel: ClassVar[bool] = False
-    can_trace: ClassVar[bool] = False
-    native_report: ClassVar[str] = ""  # The file that Mode.NATIVE writes.
     default_launch_cap: ClassVar[int | None] = None  # Applies with the default metrics.
     largest_batch: ClassVar[int] = 64
+    can_trace: ClassVar[bool] = False
+    trace_limit_flag: ClassVar[str] = ""  # The option by which a trace is ended early.
+    native: ClassVar[NativeFormat | None] = None
+    pasted: ClassVar[type[PastedCommand] | None] = None
+    # Options that run no code and write no file, so that a stranger's bundle may set them.
+    tuning_options: ClassVar[tuple[str, ...]] = ()
+
+    # Reading its logs.
+    log_words: ClassVar[tuple[str, ...]]  # In lower case. `import` parses a log that has one.
+    has_wordless_logs: ClassVar[bool] = False  # `import` also tries it on what no other can read.
+    duration_metrics: ClassVar[tuple[str, ...]] = ()  # Those that are a kernel's duration.
 
     def __init__(self, tool: Tool, catalog: Sequence[Listed] = ()) -> None:
         self.tool = tool
@@ -81,17 +117,47 @@ class Profiler(ABC):
     def needs_root(cls, facts: Mapping[str, Any]) -> bool:
         return True
 
+    @classmethod
+    def preference_on(cls, identity: Identity) -> int:
+        """`--profiler auto` tries the highest first. 0 if it cannot read this board's GPU."""
+        return 0
+
+    @classmethod
+    @abstractmethod
+    def parse(cls, lines: Iterable[str], decimal_mark: str | None = None) -> Iterator[Reading]:
+        """A reading for each run in any log of this profiler's."""
+
+    @classmethod
+    def recognises(cls, reading: Reading) -> bool:
+        """Whether a reading shows that the log is this profiler's."""
+        found = (reading.values, reading.gaps, reading.timings, reading.spans, reading.catalog)
+        return bool(reading.diagnoses or reading.command or any(found))
+
+    @classmethod
+    def gpus_in(cls, reading: Reading) -> set[str]:
+        """The names of the GPUs that a run profiled, where its log has them."""
+        return set()
+
+    @classmethod
+    def equivalent(cls, name: str) -> Formula | None:
+        """How it measures a metric of the profiler that it replaces."""
+        return None
+
     @abstractmethod
     def command(self, request: Request) -> list[str]:
         """Build a command line, or raise InputError for a scope that it cannot express."""
 
     @abstractmethod
-    def read(self, lines: Iterable[str]) -> Iterator[Reading]:
-        """Read the output of a command that `command` built."""
-
-    @abstractmethod
     def presets(self) -> dict[str, Preset]:
         """Give at least `all` and `default`."""
+
+    def read(self, lines: Iterable[str]) -> Iterator[Reading]:
+        """Read the output of a command that `command` built."""
+        return self.parse(lines)
+
+    def for_sharing(self) -> Profiler:
+        """One whose commands suit whichever release of it someone else has on their PATH."""
+        return type(self)(replace(self.tool, path=self.name), list(self.catalog.values()))
 
     def diagnose_stderr(self, lines: Iterable[str], workload: Sequence[str]) -> list[Diagnosis]:
         """Find the messages that miss the log file, among the workload's own output."""

@@ -7,25 +7,21 @@ from collections import Counter
 from pathlib import Path
 
 from sweeper.errors import InputError
-from sweeper.profilers.ncu import log as ncu
-from sweeper.profilers.nvprof import log as nvprof
 from sweeper.profilers.output.cells import MAX_LINE_CHARS
 from sweeper.profilers.output.lines import split_log
-from sweeper.profilers.perf import log as perf
-from sweeper.profilers.readings import Problem, Reading
+from sweeper.profilers.readings import Reading
+from sweeper.profilers.registry import PROFILERS
 from sweeper.text.files import read_text
+from sweeper.text.words import any_of
 
 MAX_FILE_MB = 256
 
 _SPLIT_IT = "Split the log, or export fewer kernels or metrics."
-# A parser runs only on a text that has one of its words, in lower case.
-_NVPROF_WORDS = ("== ", "available ", "avg", "duration", "context")
-_NCU_WORDS = ("==prof==", "==error==", "==warning==", "metric", "kernel", "context", "invocation")
 _MESSAGE = re.compile(r"(.{0,80}?)(?:==(?:\d{1,10}|PROF)==|={8}) ")
 
 
 def read_log(path: Path, decimal_mark: str | None = None) -> list[Reading]:
-    """Every run in a log of nvprof, ncu or perf stat. Any other file is an InputError."""
+    """Every run in a log of any profiler's. Any other file is an InputError."""
     text = _text_of(path)
     lines = split_log(text)
     longest = max(lines, key=len)
@@ -40,7 +36,7 @@ def read_log(path: Path, decimal_mark: str | None = None) -> list[Reading]:
         raise InputError(f"{path}: {error.cause}", error.fix) from error
     if not any(map(_is_recognised, readings)):
         unread = [sentence for reading in readings for sentence in reading.unread]
-        what = "is not a log of nvprof, ncu or perf stat" if text.strip() else "is empty"
+        what = f"is not a log of {any_of(PROFILERS)}" if text.strip() else "is empty"
         if unread:
             what = "holds no result that can be read"
         raise InputError(
@@ -75,17 +71,13 @@ def _without_margin(lines: list[str]) -> list[str]:
 def _readings_in(lower: str, lines: list[str], decimal_mark: str | None) -> list[Reading]:
     """A script that tries one profiler and then another leaves both in its log."""
     readings: list[Reading] = []
-    for parser, words in ((nvprof, _NVPROF_WORDS), (ncu, _NCU_WORDS)):
-        if any(word in lower for word in words):
-            readings += parser.read(lines, decimal_mark=decimal_mark)
-    if not any(map(_is_recognised, readings)) or "performance counter stats" in lower:
-        readings += perf.read(lines, decimal_mark=decimal_mark)
+    kinds = sorted(PROFILERS.values(), key=lambda kind: kind.has_wordless_logs)
+    for kind in kinds:
+        is_last_resort = kind.has_wordless_logs and not any(map(_is_recognised, readings))
+        if is_last_resort or any(word in lower for word in kind.log_words):
+            readings += kind.parse(lines, decimal_mark)
     return readings
 
 
 def _is_recognised(reading: Reading) -> bool:
-    problems = {diagnosis.problem for diagnosis in reading.diagnoses}
-    if reading.profiler == "perf":
-        problems.discard(Problem.WORKLOAD_FAILED)  # Any shell's log can say "app: Killed".
-    found = (reading.values, reading.gaps, reading.timings, reading.spans, reading.catalog)
-    return bool(problems or reading.command or any(found))
+    return PROFILERS[reading.profiler].recognises(reading)

@@ -1,4 +1,4 @@
-"""What each option of nvprof, ncu and `perf stat` means for a sweep."""
+"""Turn the options of a profiler's command, pasted by the user, into a sweep's settings."""
 
 from __future__ import annotations
 
@@ -11,17 +11,11 @@ from sweeper.model.setup import REPLAY_MODES
 from sweeper.profilers.command_lines import Given, OptionTable, split_options
 from sweeper.text import values
 
-_NATIVE = "after the sweep, `sweeper export --format native` writes the profiler's own file"
-_REASONS = {
-    **dict.fromkeys(("export-profile", "output-profile", "export"), _NATIVE),
-    **dict.fromkeys(("log-file", "output"), "each attempt's log is kept in the sweep directory"),
-    "timeout": "sweeper's own --timeout limits each attempt",
-    "aggregate-mode": "a sweep keeps totals, not each unit's count",
-    "source-level-analysis": "a sweep collects values for kernels, not for source lines",
-    "profile-all-processes": "a sweep profiles only the workload that it starts",
-    "repeat": "each metric is measured once",
-    "metrics": "name the events behind it with -e",  # perf's -M; the others take theirs.
-}
+# Why an option is dropped.
+WRITES_A_REPORT = "after the sweep, `sweeper export --format native` writes the profiler's own file"
+WRITES_A_LOG = "each attempt's log is kept in the sweep directory"
+LIMITS_THE_TIME = "sweeper's own --timeout limits each attempt"
+
 _PARSERS: dict[str, Callable[[values.Raw], Any]] = {
     "replay_mode": values.choice(*REPLAY_MODES),
     "profile_from_start": values.boolean,
@@ -32,13 +26,15 @@ _PARSERS: dict[str, Callable[[values.Raw], Any]] = {
 _LAUNCHES_TRIED = 10_000  # Against a pattern, to see whether it stands for a range.
 
 
-class Translation(ABC):
-    """The words after a profiler's name, as settings, a workload and notes on what was dropped."""
+class PastedCommand(ABC):
+    """A profiler's arguments, as settings, a workload and notes on what was dropped."""
 
-    title: ClassVar[str]
-    profiler: ClassVar[str]
+    programs: ClassVar[tuple[str, ...]]  # The names of its binary.
+    subcommand: ClassVar[tuple[str, ...]] = ()  # What must follow that name.
+    title: ClassVar[str]  # The two together, for messages.
     table: ClassVar[OptionTable]
     keys: ClassVar[dict[str, str]] = {}  # Options that are a config key by another name.
+    reasons: ClassVar[dict[str, str]] = {}  # Why these are dropped.
     passed_on: ClassVar[str]  # Matches those that go to the profiler as they are.
 
     def __init__(self, words: Sequence[str]) -> None:
@@ -65,7 +61,7 @@ class Translation(ABC):
         elif re.fullmatch(self.passed_on, option.name):
             self._add("profiler_args", option.words)
         elif not self._translate(option, option.value or ""):
-            self.drop(option, _REASONS.get(option.name, "a sweep has no use for it"))
+            self.drop(option, self.reasons.get(option.name, "a sweep has no use for it"))
 
     def _add(self, key: str, items: Iterable[Any]) -> None:
         self.settings[key] = (*self.settings.get(key, ()), *items)

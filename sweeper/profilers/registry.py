@@ -2,9 +2,23 @@
 
 from __future__ import annotations
 
+from sweeper.model.identity import Identity
 from sweeper.profilers.base import Profiler
+from sweeper.profilers.formula import Formula
 from sweeper.profilers.ncu.profiler import Ncu
 from sweeper.profilers.nvprof.profiler import Nvprof
 from sweeper.profilers.perf.profiler import Perf
 
 PROFILERS: dict[str, type[Profiler]] = {kind.name: kind for kind in (Nvprof, Ncu, Perf)}
+
+
+def profilers_for(identity: Identity) -> list[type[Profiler]]:
+    """Those that can read this board's GPU, the best first."""
+    able = [kind for kind in PROFILERS.values() if kind.preference_on(identity)]
+    return sorted(able, key=lambda kind: kind.preference_on(identity), reverse=True)
+
+
+def equivalents_of(name: str) -> dict[str, Formula]:
+    """By profiler, the formula by which it measures a metric of the one that it replaces."""
+    formulas = {kind.name: kind.equivalent(name) for kind in PROFILERS.values()}
+    return {profiler: formula for profiler, formula in formulas.items() if formula}

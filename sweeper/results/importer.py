@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -23,7 +22,6 @@ from sweeper.profilers.advice import explained
 from sweeper.profilers.log_files import MAX_FILE_MB
 from sweeper.profilers.readings import Problem, Reading
 from sweeper.profilers.registry import PROFILERS
-from sweeper.results import native_reports
 from sweeper.results.dataset import write_tables
 from sweeper.results.destination import drafting
 from sweeper.results.imported import (
@@ -34,11 +32,11 @@ from sweeper.results.imported import (
     run_of,
 )
 from sweeper.results.logs import log_stamp
+from sweeper.results.native_reports import reader_by_signature, reader_by_suffix
 from sweeper.results.sweep import Sweep
 from sweeper.text.words import counted
 
 UNKNOWN = "unknown"
-_NCU_GPU_NAME = "device__attribute_display_name"
 _MAX_BYTES = MAX_FILE_MB * 2**20
 
 
@@ -178,18 +176,18 @@ class _Importer:
 
     def _keep(self, path: Path, content: bytes, log: Path) -> tuple[list[Reading], str | None]:
         """Store the file untouched, and give its runs and the decimal mark that they need."""
-        profiler = native_reports.signed_by(content)
-        if not profiler:
+        reader = reader_by_signature(content)
+        if not reader:
             try:
                 mark = self._settings.decimal_mark
                 return self._parsed(path, content, log, mark), mark
             except InputError:
                 # The name comes second, as people also give a text log a report's suffix.
-                profiler = native_reports.named_for(path)
-                if not profiler:
+                reader = reader_by_suffix(path)
+                if not reader:
                     raise
-        printed = native_reports.as_log(path, profiler, self._settings.vendor_tool)
-        durable.write(log.with_name(PROFILERS[profiler].native_report), content)
+        printed = reader.as_log(path, self._settings.vendor_tool)
+        durable.write(log.with_name(reader.format.file_name), content)
         return self._parsed(path, printed, log, "."), "."
 
     def _parsed(self, path: Path, content: bytes, log: Path, mark: str | None) -> list[Reading]:
@@ -214,7 +212,7 @@ class _Importer:
         ]
         for entry in reading.catalog:
             self._catalog.setdefault((entry.name, entry.kind), entry)
-        self._gpus |= _gpus_in(reading)
+        self._gpus |= PROFILERS[reading.profiler].gpus_in(reading)
         self._per_launch |= any(value.launch for value in reading.values)
 
     def _identity(self) -> Identity:
@@ -232,13 +230,6 @@ def _failure(reading: Reading) -> str:
     if not (reading.values or reading.timings or reading.spans):
         grave += [each for each in reading.diagnoses if each.problem is Problem.NO_KERNELS]
     return "; ".join(each.message for each in grave[:3])
-
-
-def _gpus_in(reading: Reading) -> set[str]:
-    if reading.profiler != "nvprof":
-        return {str(each.value) for each in reading.values if each.metric == _NCU_GPU_NAME}
-    devices = {each.device for each in reading.values} | {each.device for each in reading.spans}
-    return {re.sub(r" \(\d+\)$", "", device) for device in devices}
 
 
 def _content_of(path: Path) -> bytes:

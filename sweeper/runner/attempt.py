@@ -93,7 +93,8 @@ def _trace_s(context: Context, bench: Bench) -> int:
 def _order(context: Context, bench: Bench, started: Attempt) -> Order:
     config, profiler = context.config, bench.profiler
     folder = context.folder(started.number)
-    report = (f"*{profiler.native_report}",) if started.purpose is Purpose.NATIVE else ()
+    native = profiler.native if started.purpose is Purpose.NATIVE else None
+    report = (f"*{native.file_name}",) if native else ()
     return Order(
         argv=started.command,
         environment=bench.workload.environment,

@@ -8,13 +8,13 @@ from typing import Sequence
 
 from sweeper.boards.board import Board, NoRoot
 from sweeper.config.options import Config
-from sweeper.data.boards import gpu_profilers
 from sweeper.data.catalogs import Listed
 from sweeper.errors import InputError, SetupError, did_you_mean
 from sweeper.model.setup import Tool
 from sweeper.profilers.advice import advice
 from sweeper.profilers.base import Profiler
-from sweeper.profilers.registry import PROFILERS
+from sweeper.profilers.registry import PROFILERS, profilers_for
+from sweeper.text.words import any_of
 
 
 def find_tool(board: Board, config: Config) -> Tool:
@@ -28,8 +28,9 @@ def find_tool(board: Board, config: Config) -> Tool:
             if version := kind.version_in("\n".join(board.output_of([path, "--version"]).lines)):
                 return _tool(board, kind, path, version)
     if config.profiler == "auto" and not board.identity.is_jetson:
+        names = any_of(kind.name for kind in kinds)
         raise SetupError(
-            f"{board.transport.name} is no Jetson, and has neither ncu nor nvprof.",
+            f"{board.transport.name} is no Jetson, and has no {names}.",
             "Reach a board with --host, count CPU events with --profiler perf, or try "
             "`sweeper demo`.",
         )
@@ -63,7 +64,7 @@ def query_catalog(board: Board, tool: Tool) -> list[Listed]:
 
 def _kinds(board: Board, name: str) -> list[type[Profiler]]:
     if name == "auto":
-        return [PROFILERS[n] for n in gpu_profilers(board.identity.soc, board.identity.l4t_major)]
+        return profilers_for(board.identity)
     if name not in PROFILERS:
         fix = f"{did_you_mean(name, PROFILERS)} The path of a binary needs a slash, as in ./{name}."
         raise InputError(f"There is no profiler called '{name}'.", fix)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Iterable
+
 
 def counted(count: int, noun: str) -> str:
     """'1 reset', '6 resets'."""
@@ -16,3 +18,9 @@ def format_duration(seconds: float) -> str:
     hour, minute = divmod(minutes, 60)
     parts = ((hour, "h"), (minute, "m"), (0 if hour else second, "s"))
     return "".join(f"{number}{unit}" for number, unit in parts if number)
+
+
+def any_of(names: Iterable[str]) -> str:
+    """'a, b or c'."""
+    *others, last = names
+    return f"{', '.join(others)} or {last}" if others else last

@@ -10,14 +10,14 @@ from typing import Any, Callable, Mapping, Sequence
 
 from sweeper.boards.simulated.kernels import GUILTY, KERNELS, Kernel
 from sweeper.config.yaml_file import Entry
-from sweeper.data.boards import MODELS, Model, gpu_profilers, normal_l4t
+from sweeper.data.boards import MODELS, SOCS_BEFORE_VOLTA, XAVIER, Model, normal_l4t
 from sweeper.data.catalogs import Listed, shipped_catalog
 from sweeper.data.hazards import REPORTED_FREEZES
 from sweeper.errors import InputError, did_you_mean
 from sweeper.text import values
 from sweeper.text.metric_lists import metric_list
 
-BOARDS = {model.name: model for model in MODELS if "nvprof" in gpu_profilers(model.soc, 32)}
+BOARDS = {model.name: model for model in MODELS if model.soc in (*SOCS_BEFORE_VOLTA, XAVIER)}
 EFFECTS = (
     *("freeze", "thermal", "dead", "hang", "wedge"),
     *("error", "crash_after", "overflow", "slow", "command"),

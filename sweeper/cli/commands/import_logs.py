@@ -12,19 +12,19 @@ import typer
 from sweeper.cli.views.terminal import show, tell, warn
 from sweeper.data.boards import MODELS, normal_l4t
 from sweeper.errors import InputError
+from sweeper.profilers.registry import PROFILERS
 from sweeper.report.page import write_report
 from sweeper.results.importer import ImportSettings, import_logs
-from sweeper.text.words import counted
+from sweeper.text.words import any_of, counted
 
 _WARNINGS_FOR_A_FILE = 20
+_FILES = f"Logs or binary reports of {any_of(PROFILERS)}."
 _FIRST_L4T = 19
 _MARKS = {".": ".", ",": ",", "point": ".", "dot": ".", "comma": ","}
 
 
 def import_(
-    files: List[Path] = typer.Argument(
-        ..., metavar="FILE...", help="Logs of nvprof, ncu or perf stat, or NVIDIA's reports."
-    ),
+    files: List[Path] = typer.Argument(..., metavar="FILE...", help=_FILES),
     out: Path = typer.Option(..., "--out", "-o", metavar="DIR", help="The new sweep directory."),
     board: str = typer.Option("", metavar="NAME", help="The board that they come from: nano, tx2."),
     l4t: str = typer.Option("", metavar="VERSION", help="Its L4T release, such as 32.7.1."),
@@ -35,7 +35,7 @@ def import_(
         None, metavar=".|,", help="The sign that starts the decimals, where a log leaves doubt."
     ),
     profiler: str = typer.Option(
-        "", metavar="PATH", help="The nvprof or ncu that reads .nvprof, .nvvp and .ncu-rep files."
+        "", metavar="PATH", help="The profiler that reads binary reports, such as .ncu-rep."
     ),
 ) -> None:
     """Turn logs that you already have into a sweep directory.
@@ -87,7 +87,7 @@ def _mark(text: Optional[str]) -> Optional[str]:
 def _tool(text: str) -> str:
     found = shutil.which(text) if text else ""
     if found is None:
-        raise InputError(f"--profiler {text} is no program.", "Give the path of nvprof or ncu.")
+        raise InputError(f"--profiler {text} is no program.", "Give a profiler's path.")
     return found
 
 

@@ -12,6 +12,7 @@ from sweeper.cli.flags import BOARD_KEYS, with_flags
 from sweeper.cli.views.terminal import plain, stdout, tell
 from sweeper.config.load import build_config, parse_flags
 from sweeper.errors import InputError
+from sweeper.profilers.registry import equivalents_of
 from sweeper.text.words import counted
 
 if TYPE_CHECKING:
@@ -89,17 +90,16 @@ def _matching(profiler: Profiler, pattern: str) -> List[Listed]:
 
 def _show(entries: List[Listed], profiler: Profiler) -> None:
     from sweeper.data.hazards import REPORTED_FREEZES, is_instrumented
-    from sweeper.profilers.ncu.equivalents import equivalent
 
     width = min(max((len(entry.name) for entry in entries), default=0), 60)
     console = stdout()
     for entry in entries:
-        formula = equivalent(entry.name) if profiler.uses_gpu else None
+        formulas = equivalents_of(entry.name) if profiler.uses_gpu else {}
         remarks = [
             entry.description,
             "reported to freeze a TX2" * (entry.name in REPORTED_FREEZES),
             "instrumented" * (profiler.uses_gpu and is_instrumented(entry.name)),
-            f"ncu: {formula.text}" if formula else "",
+            *(f"{name}: {formula.text}" for name, formula in formulas.items()),
         ]
         about = "; ".join(filter(None, remarks))
         line = plain(f"{entry.name:<{width}}  {entry.kind:<6}  {entry.unit:<5}  {about}".rstrip())
@@ -113,10 +113,9 @@ def _show(entries: List[Listed], profiler: Profiler) -> None:
 def _hint(profiler: Profiler, name: str, has_matches: bool) -> None:
     from sweeper.cli.views.terminal import show
     from sweeper.planning.selection import near_matches
-    from sweeper.profilers.ncu.equivalents import equivalent
 
-    formula = equivalent(name)
+    formula = profiler.equivalent(name)
     if formula and name not in profiler.catalog and profiler.offered_name(name):
-        show(f"{name}  is nvprof's name for {formula.text}, and a sweep accepts it")
+        show(f"{name}  is {profiler.replaces}'s name for {formula.text}, and a sweep accepts it")
     elif not has_matches and (near := near_matches(name, list(profiler.catalog))):
         tell(f"Near matches: {', '.join(near)}")

@@ -137,7 +137,7 @@ function showEvidence(row, column) {
     ...cell.claims.map(claimCard),
     ...listers.map((source) => card(source, statusOf({ status: "offered" }), "listed", [])),
   ];
-  const [formula, caveat] = formulas.get(row.metric) || [];
+  const [formula, caveat, profiler] = formulas.get(row.metric) || [];
   const parts = [
     element("p", "muted", data.columns[column].name),
     data.columns[column].simulated && element("p", "notice is-timeout", data.flags.simulated),
@@ -148,7 +148,7 @@ function showEvidence(row, column) {
     ...cards,
     cell.flags.length && element("h3", "", "Flags"),
     ...cell.flags.map((flag) => element("p", "", element("code", "", flag), " ", flagMeanings.get(flag))),
-    formula && element("h3", "", "Its equivalent in ncu"),
+    formula && element("h3", "", `Its equivalent in ${profiler}`),
     formula && element("p", "", element("code", "", formula), caveat && ` (${caveat})`),
   ];
   byId("details-title").textContent = row.metric;

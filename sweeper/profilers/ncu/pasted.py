@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from sweeper.profilers.command_lines import Given, option_table
 from sweeper.profilers.ncu.sections import metrics_by_name
-from sweeper.profilers.pasted import Translation
+from sweeper.profilers.pasted import WRITES_A_LOG, WRITES_A_REPORT, PastedCommand
 from sweeper.text import values
 from sweeper.text.metric_lists import metric_list
 
@@ -34,8 +34,9 @@ NCU_OPTIONS = option_table(
 )
 
 
-class NcuTranslation(Translation):
-    title = profiler = "ncu"
+class PastedNcu(PastedCommand):
+    programs = ("ncu", "nv-nsight-cu-cli")
+    title = "ncu"
     table = NCU_OPTIONS
     keys: ClassVar[dict[str, str]] = {
         "replay-mode": "replay_mode",
@@ -43,6 +44,7 @@ class NcuTranslation(Translation):
         "launch-skip": "launch_skip",
         "launch-count": "launch_count",
     }
+    reasons: ClassVar[dict[str, str]] = {"export": WRITES_A_REPORT, "log-file": WRITES_A_LOG}
     passed_on = (
         "devices|(cache|clock)-control|kernel-(name|regex)-base|launch-skip-before-match|kill"
         "|nvtx.*|(native|python)-(in|ex)clude|app-replay-.*|range-.*|filter-mode|graph-profiling"

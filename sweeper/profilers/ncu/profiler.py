@@ -3,21 +3,29 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import Iterable, Iterator, Sequence
 
+from sweeper.data.boards import SOCS_BEFORE_VOLTA
 from sweeper.errors import InputError
+from sweeper.model.identity import Identity
 from sweeper.model.setup import Scope
 from sweeper.profilers.base import LOG_NAME, Collected, Mode, Preset, Profiler, Request
+from sweeper.profilers.formula import Formula
 from sweeper.profilers.ncu import log, presets
 from sweeper.profilers.ncu.equivalents import equivalent
+from sweeper.profilers.ncu.native import NcuReport
+from sweeper.profilers.ncu.pasted import PastedNcu
 from sweeper.profilers.readings import Diagnosis, Number, Reading, Value
 
 DURATION = "gpu__time_duration.sum"
+_GPU_NAME = "device__attribute_display_name"
 _UNCATALOGUED = re.compile(r"(launch|device)__[a-z0-9_.]+")
 
 
 class Ncu(Profiler):
     name = "ncu"
+    replaces = "nvprof"
     locations = (
         "/opt/nvidia/nsight-compute/*/ncu",
         "/opt/nvidia/nsight-compute/*/target/linux-v4l_l4t-t210-a64/ncu",
@@ -30,8 +38,39 @@ class Ncu(Profiler):
     newer_flags = ("--config-file", "--kernel-regex", "--kernel-name")
     harmless_metrics = ("sm__cycles_elapsed.sum", "gpc__cycles_elapsed.max", DURATION)
     catalog_queries = (("--query-metrics", "--csv"),)
-    native_report = "report.ncu-rep"
     default_launch_cap = 100
+    native = NcuReport()
+    pasted = PastedNcu
+    tuning_options = (
+        *("--devices", "--cache-control", "--clock-control", "--kernel-name-base"),
+        *("--app-replay-mode", "--app-replay-match"),
+    )
+    log_words = (
+        "==prof==",
+        "==error==",
+        "==warning==",
+        "metric",
+        "kernel",
+        "context",
+        "invocation",
+    )
+    duration_metrics = (DURATION, "Duration")  # The details page prints labels.
+
+    @classmethod
+    def preference_on(cls, identity: Identity) -> int:
+        return 0 if identity.soc in SOCS_BEFORE_VOLTA else 2
+
+    @classmethod
+    def parse(cls, lines: Iterable[str], decimal_mark: str | None = None) -> Iterator[Reading]:
+        return log.read(lines, decimal_mark=decimal_mark)
+
+    @classmethod
+    def gpus_in(cls, reading: Reading) -> set[str]:
+        return {str(each.value) for each in reading.values if each.metric == _GPU_NAME}
+
+    @classmethod
+    def equivalent(cls, name: str) -> Formula | None:
+        return equivalent(name)
 
     def command(self, request: Request) -> list[str]:
         scope = request.scope
@@ -45,7 +84,7 @@ class Ncu(Profiler):
             command += ["--config-file", "off"]
         if request.mode is Mode.NATIVE:
             # ncu expands macros such as %p in this path, though not in the log's.
-            command += ["-o", request.path_of(self.native_report).replace("%", "%%")]
+            command += ["-o", request.path_of(NcuReport.file_name).replace("%", "%%")]
         else:
             command += ["--csv", "--page", "raw", "--print-units", "base"]
             # The summary keeps six decimals where launches keep two, but it drops words.
@@ -58,6 +97,11 @@ class Ncu(Profiler):
 
     def read(self, lines: Iterable[str]) -> Iterator[Reading]:
         return log.read(lines, decimal_mark=".")
+
+    def for_sharing(self) -> Profiler:
+        """Older releases refuse --config-file."""
+        flags = tuple(flag for flag in self.tool.flags if flag != "--config-file")
+        return Ncu(replace(self.tool, path=self.name, flags=flags), list(self.catalog.values()))
 
     def diagnose_stderr(self, lines: Iterable[str], workload: Sequence[str]) -> list[Diagnosis]:
         return log.read_messages(lines)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import ClassVar
 
 from sweeper.profilers.command_lines import Given, option_table
-from sweeper.profilers.pasted import Translation
+from sweeper.profilers.pasted import LIMITS_THE_TIME, WRITES_A_LOG, WRITES_A_REPORT, PastedCommand
 from sweeper.text.metric_lists import metric_list
 
 NVPROF_OPTIONS = option_table(
@@ -28,13 +28,23 @@ NVPROF_OPTIONS = option_table(
 )
 
 
-class NvprofTranslation(Translation):
-    title = profiler = "nvprof"
+class PastedNvprof(PastedCommand):
+    programs = ("nvprof",)
+    title = "nvprof"
     table = NVPROF_OPTIONS
     keys: ClassVar[dict[str, str]] = {
         "replay-mode": "replay_mode",
         "profile-child-processes": "child_processes",
         "profile-from-start": "profile_from_start",
+    }
+    reasons: ClassVar[dict[str, str]] = {
+        "export-profile": WRITES_A_REPORT,
+        "output-profile": WRITES_A_REPORT,
+        "log-file": WRITES_A_LOG,
+        "timeout": LIMITS_THE_TIME,
+        "aggregate-mode": "a sweep keeps totals, not each unit's count",
+        "source-level-analysis": "a sweep collects values for kernels, not for source lines",
+        "profile-all-processes": "a sweep profiles only the workload that it starts",
     }
     passed_on = (
         "devices|concurrent-kernels|demangling|device-(cdp-)?buffer-size|event-collection-mode"

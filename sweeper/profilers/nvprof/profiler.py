@@ -6,11 +6,15 @@ import posixpath
 import re
 from typing import Iterable, Iterator, Sequence
 
+from sweeper.data.boards import SOCS_BEFORE_VOLTA, XAVIER
 from sweeper.data.catalogs import analysis_metrics
 from sweeper.errors import InputError
+from sweeper.model.identity import Identity
 from sweeper.model.setup import Scope
 from sweeper.profilers.base import LOG_NAME, Mode, Preset, Profiler, Request
 from sweeper.profilers.nvprof import log, presets
+from sweeper.profilers.nvprof.native import NvprofReport
+from sweeper.profilers.nvprof.pasted import PastedNvprof
 from sweeper.profilers.readings import Diagnosis, Reading
 
 
@@ -23,7 +27,32 @@ class Nvprof(Profiler):
     catalog_queries = (("--query-metrics",), ("--query-events",))
     filters_each_kernel = True
     can_trace = True
-    native_report = "report.nvprof"
+    trace_limit_flag = "--timeout"
+    native = NvprofReport()
+    pasted = PastedNvprof
+    tuning_options = (
+        *("--devices", "--aggregate-mode", "--concurrent-kernels"),
+        *("--unified-memory-profiling", "--demangling"),
+    )
+    log_words = ("== ", "available ", "avg", "duration", "context")
+
+    @classmethod
+    def preference_on(cls, identity: Identity) -> int:
+        """It reads no GPU after Volta, and is the Xavier's usual profiler until JetPack 5."""
+        if identity.soc in SOCS_BEFORE_VOLTA or (
+            identity.soc == XAVIER and identity.l4t_major < 34
+        ):
+            return 3
+        return 1 if identity.soc in (XAVIER, "") else 0
+
+    @classmethod
+    def parse(cls, lines: Iterable[str], decimal_mark: str | None = None) -> Iterator[Reading]:
+        return log.read(lines, decimal_mark=decimal_mark)
+
+    @classmethod
+    def gpus_in(cls, reading: Reading) -> set[str]:
+        devices = {each.device for each in reading.values} | {each.device for each in reading.spans}
+        return {re.sub(r" \(\d+\)$", "", device) for device in devices}
 
     def command(self, request: Request) -> list[str]:
         scope = request.scope
@@ -43,9 +72,6 @@ class Nvprof(Profiler):
         else:
             command += scope.profiler_args
         return [*command, *request.workload]
-
-    def read(self, lines: Iterable[str]) -> Iterator[Reading]:
-        return log.read(lines)
 
     def diagnose_stderr(self, lines: Iterable[str], workload: Sequence[str]) -> list[Diagnosis]:
         return log.read_messages(lines)
@@ -68,10 +94,10 @@ class Nvprof(Profiler):
             return ["-u", "ns"]
         if request.mode is Mode.TRACE:
             # Printed apart, the two traces would count from different zeros.
-            limit = ["--timeout", str(request.trace_s)] if request.trace_s else []
+            limit = [self.trace_limit_flag, str(request.trace_s)] if request.trace_s else []
             return ["-u", "ns", "--print-gpu-trace", "--print-api-trace", *limit]
         if request.mode is Mode.NATIVE:
-            return ["-o", _output_path(request, self.native_report)]
+            return ["-o", _output_path(request, NvprofReport.file_name)]
         return ["--print-gpu-trace"] if request.scope.per_launch else []
 
     def _metric_flags(self, names: tuple[str, ...]) -> list[str]:

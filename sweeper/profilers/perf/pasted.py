@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from typing import ClassVar
 
 from sweeper.profilers.command_lines import Given, option_table
-from sweeper.profilers.pasted import Translation
+from sweeper.profilers.pasted import LIMITS_THE_TIME, WRITES_A_LOG, PastedCommand
 from sweeper.text.metric_lists import metric_list
 
 PERF_OPTIONS = option_table(
@@ -20,9 +21,17 @@ PERF_OPTIONS = option_table(
 )
 
 
-class PerfTranslation(Translation):
-    title, profiler = "perf stat", "perf"
+class PastedPerf(PastedCommand):
+    programs = ("perf",)
+    subcommand = ("stat",)
+    title = "perf stat"
     table = PERF_OPTIONS
+    reasons: ClassVar[dict[str, str]] = {
+        "output": WRITES_A_LOG,
+        "timeout": LIMITS_THE_TIME,
+        "repeat": "each metric is measured once",
+        "metrics": "name the events behind it with -e",
+    }
     passed_on = "all-(cpus|kernel|user)|cpu|delay|no-inherit|pid|tid|sync"
 
     def _translate(self, option: Given, value: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import Any, Iterable, Iterator, Mapping, Sequence
 
 from sweeper.data.catalogs import Listed
@@ -10,7 +11,8 @@ from sweeper.errors import InputError
 from sweeper.model.setup import Scope
 from sweeper.profilers.base import LOG_NAME, Collected, Preset, Profiler, Request
 from sweeper.profilers.perf import log, presets
-from sweeper.profilers.readings import Diagnosis, Reading, Value
+from sweeper.profilers.perf.pasted import PastedPerf
+from sweeper.profilers.readings import Diagnosis, Problem, Reading, Value
 
 _RAW_EVENT = re.compile(r"r[0-9a-f]{1,16}|\w+/[^/]+/\w*")
 _MODIFIERS = re.compile(r":[ukhIGHpPSDWe]+$")
@@ -26,6 +28,19 @@ class Perf(Profiler):
     catalog_queries = (("list",),)  # JetPack 3's perf 4.4 has no --no-desc.
     uses_gpu = False
     largest_batch = 4  # With more events than counters, perf multiplexes and scales them.
+    pasted = PastedPerf
+    log_words = ("performance counter stats",)
+    has_wordless_logs = True  # Its CSV has no heading.
+
+    @classmethod
+    def parse(cls, lines: Iterable[str], decimal_mark: str | None = None) -> Iterator[Reading]:
+        return log.read(lines, decimal_mark=decimal_mark)
+
+    @classmethod
+    def recognises(cls, reading: Reading) -> bool:
+        """Any shell's log can say "app: Killed"."""
+        others = [each for each in reading.diagnoses if each.problem is not Problem.WORKLOAD_FAILED]
+        return super().recognises(replace(reading, diagnoses=others))
 
     @classmethod
     def needs_root(cls, facts: Mapping[str, Any]) -> bool:
@@ -42,9 +57,6 @@ class Perf(Profiler):
         output = ["-x", ";", "-o", request.path_of(LOG_NAME)] if request.directory else []
         options = [*output, *scope.profiler_args, *events]
         return [self.tool.path, "stat", *options, "--", *request.workload]
-
-    def read(self, lines: Iterable[str]) -> Iterator[Reading]:
-        return log.read(lines)
 
     def diagnose_stderr(self, lines: Iterable[str], workload: Sequence[str]) -> list[Diagnosis]:
         return log.read_messages(lines, workload[0] if workload else "perf")
