@@ -20,6 +20,7 @@ lint: $(VENV)/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict sweeper
+	$(BIN)/lint-imports --no-cache
 
 rig-image: $(VENV)/.pip
 	$(BIN)/python -m tests.rig.image

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from typing import Protocol
 
 from sweeper.errors import StoppedEarly
 
@@ -23,16 +24,28 @@ class OutOfTime(StoppedEarly):
         )
 
 
+class Clock(Protocol):
+    """The `time` module, or a test's own."""
+
+    def monotonic(self) -> float: ...
+
+    def sleep(self, seconds: float, /) -> None: ...
+
+
 class Pace:
     """A signal only sets a number here, so that no write is ever cut in half by an exception."""
 
-    def __init__(self) -> None:
+    def __init__(self, clock: Clock = time) -> None:
+        self.clock = clock
         self.signal_number = 0
         self.deadline = math.inf
 
     @property
     def left_s(self) -> float:
-        return self.deadline - time.monotonic()
+        return self.deadline - self.now()
+
+    def now(self) -> float:
+        return self.clock.monotonic()
 
     def check(self) -> None:
         if self.signal_number:
@@ -41,8 +54,8 @@ class Pace:
             raise OutOfTime
 
     def sleep(self, seconds: float) -> None:
-        wake_at = time.monotonic() + seconds
+        wake_at = self.now() + seconds
         self.check()
-        while (left_s := wake_at - time.monotonic()) > 0:
-            time.sleep(min(left_s, _LOOK_EVERY_S))
+        while (left_s := wake_at - self.now()) > 0:
+            self.clock.sleep(min(left_s, _LOOK_EVERY_S))
             self.check()

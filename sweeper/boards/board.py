@@ -1,12 +1,16 @@
-"""A board, however it is reached, and with root where that is needed."""
+"""A board, however it is reached: the requests that its agent answers, with root where needed."""
 
 from __future__ import annotations
 
+import logging
 import os
 import re
+import sys
+from abc import ABC, abstractmethod
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import asdict, replace
-from typing import Any, Callable, NamedTuple, Sequence
+from typing import Any, Callable, Dict, Iterator, List, NamedTuple, Sequence, TypeVar
 
 from sweeper.agent.boot import AGENT_DESCRIPTOR
 from sweeper.agent.wire import Wire
@@ -21,13 +25,28 @@ from sweeper.boards.link import (
     Sink,
 )
 from sweeper.boards.logins import Login, with_plain_numbers
+from sweeper.boards.messages import (
+    BootJob,
+    Fingerprint,
+    Greeting,
+    Guarded,
+    Leftovers,
+    ResetEvidence,
+    WatchdogDevice,
+)
 from sweeper.boards.orders import Ended, Order
-from sweeper.boards.transports import UNREACHABLE, Simulated, Transport
 from sweeper.errors import SetupError
+from sweeper.model.attempt import Conditions
+from sweeper.model.facts import Facts
 from sweeper.model.identity import Identity
+from sweeper.model.protection import Protection
 from sweeper.pace import Pace
 from sweeper.stored import restore
 
+T = TypeVar("T")
+_log = logging.getLogger(__name__)
+
+UNREACHABLE = 255  # ssh's own exit status.
 _ANSWER_S = 300.0
 _FAREWELL_S = 120.0
 _PASSWORD_TRIES = 3
@@ -54,13 +73,24 @@ class Output(NamedTuple):
         return self.stdout.splitlines() + self.stderr.splitlines()
 
 
-class Board:
-    facts: dict[str, Any]
+class Board(ABC):
+    """Each request here is answered by the method of that name in `sweeper.agent.server`."""
+
+    name: str
+    python = sys.executable
+    root = ""  # Where its system files are, if not under /.
+    is_this_machine = False
+    is_remote = False
+    own_protection: Protection | None = None  # Of a board that resets itself without a keeper.
+    demo_workload = ""  # A program that it brings along.
+
+    # Each connection finds these anew.
+    facts: Facts
     identity: Identity
     login: Login
+    scratch: str
 
-    def __init__(self, transport: Transport, pace: Pace, ask_password: AskPassword) -> None:
-        self.transport = transport
+    def __init__(self, pace: Pace, ask_password: AskPassword) -> None:
         self.pace = pace
         self.is_root = False
         self.profiles_as_root = False
@@ -71,9 +101,22 @@ class Board:
         self._uses_sudo = False
         self._link: Link | None = None
 
+    @abstractmethod
+    def command_for(self, argv: Sequence[str]) -> list[str]:
+        """The command on this machine that runs `argv` on the board."""
+
     @property
     def boot_id(self) -> str:
-        return str(self.facts["boot_id"])
+        return self.facts.boot_id
+
+    @property
+    def counts_boots(self) -> bool:
+        """A container can neither see the service that verifies a boot, nor reset the board."""
+        return not self.facts.container
+
+    @property
+    def cache(self) -> str:
+        return self.path("~/.cache/sweeper")
 
     def connect(self) -> None:
         """Start a new agent, with the privilege that the last one had."""
@@ -81,7 +124,7 @@ class Board:
         try:
             self._adopt(self._start(self._uses_sudo), self._uses_sudo)
         except LinkLost as lost:
-            raise Unreachable(f"Lost {self.transport.name}: {lost}") from lost
+            raise Unreachable(f"Lost {self.name}: {lost}") from lost
 
     def become_root(self, why: str) -> None:
         """One root agent serves until the next reset, so sudo's own time limit never matters."""
@@ -95,9 +138,13 @@ class Board:
         self._adopt(link, with_sudo=True)
         self._uses_sudo = True
 
-    def ask(self, op: str, payload: bytes = b"", **arguments: Any) -> Any:
-        """Call a method of `sweeper.agent.server.Agent`."""
-        return self._open_link().call(op, arguments, self.pace, _ANSWER_S, payload=payload)
+    def profile_as_root(self, why: str) -> None:
+        self.become_root(why)
+        self.profiles_as_root = True
+
+    def claim(self, sweep_id: str, patience_s: float) -> Leftovers:
+        """Lock the board, and end whatever a killed sweep left running on it."""
+        return self._ask(Leftovers, "claim", sweep_id=sweep_id, patience_s=patience_s)
 
     def run(self, attempt: int, order: Order, sink: Sink) -> Ended:
         if not self.profiles_as_root and not order.leaves_daemons and self._uses_sudo:
@@ -107,19 +154,71 @@ class Board:
         ended = self._open_link().call("run", arguments, self.pace, order.limit_s + killing_s, sink)
         return restore(Ended, ended)
 
-    def output_of(self, argv: Sequence[str], **settings: Any) -> Output:
-        """Run a command that is no attempt. The settings are fields of `Order`."""
-        printed = {"stdout": bytearray(), "stderr": bytearray()}
-        order = Order(tuple(argv), with_plain_numbers(self.login.environment), **settings)
-        ended = self.run(
-            0, order, lambda name, _, data: printed.get(name, bytearray()).extend(data)
-        )
-        return Output(ended.status == 0, *(d.decode(errors="replace") for d in printed.values()))
+    def output_of(self, order: Order) -> Output:
+        """Run a command that is no attempt, in the user's environment."""
+        order = replace(order, environment=with_plain_numbers(self.login.environment))
+        printed: dict[str, bytearray] = defaultdict(bytearray)
+        ended = self.run(0, order, lambda name, _, data: printed[name].extend(data))
+        stdout, stderr = (printed[name].decode(errors="replace") for name in order.streams[:2])
+        _log.debug("%s ended with %s", " ".join(order.argv[:2]), ended.status)
+        return Output(ended.status == 0, stdout, stderr)
 
-    def path(self, path: str, cwd: str = "") -> str:
-        """Make a path on the board absolute."""
-        expanded = re.sub(r"^~(?=/|$)", lambda _: self.login.home, path)
-        return os.path.normpath(os.path.join(cwd or self.login.home, expanded))
+    def conditions(self) -> Conditions:
+        return self._ask(Conditions, "conditions")
+
+    def unit(self, name: str, properties: Sequence[str]) -> dict[str, str]:
+        """These properties of a systemd unit, and the `SystemState`."""
+        return self._ask(Dict[str, str], "unit", name=name, properties=properties)
+
+    def pstore(self) -> dict[str, str]:
+        return self._ask(Dict[str, str], "pstore")
+
+    def last_reset(self, boot_id: str) -> ResetEvidence:
+        """What is left of the boot that had this id."""
+        return self._ask(ResetEvidence, "last_reset", boot_id=boot_id)
+
+    def programs(
+        self, patterns: Sequence[str], cwd: str = "", path: str | None = None
+    ) -> list[str]:
+        """Executables by name, path or glob. `path` takes the place of the user's PATH."""
+        if path is None:
+            path = self.login.environment.get("PATH", "")
+        cwd = cwd or self.login.home
+        found = self._ask(List[str], "programs", patterns=patterns, cwd=cwd, search_path=path)
+        return list(dict.fromkeys(found))
+
+    def installed(self, name: str, locations: Sequence[str]) -> list[str]:
+        """A tool's copies. On a Jetson, JetPack's own come before whatever is on the PATH."""
+        return self.programs([*locations, name] if self.identity.is_jetson else [name, *locations])
+
+    def fingerprints(self, paths: Sequence[str]) -> dict[str, Fingerprint]:
+        """For each path that is a readable file."""
+        return self._ask(Dict[str, Fingerprint], "fingerprints", paths=paths)
+
+    def is_directory(self, path: str) -> bool:
+        return self._ask(bool, "is_directory", path=path)
+
+    def exists(self, path: str) -> bool:
+        return self._ask(bool, "exists", path=path)
+
+    def put(self, path: str, data: bytes, mode: int, append: bool = False) -> None:
+        """Write a piece of a file, as the user."""
+        arguments = {"path": path, "mode": mode, "append": append, "ids": self.login.ids}
+        self._open_link().call("put", arguments, self.pace, _ANSWER_S, payload=data)
+
+    def inspect_watchdog(self) -> WatchdogDevice:
+        return self._ask(WatchdogDevice, "inspect_watchdog")
+
+    def guard(self, timeout_s: int, directories: Sequence[str]) -> Guarded:
+        """Have the keeper feed the watchdog, and watch the disks of these directories."""
+        return self._ask(Guarded, "guard", timeout_s=timeout_s, directories=directories)
+
+    def reset(self, reason: str) -> None:
+        self._ask(type(None), "reset", reason=reason)
+
+    def install_boot_unit(self, job: BootJob) -> str:
+        """Give the unit's name."""
+        return self._ask(str, "install_boot_unit", job=asdict(job))
 
     def answers(self) -> bool:
         """Whether the agent is there, and idle. No signal or budget cuts this short."""
@@ -139,6 +238,14 @@ class Board:
             self._link.close()
         self._link = None
 
+    def path(self, path: str, cwd: str = "") -> str:
+        """Make a path on the board absolute."""
+        expanded = re.sub(r"^~(?=/|$)", lambda _: self.login.home, path)
+        return os.path.normpath(os.path.join(cwd or self.login.home, expanded))
+
+    def _ask(self, answer: type[T], request: str, **arguments: Any) -> T:
+        return restore(answer, self._open_link().call(request, arguments, self.pace, _ANSWER_S))
+
     def _open_link(self) -> Link:
         if not self._link:
             raise LinkLost
@@ -146,54 +253,54 @@ class Board:
 
     def _adopt(self, link: Link, with_sudo: bool) -> None:
         self._link = link
-        if self.transport.is_remote:
+        if self.is_remote:
             link.keep_alive()
-        is_simulated = isinstance(self.transport, Simulated)
-        state = "" if is_simulated else os.environ.get("SWEEPER_STATE_DIR", "")
-        hello = self.ask("hello", root=self.transport.root, state=state)
-        self.facts, login = hello["facts"], Login(**hello["login"])
+        state = "" if self.root else os.environ.get("SWEEPER_STATE_DIR", "")
+        hello = self._ask(Dict[str, Any], "hello", root=self.root, state=state)
+        greeting, login = restore(Greeting, hello["facts"]), restore(Login, hello["login"])
+        self.facts, self.scratch = restore(Facts, hello["facts"]), greeting.scratch
         self.is_root = login.ids["uid"] == 0
         if not with_sudo:
-            self.login = login.over_ssh() if self.transport.is_remote else login.before_sudo()
-        person = {"user": self.login.user, "home": self.login.home}
-        self.identity = identify({**self.facts, **person}, is_simulated)
-        if self.facts["going_down"]:
-            raise Unreachable(f"{self.transport.name} is shutting down.", "Wait until it is back.")
+            self.login = login.over_ssh() if self.is_remote else login.before_sudo()
+        self.identity = self._identify()
+        _log.info("Connected to %s as %s, in boot %s", self.identity, login.user, self.boot_id)
+        if greeting.going_down:
+            raise Unreachable(f"{self.name} is shutting down.", "Wait until it is back.")
+
+    def _identify(self) -> Identity:
+        return identify(self.facts, self.login)
 
     def _start(self, with_sudo: bool) -> Link:
-        command = [self.transport.python, *AGENT_ARGUMENTS]
-        answers = self._passwords()
+        command = [self.python, *AGENT_ARGUMENTS]
         try:
-            if with_sudo and self.transport.is_this_machine and self._boot_agent:
+            if with_sudo and self.is_this_machine and self._boot_agent:
                 descriptor, self._boot_agent = int(self._boot_agent), ""
                 link = Link(Wire(descriptor, descriptor))
             else:
                 sudo = ["sudo", "-S", "-p", PASSWORD_PROMPT, "--"] if with_sudo else []
-                link = Link.spawn(self.transport.command([*sudo, *command]))
-            link.start_agent(self.pace, answers)
+                link = Link.spawn(self.command_for([*sudo, *command]))
+            link.start_agent(self.pace, self._passwords())
         except NoAgent as failure:
             raise self._explain(failure, with_sudo) from failure
         return link
 
-    def _passwords(self) -> Callable[[], str | None]:
-        tries = iter(range(_PASSWORD_TRIES))
-
-        def answer() -> str | None:
-            number = next(tries, None)
-            if number or self._password is None:
-                prompt = f"[sudo] password for {self.login.user} on {self.transport.name}: "
-                self._password = None if number is None else self._ask_password(prompt)
-            return None if number is None else self._password
-
-        return answer
+    def _passwords(self) -> Iterator[str]:
+        """What to answer each time that sudo asks: the last password, and then the user's."""
+        prompt = f"[sudo] password for {self.login.user} on {self.name}: "
+        for number in range(_PASSWORD_TRIES):
+            if number > 0 or self._password is None:
+                self._password = self._ask_password(prompt)
+            if self._password is None:
+                return
+            yield self._password
+        self._password = None
 
     def _explain(self, failure: NoAgent, with_sudo: bool) -> SetupError:
-        name, said = self.transport.name, " ".join(failure.said.split()) or "no answer"
+        name, said = self.name, " ".join(failure.said.split()) or "no answer"
+        _log.info("No agent started on %s (exit %s): %s", name, failure.status, said)
         # sudo may have grumbled about the host name just before the connection was lost.
         if with_sudo and "sudo" in said and failure.status != UNREACHABLE:
-            as_root = (
-                f"log in to {name} as root" if self.transport.is_remote else "use `sudo sweeper`"
-            )
+            as_root = f"log in to {name} as root" if self.is_remote else "use `sudo sweeper`"
             return NoRoot(
                 f"sudo did not give it ({said}).",
                 "Start sweeper in a terminal, where it asks for the password once. Or set "
@@ -206,7 +313,7 @@ class Board:
                 f"Cannot start the agent on {name}: {said}",
                 "The host needs OpenSSH's client, and the board needs python3 (3.5 or later).",
             )
-        if failure.status == UNREACHABLE and self.transport.is_remote:
+        if failure.status == UNREACHABLE and self.is_remote:
             return Unreachable(
                 f"Cannot reach {name} over SSH: {said}",
                 f"`ssh {name} true` must work without a question. Accept its host key once, and "

@@ -4,29 +4,30 @@ from __future__ import annotations
 
 import hashlib
 import re
-from typing import Any, Mapping
 
+from sweeper.boards.logins import Login
 from sweeper.data.boards import KIT_NAMES, MODELS, SOC_ALIASES, normal_l4t
-from sweeper.model.identity import SIMULATED_PREFIX, Identity
+from sweeper.model.facts import Facts
+from sweeper.model.identity import Identity
 
 
-def identify(facts: Mapping[str, Any], simulated: bool = False) -> Identity:
+def identify(facts: Facts, login: Login) -> Identity:
     """Interpret the system files that the board's agent read."""
-    compatible = facts["compatible"].lower()
+    compatible = facts.compatible.lower()
     soc = _first(r"nvidia,(tegra\d+x?)(?:\0|$)", compatible)
     soc = SOC_ALIASES.get(soc, soc)
-    board, module = _model(soc, f"{compatible} {facts['device_tree_source'].lower()}")
+    board, module = _model(soc, f"{compatible} {facts.device_tree_source.lower()}")
     return Identity(
-        board=(SIMULATED_PREFIX if simulated else "") + (board or facts["machine"]),
-        l4t=_l4t(facts["tegra_release"], facts["l4t_package"]),
+        board=board or facts.machine,
+        l4t=_l4t(facts.tegra_release, facts.l4t_package),
         soc=soc,
         module=module,
-        cuda=_first(r'(?:CUDA Version |"version"\s*:\s*"|release )(\d+\.\d+)', facts["cuda"]),
-        kernel=facts["kernel"],
-        serial=hashlib.sha256(facts["serial"].encode()).hexdigest()[:12],
-        hostname=facts["hostname"],
-        user=facts["user"],
-        home=facts["home"],
+        cuda=_first(r'(?:CUDA Version |"version"\s*:\s*"|release )(\d+\.\d+)', facts.cuda),
+        kernel=facts.kernel,
+        serial=hashlib.sha256(facts.serial.encode()).hexdigest()[:12],
+        hostname=facts.hostname,
+        user=login.user,
+        home=login.home,
     )
 
 

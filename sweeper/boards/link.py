@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import json
+import logging
 import os
 import select
 import subprocess
@@ -12,13 +13,15 @@ import time
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Callable, Sequence
+from typing import Any, Callable, Iterator, Sequence
 
 from sweeper import agent
 from sweeper.agent.wire import SILENCE_S, Closed, Frame, Wire
 from sweeper.boards import shell
 from sweeper.errors import SetupError, StoppedEarly
 from sweeper.pace import Pace
+
+_log = logging.getLogger(__name__)
 
 _READY = b"sweeper-agent-ready\n"
 _BOOTSTRAP = (
@@ -84,7 +87,7 @@ class Link:
         assert process.stdin and process.stdout
         return cls(Wire(process.stdout.fileno(), process.stdin.fileno()), process)
 
-    def start_agent(self, pace: Pace, password: Callable[[], str | None]) -> None:
+    def start_agent(self, pace: Pace, passwords: Iterator[str]) -> None:
         """Send the agent's code, after answering sudo if it asks."""
         has_started = False
         try:
@@ -93,7 +96,7 @@ class Link:
                 self._listen(pace, deadline)
                 if PASSWORD_PROMPT in self._said:
                     self._said = ""
-                    self._answer_sudo(password())
+                    self._answer_sudo(next(passwords, None))
                     deadline = time.monotonic() + _START_S
             has_started = True
             self._wire.write(_agent_code())
@@ -101,7 +104,7 @@ class Link:
         except Closed as error:
             status = self.close()
             if has_started and _TRACEBACK in self._said:
-                raise AgentFault(self._said[self._said.index(_TRACEBACK) :]) from error
+                raise _fault(self._said[self._said.index(_TRACEBACK) :]) from error
             raise NoAgent(status, self._said.strip()) from error
         except BaseException:
             self.close()
@@ -137,7 +140,7 @@ class Link:
                 if "resetting" in message:
                     raise KeeperResets(message["resetting"])
                 if "fault" in message:
-                    raise AgentFault(message["fault"])
+                    raise _fault(message["fault"])
                 if message["id"] != self._request_id:
                     continue  # It belongs to a request that was given up.
                 if "file" not in message:
@@ -147,6 +150,7 @@ class Link:
                 deadline = max(deadline, time.monotonic() + SILENCE_S)
         except Closed as error:
             self.close()
+            _log.info("The link closed during `%s`: %s", op, self._said.strip() or "no message")
             raise LinkLost((self._said.strip().splitlines() or [""])[-1]) from error
 
     def close(self) -> int | None:
@@ -207,6 +211,11 @@ class Link:
         self._said = (self._said + data.decode(errors="replace"))[-4096:]
         if not data:
             self._errors = None
+
+
+def _fault(traceback: str) -> AgentFault:
+    _log.error("The agent failed.\n%s", traceback)
+    return AgentFault(traceback)
 
 
 def _result(message: dict[str, Any]) -> Any:

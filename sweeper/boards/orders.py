@@ -10,7 +10,7 @@ from typing import Any, Optional, Tuple
 @dataclass(frozen=True)
 class Order:
     argv: tuple[str, ...]
-    environment: dict[str, str]
+    environment: dict[str, str] = field(default_factory=dict)
     limit_s: float = 120.0
     cwd: str = "/"
     stdin: str = ""

@@ -7,7 +7,7 @@ from typing import Sequence
 from sweeper.bundle.case import Case
 from sweeper.model.attempt import Outcome
 from sweeper.planning.narrowing import Answer, launch_words
-from sweeper.text.words import counted
+from sweeper.text.words import counted, some_of
 
 VERBS = {Outcome.FREEZE: "freezes", Outcome.TIMEOUT: "hangs", Outcome.ERROR: "fails"}
 _NAMES_IN_A_SENTENCE = 8
@@ -20,9 +20,7 @@ _REPLAY = {
 
 def listed(names: Sequence[str]) -> str:
     """For names of metrics and functions, which hold nothing that Markdown acts on in a span."""
-    shown = ", ".join(f"`{name}`" for name in names[:_NAMES_IN_A_SENTENCE])
-    more = len(names) - _NAMES_IN_A_SENTENCE
-    return f"{shown} and {more:,} more" if more > 0 else shown
+    return some_of([f"`{name}`" for name in names], _NAMES_IN_A_SENTENCE)
 
 
 def narrowing_sentences(case: Case) -> list[str]:

@@ -6,18 +6,24 @@ import hashlib
 import os
 import re
 import shlex
+import shutil
 from dataclasses import asdict, replace
 from pathlib import Path, PurePosixPath
-from typing import Any, Callable, Mapping, Sequence
+from typing import Any, Mapping, Sequence
 
+from sweeper.bundle.differences import other_files
 from sweeper.bundle.manifest import WORKLOAD_FOLDER, Manifest
-from sweeper.bundle.quotes import shell_word, visible
+from sweeper.bundle.quotes import command_line, shell_word, visible
+from sweeper.bundle.workload import sha256_of
 from sweeper.config.load import build_config
 from sweeper.config.options import Config
 from sweeper.config.pasted import understand
 from sweeper.config.settings import overlay
 from sweeper.errors import InputError
-from sweeper.profilers.base import Profiler
+from sweeper.journal.directory import new_directory
+from sweeper.model.setup import Tool
+from sweeper.planning.selection import scope_for
+from sweeper.profilers.base import Mode, Profiler, Request
 from sweeper.profilers.registry import PROFILERS
 
 # Variables and options can choose which code runs, as root, and where it writes. So only those
@@ -34,13 +40,7 @@ _PLAIN_VALUE = re.compile(r"[\w:][\w,:-]*", re.ASCII)
 class Proposal:
     """The config of a replay. `own` are the user's settings, which win over the bundle's."""
 
-    def __init__(
-        self,
-        bundle: Path,
-        manifest: Manifest,
-        own: Mapping[str, Any],
-        new_directory: Callable[[Config], Path],
-    ) -> None:
+    def __init__(self, bundle: Path, manifest: Manifest, own: Mapping[str, Any]) -> None:
         self.manifest = manifest
         self._folder = bundle.absolute() / WORKLOAD_FOLDER
         has_own = bool(own.get("workload") or own.get("probe"))
@@ -50,7 +50,8 @@ class Proposal:
         fixed = {"metrics": manifest.metrics, "retest": True, "retries": 0}
         config = build_config({**overlay({**self._settings(own), **workload}, own), **fixed})
         if self.uses_included:
-            config = self._in_its_own_directory(config, config.out or str(new_directory(config)))
+            out = config.out or str(new_directory(bool(config.simulate)))
+            config = self._in_its_own_directory(config, out)
         self.config = config
 
     @property
@@ -64,6 +65,27 @@ class Proposal:
         if workload.stdin and not self.config.stdin:
             flags.append(f"--stdin {shell_word(workload.stdin)}")
         return flags
+
+    @property
+    def command(self) -> str:
+        """The profiler's release is not known yet, so it may spell an option otherwise."""
+        config, reported = self.config, self.manifest.platform.profiler
+        kind = PROFILERS.get(os.path.basename(config.profiler), PROFILERS[reported])
+        workload = config.workload or ("PROBE" if config.probe else "DEMO",)
+        request = Request(Mode.METRICS, config.metrics, workload, scope_for(config, kind), "")
+        command = kind(Tool(kind.name, config.profiler)).command(request)
+        return command_line(command, config.env, config.stdin)
+
+    @property
+    def unmatched_files(self) -> list[str]:
+        """The reporter's files that the user's own workload lacks, where that can be seen here."""
+        config = self.config
+        if not config.workload or config.host or self.uses_included:
+            return []
+        values = (word.partition("=")[2] for word in config.workload)
+        program = shutil.which(config.workload[0]) or ""
+        named = (program, *config.workload, *values, config.stdin)
+        return other_files(self.manifest.workload, (sha256_of(Path(config.cwd, n)) for n in named))
 
     def make_executable(self) -> None:
         """An archive may have dropped the permission."""

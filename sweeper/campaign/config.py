@@ -1,4 +1,4 @@
-"""Read a lab's config. Flags win, then a workload's keys, a board's, and the top level's."""
+"""LabConfig a lab's config. Flags win, then a workload's keys, a board's, and the top level's."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _SIMULATED_SILENCE_S = 2.0  # A simulated board that can come back does so at on
 _MOST_DESCRIPTORS = 900  # select() takes none above 1023.
 
 
-class Read(NamedTuple):
+class LabConfig(NamedTuple):
     lab: Lab
     out: str
     dry_run: bool
@@ -53,7 +53,7 @@ def is_lab(path: Path) -> bool:
     return any(key in ("boards", "board", "workloads") for key in keys)
 
 
-def read_lab(path: Path, flags: Mapping[str, Any]) -> Read:
+def read_lab(path: Path, flags: Mapping[str, Any]) -> LabConfig:
     top = Entry.load(path)
     entries, given = top.mapping(_KEYS), parse_flags(flags)
     if "boards" not in entries or not entries["boards"].node.value:
@@ -82,7 +82,7 @@ def read_lab(path: Path, flags: Mapping[str, Any]) -> Read:
     _check_together(members, boards)
     lab = Lab(tuple(members), defaults.get("on_finish", ""))
     out = os.path.expanduser(defaults.get("out", ""))
-    return Read(lab, out, defaults.get("dry_run", False), list(dict.fromkeys(notes)))
+    return LabConfig(lab, out, defaults.get("dry_run", False), list(dict.fromkeys(notes)))
 
 
 def _tags(raw: values.Raw) -> dict[str, str]:
@@ -242,7 +242,7 @@ def _config(settings: Mapping[str, Any], notes: list[str]) -> Config:
     understood, remarks = understand(own)
     notes += remarks
     config = build_config(understood)
-    if not (config.workload or config.probe or config.simulate):
+    if not config.has_workload:
         raise InputError(
             "There is no workload.", "List it under `workloads:`, or give it after `--`."
         )

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Dict, Mapping, Optional, Tuple
 
-from sweeper.config.load import build_config
+from sweeper.config.load import changed
 from sweeper.config.options import Config
-from sweeper.config.settings import overlay
 
 
 @dataclass(frozen=True)
@@ -56,11 +55,10 @@ class Lab:
         """The same lab with other limits, for every board alike."""
         for_tasks = {key: settings[key] for key in settings if key not in ("budget", "on_finish")}
 
-        def changed(member: Member) -> Member:
+        def with_them(member: Member) -> Member:
             tasks = tuple(
-                replace(task, config=build_config(overlay(asdict(task.config), for_tasks)))
-                for task in member.tasks
+                replace(task, config=changed(task.config, for_tasks)) for task in member.tasks
             )
             return replace(member, tasks=tasks, budget_s=settings.get("budget", member.budget_s))
 
-        return Lab(tuple(map(changed, self.members)), settings.get("on_finish", self.on_finish))
+        return Lab(tuple(map(with_them, self.members)), settings.get("on_finish", self.on_finish))

@@ -18,25 +18,32 @@ from sweeper.journal.history import History
 from sweeper.journal.journal import Journal, make_out_directory, read_history
 from sweeper.journal.lock import lock_directory
 from sweeper.results.discovery import sweep_directories
+from sweeper.results.sweep import Sweep
 from sweeper.version import __version__
 
 LAB, BOARDS, LISTS, RESERVATION = "lab.json", "boards", "shared-lists", "reservation.json"
+MATRIX = "matrix.html"
 FORMAT = 1
 T = TypeVar("T")
 
 
 @dataclass(eq=False)
-class Part:
+class LabSweep:
     """One sweep of a lab that is open."""
 
     member: Member
     task: Task
     journal: Journal
-    ending: Exception | None = None  # What cut it short in this run.
+    error: Exception | None = None  # What cut it short in this run.
+    is_saved: bool = False  # Its tables and its report are up to date.
 
     @property
     def history(self) -> History:
         return self.journal.history
+
+    def sweep(self) -> Sweep:
+        """Its results, as they stand now."""
+        return Sweep(self.journal.directory.path, self.history)
 
 
 class LabDirectory:
@@ -51,7 +58,7 @@ class LabDirectory:
                 self.describe(new)
             self.lab = read_description(path)
             self.parts = [
-                Part(member, task, stack.enter_context(_journal(folder, task)))
+                LabSweep(member, task, stack.enter_context(_journal(folder, task)))
                 for member, task, folder in sweeps_of(self.lab, self.path)
             ]
             self._stack = stack.pop_all()
@@ -141,7 +148,12 @@ def _make_room(path: Path) -> None:
             shutil.rmtree(path / LISTS, ignore_errors=True)
             shutil.rmtree(path / BOARDS, ignore_errors=True)
             return
-    taken = (path / LAB, path / BOARDS, path / "matrix.json", *SweepDirectory(path).results)
+    taken = (
+        path / LAB,
+        path / BOARDS,
+        (path / MATRIX).with_suffix(".json"),
+        *SweepDirectory(path).results,
+    )
     if any(each.exists() for each in taken):
         raise InputError(
             f"{path} already holds a sweep's results.",

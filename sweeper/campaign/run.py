@@ -1,62 +1,152 @@
-"""Run a lab: a thread for each board, which spends its time waiting for that board."""
+"""Run a lab: a thread for each board, and then one dataset, one matrix and one hook for all."""
 
 from __future__ import annotations
 
 import threading
 from itertools import groupby
-from typing import Callable
+from pathlib import Path
+from typing import Any, Mapping, NamedTuple, Protocol, Sequence
 
+from sweeper.campaign.config import LabConfig
 from sweeper.campaign.description import Member
-from sweeper.campaign.directory import LabDirectory, Part
-from sweeper.campaign.shared_lists import Sharing
-from sweeper.campaign.worker import BoardObserver, Shift, record_stop
-from sweeper.errors import InputError, StoppedEarly, SweeperError
+from sweeper.campaign.directory import BOARDS, RESERVATION, LabDirectory, LabSweep
+from sweeper.campaign.labgrid import find_client
+from sweeper.campaign.shared_lists import SharedLists
+from sweeper.campaign.status import status_of_open_lab
+from sweeper.campaign.tables import write_lab_tables
+from sweeper.campaign.worker import BoardObserver, BoardWorker
+from sweeper.errors import InputError, SetupError, StoppedEarly, SweeperError
+from sweeper.journal.directory import new_directory
 from sweeper.pace import Interrupted, Pace
-from sweeper.runner.loop import is_done, planner
+from sweeper.planning.schedule import is_done, planner
+from sweeper.results.dataset import Tables
+from sweeper.runner.ending import after_failed_save, call_hook, record_stop, state_after
+from sweeper.runner.jobs.stored import job_in
+from sweeper.text.words import counted
+
+_GRAVEST_FIRST = (InputError, SetupError, StoppedEarly)
 
 
-def run_lab(
-    directory: LabDirectory,
-    observer_for: Callable[[Member], BoardObserver],
-    pace: Pace,
-    meanwhile: Callable[[], None],
-) -> None:
-    """Return when no board can do more. Until then, call `meanwhile`, which sets the pace."""
+class LabObserver(Protocol):
+    def warn(self, text: str) -> None: ...
+
+    def begun(self, directory: LabDirectory) -> None: ...
+
+    def observer_for(self, member: Member) -> BoardObserver: ...
+
+    def serve(self) -> None:
+        """Called in a loop on the main thread while the boards work, so it waits a moment."""
+
+    def finished(self, directory: LabDirectory, tables: Tables) -> None: ...
+
+
+class LabResult(NamedTuple):
+    path: Path
+    error: Exception | None  # One that stands for all that cut its sweeps short.
+
+
+def run_lab(config: LabConfig, observer: LabObserver, pace: Pace) -> LabResult:
+    members = config.lab.members
+    if any(member.place for member in members):
+        find_client()
+    is_simulated = all(member.tasks[0].config.simulate for member in members)
+    path = Path(config.out) if config.out else new_directory(is_simulated)
+    with LabDirectory.create(path, config.lab) as directory:
+        return _carry_on(directory, observer, pace)
+
+
+def resume_lab(
+    path: Path, settings: Mapping[str, Any], observer: LabObserver, pace: Pace
+) -> LabResult:
+    if "host" in settings:
+        raise InputError("A lab has many boards, so --host cannot apply.", "Leave it out.")
+    with LabDirectory(path) as directory:
+        if settings:
+            directory.change(settings)
+        return _carry_on(directory, observer, pace)
+
+
+def gravest(errors: Sequence[SweeperError], cause: str) -> SweeperError:
+    """One error for several, of the kind that decides the exit code."""
+    kind = next(kind for kind in _GRAVEST_FIRST if any(isinstance(each, kind) for each in errors))
+    return kind(cause, "\n".join(dict.fromkeys(each.fix for each in errors if each.fix)))
+
+
+def _carry_on(directory: LabDirectory, observer: LabObserver, pace: Pace) -> LabResult:
     _refuse_jobs(directory.parts)
-    sharing = Sharing(directory.path, directory.parts)
-    boards = [list(parts) for _, parts in groupby(directory.parts, lambda part: part.member.name)]
-    shifts = [Shift(parts, sharing, observer_for(parts[0].member), pace) for parts in boards]
-    threads = [threading.Thread(target=shift.run) for shift in shifts]
+    observer.begun(directory)
+    _work(directory, observer, pace)
+    for record in sorted(directory.path.glob(f"{BOARDS}/*/{RESERVATION}")):
+        name = record.parent.name
+        observer.warn(f"The labgrid place of {name} may still be held; `resume` releases it.")
+    error = _error_of(directory.parts)
+    state = state_after(error)
+    try:
+        if tables := write_lab_tables(directory):
+            for warning in tables.warnings:
+                observer.warn(warning)
+            observer.finished(directory, tables)
+    except OSError as failure:
+        error = after_failed_save(failure, error, directory.path, observer.warn)
+    finally:
+        if directory.lab.on_finish:
+            summary = status_of_open_lab(directory).in_brief
+            call_hook(directory.lab.on_finish, directory.path, state, summary, observer.warn)
+    return LabResult(directory.path, error)
+
+
+def _work(directory: LabDirectory, observer: LabObserver, pace: Pace) -> None:
+    """Return when no board can do more."""
+    lists, threads = SharedLists(directory.path, directory.parts), []
+    for _, of_one_board in groupby(directory.parts, lambda part: part.member.name):
+        parts = list(of_one_board)
+        worker = BoardWorker(parts, lists, observer.observer_for(parts[0].member), pace)
+        threads.append(threading.Thread(target=worker.run))
     for thread in threads:
         thread.start()
     try:
         while any(thread.is_alive() for thread in threads):
-            meanwhile()
+            observer.serve()
     finally:
-        pace.deadline = 0  # Should `meanwhile` fail, the boards still stop in good order.
+        pace.deadline = 0  # Should the observer fail, the boards still stop in good order.
         for thread in threads:
             thread.join()
-    sharing.close()
+    lists.close()
     for part in directory.parts:
-        _settle(part, pace)
+        if part.history.plan.share_of:
+            _stop_sharer(part, pace)
 
 
-def _refuse_jobs(parts: list[Part]) -> None:
+def _refuse_jobs(parts: list[LabSweep]) -> None:
     for part in parts:
-        if part.history.job:
+        if job := job_in(part.history):
             raise InputError(
-                f"{part.journal.directory} is in the middle of a job ({part.history.job['kind']}).",
+                f"{part.journal.directory} is in the middle of a job ({job.kind}).",
                 f"Finish that first: sweeper resume {part.journal.directory}",
             )
 
 
-def _settle(part: Part, pace: Pace) -> None:
-    """A sharer is finished exactly when it holds no more work, whatever became of its board."""
-    if not part.history.plan.share_of:
-        return
-    if not is_done(part.history, planner):
-        early = StoppedEarly("No board was left to go on with the shared list.")
-        part.ending = part.ending or (Interrupted(n) if (n := pace.signal_number) else early)
-    elif isinstance(part.ending, (Interrupted, SweeperError)):
-        part.ending = None
-    record_stop(part)
+def _stop_sharer(part: LabSweep, pace: Pace) -> None:
+    """It is finished exactly when it holds no more work, whatever became of its board."""
+    if is_done(part.history, planner):
+        if isinstance(part.error, (Interrupted, SweeperError)):
+            part.error = None
+    elif not part.error and pace.signal_number:
+        part.error = Interrupted(pace.signal_number)
+    elif not part.error:
+        part.error = StoppedEarly("No board was left to go on with the shared list.")
+    record_stop(part.journal, part.error)
+
+
+def _error_of(parts: Sequence[LabSweep]) -> Exception | None:
+    """A fault of sweeper's own comes first, and then an interruption."""
+    errors = {part: part.error for part in parts if isinstance(part.error, SweeperError)}
+    others = [part.error for part in parts if part.error and part not in errors]
+    if others:
+        return min(others, key=lambda error: isinstance(error, Interrupted))
+    if not errors:
+        return None
+    # A dead board costs all of its sweeps, and is named once.
+    causes = dict.fromkeys(f"  {part.member.name}: {error.cause}" for part, error in errors.items())
+    heading = f"{len(errors)} of {counted(len(parts), 'sweep')} did not finish."
+    return gravest(list(errors.values()), "\n".join([heading, *causes]))

@@ -14,7 +14,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Iterator, Sequence
 
-from sweeper.campaign.directory import LISTS, Part, read_document, write_document
+from sweeper.campaign.directory import LISTS, LabSweep, read_document, write_document
 from sweeper.journal.history import History
 from sweeper.journal.records import FewerMetrics, MoreMetrics
 from sweeper.model.attempt import Purpose, Step
@@ -22,8 +22,8 @@ from sweeper.model.plan import Plan
 from sweeper.pace import Pace
 from sweeper.planning.evidence import Evidence, hung
 from sweeper.planning.planner import Planner
+from sweeper.planning.schedule import MakeSource, planner
 from sweeper.planning.strategies import sort_into_lanes, ties_by_metric
-from sweeper.runner.loop import MakeSource, planner
 
 _SMALLEST_BATCH = 8  # Below this, start-ups cost more than an even finish saves.
 
@@ -50,10 +50,10 @@ class SharedList:
         return []
 
 
-class Sharing:
+class SharedLists:
     """All of a lab's shared lists. Each board's thread calls this for its own parts only."""
 
-    def __init__(self, directory: Path, parts: Sequence[Part]) -> None:
+    def __init__(self, directory: Path, parts: Sequence[LabSweep]) -> None:
         self._directory = directory
         self._parts = [part for part in parts if part.task.shares]
         self._at_work = set(self._parts)
@@ -67,14 +67,14 @@ class Sharing:
         for part in self._parts:  # Any board may have died since the last run.
             self._hand_back(part, is_lost=False)
 
-    def source_for(self, part: Part) -> MakeSource:
+    def source_for(self, part: LabSweep) -> MakeSource:
         return (lambda _: _SharingPlanner(self, part)) if part.task.shares else planner
 
-    def has_more_for(self, part: Part) -> bool:
+    def has_more_for(self, part: LabSweep) -> bool:
         shared = self._lists.get(part.history.plan.share_of)
         return bool(shared and shared.free)
 
-    def take(self, part: Part) -> bool:
+    def take(self, part: LabSweep) -> bool:
         with self._changed:
             name = part.history.plan.share_of
             peers = [
@@ -85,7 +85,7 @@ class Sharing:
             ]
             return self._assign(part, self._lists[name].portion(max(len(peers), 1)))
 
-    def join(self, part: Part) -> None:
+    def join(self, part: LabSweep) -> None:
         """Swap the plan that a sweep made for itself for an empty share of its kind's list."""
         with self._changed:
             name = _list_name(part)
@@ -100,7 +100,7 @@ class Sharing:
                 share = replace(share, unavailable={}, skipped={})
             part.journal.append(share)
 
-    def leave(self, part: Part, is_lost: bool) -> int:
+    def leave(self, part: LabSweep, is_lost: bool) -> int:
         """End a part's turn, and give the number of metrics that others may now take over."""
         with self._changed:
             try:
@@ -109,7 +109,7 @@ class Sharing:
                 self._at_work.discard(part)
                 self._changed.notify_all()
 
-    def wait_for_leftovers(self, parts: Sequence[Part], pace: Pace) -> list[Part]:
+    def wait_for_leftovers(self, parts: Sequence[LabSweep], pace: Pace) -> list[LabSweep]:
         """Those of these parts that can take over something, or none once that cannot happen."""
         with self._changed:
             while not (able := [part for part in parts if self.has_more_for(part)]):
@@ -129,19 +129,19 @@ class Sharing:
                 self.join(part)
         for name, shared in self._lists.items():
             if sharers := list(self._sharers(name)):
-                keeper = max(sharers, key=lambda part: part.ending is not None)
+                keeper = max(sharers, key=lambda part: part.error is not None)
                 self._assign(keeper, [m for m in shared.plan.metrics if m in shared.free])
 
-    def _sharers(self, name: str) -> Iterator[Part]:
+    def _sharers(self, name: str) -> Iterator[LabSweep]:
         return (part for part in self._parts if part.history.plan.share_of == name)
 
-    def _assign(self, part: Part, metrics: list[str]) -> bool:
+    def _assign(self, part: LabSweep, metrics: list[str]) -> bool:
         if metrics:
             part.journal.append(MoreMetrics(tuple(metrics)))
             self._lists[part.history.plan.share_of].free -= set(metrics)
         return bool(metrics)
 
-    def _hand_back(self, part: Part, is_lost: bool) -> int:
+    def _hand_back(self, part: LabSweep, is_lost: bool) -> int:
         plan = part.history.plan
         if not plan.share_of:
             return 0
@@ -156,7 +156,7 @@ class Sharing:
 class _SharingPlanner(Planner):
     """Takes more from the list whenever it has nothing to do, or only what may hang again."""
 
-    def __init__(self, sharing: Sharing, part: Part) -> None:
+    def __init__(self, sharing: SharedLists, part: LabSweep) -> None:
         super().__init__(part.history.plan)
         self._sharing, self._part = sharing, part
 
@@ -201,7 +201,7 @@ def _bound_to(history: History, is_lost: bool) -> set[str]:
     return {metric for metric, known in evidence if known.settled} | begun | {*suspects(history)}
 
 
-def _list_name(part: Part) -> str:
+def _list_name(part: LabSweep) -> str:
     """The same for two sweeps whose results could have come from one board."""
     setup, config = part.history.setup, part.task.config
     assert setup

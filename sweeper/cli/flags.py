@@ -3,17 +3,36 @@
 from __future__ import annotations
 
 import inspect
-from typing import Any, Callable, Iterable, List, Optional, get_type_hints
+from pathlib import Path
+from typing import Any, Callable, Dict, Iterable, List, Optional, get_type_hints
 
 import typer
 
+from sweeper.cli.views.terminal import tell
+from sweeper.config.load import build_config, load_settings
 from sweeper.config.options import OPTIONS, Config
+from sweeper.config.pasted import understand
 from sweeper.config.settings import flag_name
 from sweeper.text.words import format_duration
 
 Command = Callable[..., None]
 
 BOARD_KEYS = ("profiler", "host", "ssh_config", "sudo", "simulate")
+CONFIG_FILE = typer.Option(
+    None, "-c", "--config", metavar="FILE", help="A YAML file with any of these keys. Flags win."
+)
+WORKLOAD_ARGUMENT = typer.Argument(
+    None, metavar="-- WORKLOAD", help="The command to profile, or a whole nvprof or ncu command."
+)
+
+
+def config_from(
+    config_file: Optional[Path], workload: Optional[List[str]], flags: Dict[str, Any]
+) -> Config:
+    settings, notes = understand(load_settings(config_file, {**flags, "workload": workload}))
+    for note in notes:
+        tell(note)
+    return build_config(settings)
 
 
 def with_flags(keys: Iterable[str]) -> Callable[[Command], Command]:

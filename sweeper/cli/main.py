@@ -4,23 +4,11 @@ from __future__ import annotations
 
 import errno
 import sys
+from importlib import import_module
 from typing import Optional
 
 import typer
 
-from sweeper.cli.commands.diff import diff
-from sweeper.cli.commands.doctor import doctor
-from sweeper.cli.commands.export import export
-from sweeper.cli.commands.import_logs import import_
-from sweeper.cli.commands.init import init
-from sweeper.cli.commands.matrix import matrix
-from sweeper.cli.commands.merge import merge
-from sweeper.cli.commands.metrics import metrics
-from sweeper.cli.commands.replay import replay
-from sweeper.cli.commands.report import report
-from sweeper.cli.commands.repro import repro
-from sweeper.cli.commands.run import demo, resume, run
-from sweeper.cli.commands.status import status
 from sweeper.cli.views.terminal import tell, tolerate_any_text
 from sweeper.errors import InputError, SetupError, StoppedEarly, SweeperError
 from sweeper.pace import Interrupted
@@ -28,14 +16,24 @@ from sweeper.version import __version__
 
 EXIT_CODES = {InputError: 2, SetupError: 3, StoppedEarly: 4}
 
-app = typer.Typer(
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode="markdown",
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-SWEEP, RESULTS, REPRODUCE = "Sweep", "Results", "Reproduce"
+# By each command's function: its module in commands/, and its heading in --help.
+_COMMANDS = {
+    "demo": ("run", "Sweep"),
+    "doctor": ("doctor", "Sweep"),
+    "init": ("init", "Sweep"),
+    "metrics": ("metrics", "Sweep"),
+    "run": ("run", "Sweep"),
+    "resume": ("run", "Sweep"),
+    "status": ("status", "Sweep"),
+    "report": ("report", "Results"),
+    "import_": ("import_logs", "Results"),
+    "merge": ("merge", "Results"),
+    "matrix": ("matrix", "Results"),
+    "diff": ("diff", "Results"),
+    "export": ("export", "Results"),
+    "repro": ("repro", "Reproduce"),
+    "replay": ("replay", "Reproduce"),
+}
 
 
 def _print_version(asked: Optional[bool]) -> None:
@@ -44,7 +42,6 @@ def _print_version(asked: Optional[bool]) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def sweeper(
     version: Optional[bool] = typer.Option(
         None, "--version", callback=_print_version, is_eager=True, help="Show the version and exit."
@@ -57,22 +54,27 @@ def sweeper(
     """
 
 
-for command in (demo, doctor, init, metrics, run, resume, status):
-    app.command(rich_help_panel=SWEEP)(command)
-app.command(rich_help_panel=RESULTS)(report)
-app.command("import", rich_help_panel=RESULTS)(import_)
-app.command(rich_help_panel=RESULTS)(merge)
-app.command(rich_help_panel=RESULTS)(matrix)
-app.command(rich_help_panel=RESULTS)(diff)
-app.command(rich_help_panel=RESULTS)(export)
-app.command(rich_help_panel=REPRODUCE)(repro)
-app.command(rich_help_panel=REPRODUCE)(replay)
+def _app(first_argument: str) -> typer.Typer:
+    """Only the command that was typed is loaded, so that `status` is quick on a small board."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(sweeper)
+    typed = [function for function in _COMMANDS if function.rstrip("_") == first_argument]
+    for function in typed or _COMMANDS:
+        module, heading = _COMMANDS[function]
+        command = getattr(import_module(f"sweeper.cli.commands.{module}"), function)
+        app.command(function.rstrip("_"), rich_help_panel=heading)(command)
+    return app
 
 
 def main() -> None:
     tolerate_any_text()
     try:
-        app(prog_name="sweeper")
+        _app(sys.argv[1] if sys.argv[1:] else "")(prog_name="sweeper")
     except SweeperError as error:
         _fail(error)
     except Interrupted as interruption:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Mapping
@@ -56,6 +56,10 @@ def build_config(settings: Mapping[str, Any]) -> Config:
         config = replace(config, metrics=config.metrics + listed, metrics_file="")
     config = replace(config, out=os.path.expanduser(config.out))
     return config if config.host else _with_local_paths(config)
+
+
+def changed(config: Config, settings: Mapping[str, Any]) -> Config:
+    return build_config(overlay(asdict(config), settings))
 
 
 def _parse(key: str, raw: Raw) -> Any:

@@ -160,5 +160,17 @@ class Config:
         False, values.boolean, OUTPUT, "", "Print the plan and its command lines, and run none.")
 # fmt: on
 
+    @property
+    def has_workload(self) -> bool:
+        """A simulated board brings one along."""
+        return bool(self.workload or self.probe or self.simulate)
+
 
 OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fields(Config)}
+
+# What may change between one run of a sweep and the next without changing what it measures.
+RESUME_KEYS = (
+    *("timeout", "budget", "min_free_memory", "min_free_disk", "control_metric"),
+    *(key for key, option in OPTIONS.items() if option.group == SAFETY),
+    *("host", "ssh_config", "sudo", "on_finish"),
+)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 from pathlib import Path
 
 from sweeper.profilers.base import LOG_NAME, LOG_PATTERN
@@ -61,3 +62,13 @@ class AttemptFolder:
     def logs(self) -> list[Path]:
         """The profiler's logs: one, or one for each process that it followed."""
         return sorted(self.path.glob(LOG_PATTERN))
+
+
+def new_directory(is_simulated: bool) -> Path:
+    """A path under logs/ that is free, named for the present time."""
+    stem = time.strftime("%Y%m%d-%H%M%S") + ("-simulated" if is_simulated else "")
+    path, number = LOGS / stem, 1
+    while path.exists():
+        number += 1
+        path = LOGS / f"{stem}-{number}"
+    return path

@@ -91,6 +91,12 @@ class History:
         return self.stop is not None and self.stop.state is State.FINISHED
 
     @property
+    def never_began(self) -> bool:
+        """Whether it failed before its first attempt, so that there is nothing to keep."""
+        may_go_on = self.stop is not None and self.stop.state is not State.FAILED
+        return not self.by_number and not may_go_on
+
+    @property
     def is_in_doubt(self) -> bool:
         """Whether the board may be frozen or wedged, as far as the journal knows."""
         return bool(self.open_attempt or self.recovery.wedge)

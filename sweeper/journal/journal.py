@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
 import shlex
 import time
@@ -16,10 +17,12 @@ from sweeper.journal import records
 from sweeper.journal.directory import SweepDirectory
 from sweeper.journal.history import History
 from sweeper.journal.lock import lock_directory
-from sweeper.journal.records import Created, Record
+from sweeper.journal.records import Created, End, Ready, Record, Reset, Start, Stop, Void, Wedge
+from sweeper.text.words import some_of
 from sweeper.version import __version__
 
 FORMAT = 1
+_log = logging.getLogger(__name__)
 
 
 def read_history(directory: Path) -> History:
@@ -63,6 +66,7 @@ class Journal:
         self._write(line)
         self._sequence += 1
         self.history.apply(read_back)
+        _log.debug("Journal line %d: %s", self._sequence, _in_brief(read_back, line))
 
     def close(self) -> None:
         os.close(self._lock)
@@ -90,9 +94,28 @@ class Journal:
         self._length += len(line)
 
 
+class ScratchJournal(Journal):
+    """Keeps its records in memory, for a look at a board that nothing will resume."""
+
+    def _write(self, line: bytes) -> None:
+        pass
+
+
 def _line(record: Record, sequence: int) -> bytes:
     fields = records.to_json(record, sequence, round(time.time(), 3))
     return json.dumps(fields, separators=(",", ":")).encode() + b"\n"
+
+
+def _in_brief(record: Record, line: bytes) -> str:
+    """Enough to follow a night by. Configs and command lines may hold secrets."""
+    if isinstance(record, Start):
+        metrics = some_of(record.metrics, 3) or "no metrics"
+        return f"attempt {record.number} starts ({record.purpose.value}): {metrics}"
+    if isinstance(record, End):
+        return f"attempt {record.number} ends ({record.outcome.value}) {record.reason}".rstrip()
+    if isinstance(record, (Ready, Wedge, Reset, Void, Stop)):
+        return line.decode().rstrip()
+    return type(record).__name__
 
 
 def _no_sweep(path: Path) -> InputError:

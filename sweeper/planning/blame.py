@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Iterable, Mapping
+from typing import Iterable
 
 from sweeper.agent.evidence import telling
+from sweeper.boards.messages import ResetEvidence
 from sweeper.journal.history import History
 from sweeper.journal.records import Reset, ResetBy
 from sweeper.model.attempt import Attempt, Outcome
@@ -27,18 +28,11 @@ _BY = {
 }
 
 
-def blame(
-    history: History, last: Attempt, evidence: Mapping[str, Any], outlived: bool
-) -> Reset | None:
+def blame(history: History, last: Attempt, evidence: ResetEvidence, outlived: bool) -> Reset | None:
     """None for a reboot that is not the sweep's, as when the board `outlived` the attempt."""
-    keeper, wedge, reset_reason = (
-        evidence["keeper"],
-        history.recovery.wedge,
-        evidence["reset_reason"],
-    )
-    keeper = keeper if keeper.get("sweep_id") == history.sweep_id else {}
-    by = ResetBy.KEEPER if keeper or (wedge and wedge.by_keeper) else ResetBy.UNKNOWN
-    by = ResetBy.POWER_COMMAND if history.recovery.power_cycled else by
+    wedge, reset_reason = history.recovery.wedge, evidence.reset_reason
+    has_note = evidence.keeper.sweep_id == history.sweep_id
+    by = _reset_by(history, has_note)
     how = f"the board was reset{_BY[by]}" + (f" ({reset_reason})" if reset_reason else "")
 
     def reset(attempt: Attempt, outcome: Outcome, *reasons: str) -> Reset:
@@ -46,22 +40,30 @@ def blame(
         reason = "; ".join(filter(None, reasons))
         return Reset(attempt.number, by, reset_reason, outcome, reason, after_wedge=is_wedge)
 
-    signs = kernel_signs(map(telling, [evidence["kernel_log"], *evidence["pstore"].values()]))
+    signs = kernel_signs(map(telling, [evidence.kernel_log, *evidence.pstore.values()]))
     if wedge:
         return reset(history.by_number[wedge.attempt], Outcome.FREEZE, wedge.reason, how, *signs)
-    has_ended = last.outcome not in (None, Outcome.INTERRUPTED)
-    if last.outcome is Outcome.OK or (has_ended and not keeper):
-        return (
-            None if by is ResetBy.UNKNOWN else reset(last, last.outcome or Outcome.OK, last.reason)
-        )
+    if last.outcome is Outcome.OK or (last.failed and not has_note):
+        assert last.outcome
+        return None if by is ResetBy.UNKNOWN else reset(last, last.outcome, last.reason)
     if by is ResetBy.UNKNOWN and _THERMAL.search(reset_reason) and last.outcome is None:
         return reset(last, Outcome.INTERRUPTED, f"the board overheated ({reset_reason})")
-    if not keeper and (outlived or last.outcome):
+    if not has_note and (outlived or last.outcome):
         alive = "it had only lost its link"
         return None if by is ResetBy.UNKNOWN else reset(last, Outcome.INTERRUPTED, how, alive)
     charged = suspect(history, last)
     sequel = "" if charged is last else f"{charged.reason}, and the next control froze"
-    return reset(charged, Outcome.FREEZE, sequel, keeper.get("reason", ""), how, *signs)
+    keepers_reason = evidence.keeper.reason if has_note else ""
+    return reset(charged, Outcome.FREEZE, sequel, keepers_reason, how, *signs)
+
+
+def _reset_by(history: History, has_keepers_note: bool) -> ResetBy:
+    recovery = history.recovery
+    if recovery.power_cycled:
+        return ResetBy.POWER_COMMAND
+    if has_keepers_note or (recovery.wedge and recovery.wedge.by_keeper):
+        return ResetBy.KEEPER
+    return ResetBy.UNKNOWN
 
 
 def kernel_signs(lines: Iterable[str]) -> list[str]:

@@ -106,13 +106,3 @@ class Planner:
             unconfirmed = self._retries[Outcome.FREEZE]
             return len(attempt.metrics) != 1 or attempt.metrics[0] not in unconfirmed
         return False
-
-
-def preview(plan: Plan) -> list[Step]:
-    """The steps of a sweep in which everything passes."""
-    planner = Planner(plan)
-    steps: list[Step] = []
-    while step := planner.next_step():
-        steps.append(step)
-        planner.observe(Attempt(len(steps), step, outcome=Outcome.OK, delivered=step.metrics))
-    return steps

@@ -12,7 +12,7 @@ from sweeper.planning.failures import is_like
 ENOUGH_HITS = 3  # More would only cost resets.
 
 
-class Replaying:
+class ReplayTries:
     """Its attempts collect, so they give verdicts that `matrix` reads like any sweep's."""
 
     def __init__(self, plan: Plan, metrics: Sequence[str], outcome: Outcome, tries: int) -> None:

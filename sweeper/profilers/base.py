@@ -7,9 +7,10 @@ import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from enum import Enum
-from typing import Any, Callable, ClassVar, Iterable, Iterator, Mapping, NamedTuple, Sequence
+from typing import Callable, ClassVar, Iterable, Iterator, NamedTuple, Sequence
 
 from sweeper.data.catalogs import Listed
+from sweeper.model.facts import Facts
 from sweeper.model.identity import Identity
 from sweeper.model.setup import Scope, Tool
 from sweeper.profilers.formula import Formula
@@ -114,7 +115,7 @@ class Profiler(ABC):
         return match[1] if match else ""
 
     @classmethod
-    def needs_root(cls, facts: Mapping[str, Any]) -> bool:
+    def needs_root(cls, facts: Facts) -> bool:
         return True
 
     @classmethod

@@ -12,7 +12,7 @@ import psutil
 from sweeper import durable
 from sweeper.boards.orders import Order
 from sweeper.errors import SetupError, StoppedEarly
-from sweeper.journal.records import Start, Wedge
+from sweeper.journal.records import Start
 from sweeper.model.attempt import Attempt, Purpose, Step
 from sweeper.planning import controls
 from sweeper.planning.limits import trace_length_s
@@ -23,28 +23,34 @@ from sweeper.results.logs import read_logs
 from sweeper.runner import readiness
 from sweeper.runner.context import Context, NeedsReset
 from sweeper.runner.judge import Judge
-from sweeper.runner.preparation import Bench
+from sweeper.runner.preparation import Commands
+from sweeper.runner.recovery import declare_wedge
 
 
-def attempt(
-    context: Context, bench: Bench, step: Step, limit_s: float, remaining: tuple[int, int] | None
-) -> tuple[Attempt, Diagnosis | None]:
+def run_attempt(
+    context: Context,
+    commands: Commands,
+    step: Step,
+    limit_s: float,
+    remaining: tuple[int, int] | None,
+) -> Diagnosis | None:
+    """Give the profiler's gravest complaint. All else is in the history's last attempt."""
     history = context.history
-    started = _begin(context, bench, step, limit_s)
+    started = _begin(context, commands, step, limit_s)
     context.observer.started(started, remaining)
     folder = context.folder(started.number)
     durable.make_directory(folder.path)
-    keep = _Folder(folder.path)
+    keep = _FileSink(folder.path)
     keep(folder.command.name, 0, os.fsencode(shlex.join(started.command) + "\n"))
-    ended = context.board.run(started.number, _order(context, bench, started), keep)
+    ended = context.board.run(started.number, _order(context, commands, started), keep)
     if ended.stuck:  # It stays open: the reset will say how it ended.
         stuck = f"SIGKILL could not end {', '.join(ended.stuck)}"
         declare_wedge(context, controls.suspect(history, started).number, stuck)
         raise NeedsReset
     control = history.first_passed(Purpose.CONTROL)
-    is_comparable = bench.profiler.uses_gpu and not step.scope and not step.purpose.is_control
+    is_comparable = commands.profiler.uses_gpu and not step.scope and not step.purpose.is_control
     expected = control.launches if control and is_comparable else {}
-    judge = Judge(bench.profiler, started, folder, bench.workload.command, expected)
+    judge = Judge(commands.profiler, started, folder, commands.workload.command, expected)
     context.journal.append(judge.end(ended))
     context.observer.ended(history.by_number[started.number])
     if ended.refused:
@@ -52,27 +58,23 @@ def attempt(
             f"sweeper has no permission to kill {', '.join(ended.refused)}.",
             "End it yourself. If the workload uses sudo, pass --sudo on.",
         )
-    return history.by_number[started.number], judge.diagnosis
+    return judge.diagnosis
 
 
-def declare_wedge(context: Context, number: int, reason: str, by_keeper: bool = False) -> None:
-    context.journal.append(Wedge(number, context.board.boot_id, reason, by_keeper))
-
-
-def _begin(context: Context, bench: Bench, step: Step, limit_s: float) -> Attempt:
+def _begin(context: Context, commands: Commands, step: Step, limit_s: float) -> Attempt:
     board, history = context.board, context.history
     conditions = readiness.conditions_when_cool(context)
     _check_disk(context)
     number = (history.last_attempt.number if history.last_attempt else 0) + 1
     while context.folder(number).path.exists():  # Its journal lines were lost; its files stay.
         number += 1
-    trace_s = _trace_s(context, bench) if step.purpose is Purpose.TRACE else 0
-    folder = f"{board.facts['scratch']}/{number}"
+    trace_s = _trace_s(context, commands) if step.purpose is Purpose.TRACE else 0
+    folder = f"{board.scratch}/{number}"
     context.journal.append(
         Start(
             number,
             **vars(step),
-            command=tuple(bench.command(step, folder, trace_s)),
+            command=tuple(commands.for_step(step, folder, trace_s)),
             limit_s=limit_s,
             boot_id=board.boot_id,
             conditions=conditions,
@@ -81,26 +83,26 @@ def _begin(context: Context, bench: Bench, step: Step, limit_s: float) -> Attemp
     return history.by_number[number]
 
 
-def _trace_s(context: Context, bench: Bench) -> int:
+def _trace_s(context: Context, commands: Commands) -> int:
     timing = context.history.first_passed(Purpose.TIMING)
     if not timing:
         return trace_length_s(context.config.trace or 0, math.inf, 0)
-    timings = read_logs(bench.profiler, context.folder(timing.number)).timings
+    timings = read_logs(commands.profiler, context.folder(timing.number)).timings
     rows = sum(each.calls for each in timings)
     return trace_length_s(context.config.trace or 0, timing.duration_s, rows)
 
 
-def _order(context: Context, bench: Bench, started: Attempt) -> Order:
-    config, profiler = context.config, bench.profiler
+def _order(context: Context, commands: Commands, started: Attempt) -> Order:
+    config, profiler = context.config, commands.profiler
     folder = context.folder(started.number)
     native = profiler.native if started.purpose is Purpose.NATIVE else None
     report = (f"*{native.file_name}",) if native else ()
     return Order(
         argv=started.command,
-        environment=bench.workload.environment,
+        environment=commands.workload.environment,
         limit_s=started.limit_s,
-        cwd=bench.workload.cwd,
-        stdin=bench.workload.stdin,
+        cwd=commands.workload.cwd,
+        stdin=commands.workload.stdin,
         files=(LOG_PATTERN, *report),
         streams=(folder.stdout.name, folder.stderr.name, folder.kernel_log.name),
         max_output=config.max_output,
@@ -123,7 +125,7 @@ def _check_disk(context: Context) -> None:
         )
 
 
-class _Folder:
+class _FileSink:
     """Takes pieces of files from the board, and has each on disk before the next."""
 
     def __init__(self, path: Path) -> None:

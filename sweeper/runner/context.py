@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import logging
 from dataclasses import dataclass
 
 from sweeper.boards.board import Board
+from sweeper.boards.choice import board_for
 from sweeper.config.options import Config
 from sweeper.journal.directory import AttemptFolder
 from sweeper.journal.history import History
 from sweeper.journal.journal import Journal
+from sweeper.pace import Pace
 from sweeper.runner.observer import Observer
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,13 @@ class Context:
     journal: Journal
     board: Board
     observer: Observer
+
+    @classmethod
+    def of(cls, journal: Journal, observer: Observer, pace: Pace) -> Context:
+        """With the board that the journal's config asks for, not yet connected."""
+        config, simulated_root = journal.history.config, journal.directory.simulated_board
+        board = board_for(config, simulated_root, pace, observer.ask_password)
+        return cls(journal, board, observer)
 
     @property
     def history(self) -> History:
@@ -30,6 +42,18 @@ class Context:
     def patience_s(self) -> float:
         """How long a killed process may take to go. One that was swapped out needs a while."""
         return min(max(self.config.watchdog_timeout, 15), 60)
+
+    def note(self, text: str) -> None:
+        _log.info(text)
+        self.observer.note(text)
+
+    def warn(self, text: str) -> None:
+        _log.warning(text)
+        self.observer.warn(text)
+
+    def waiting(self, what: str) -> None:
+        _log.info(what)
+        self.observer.waiting(what)
 
     def folder(self, number: int) -> AttemptFolder:
         return self.journal.directory.attempt(number)

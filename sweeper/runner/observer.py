@@ -1,4 +1,4 @@
-"""How the loop speaks to whoever started it. This one listens to nothing."""
+"""How a sweep reports to whoever started it. The base class ignores everything."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from pathlib import Path
 
 from sweeper.journal.history import History
 from sweeper.model.attempt import Attempt
+from sweeper.results.dataset import Tables
+from sweeper.results.sweep import Sweep
 
 
 class Observer:
@@ -30,6 +32,9 @@ class Observer:
 
     def ended(self, attempt: Attempt) -> None:
         """An attempt has an outcome, or a reset has changed it."""
+
+    def finished(self, sweep: Sweep, tables: Tables) -> None:
+        """The sweep has ended or stopped, and its tables and report are written."""
 
     def ask_password(self, prompt: str) -> str | None:
         return None

@@ -11,40 +11,41 @@ from sweeper.errors import SetupError
 from sweeper.journal.directory import LOGS
 from sweeper.journal.records import Catalog
 from sweeper.model.attempt import Purpose, Step
-from sweeper.model.plan import Plan
 from sweeper.model.setup import Scope, Setup, Tool
 from sweeper.planning import selection
 from sweeper.profilers.base import Mode, Profiler, Request
 from sweeper.profilers.registry import PROFILERS
 from sweeper.runner.context import Context
 from sweeper.runner.earlier import what_is_known
-from sweeper.runner.tools import find_tool, query_catalog
-from sweeper.runner.workload import Placed
+from sweeper.runner.tools import query_catalog
+from sweeper.runner.workload import BoardWorkload
 
 _MODES = {Purpose.TIMING: Mode.TIMING, Purpose.TRACE: Mode.TRACE, Purpose.NATIVE: Mode.NATIVE}
 
 
 @dataclass(frozen=True)
-class Bench:
+class Commands:
     """All that it takes to turn a step into a command line."""
 
     profiler: Profiler
-    workload: Placed
+    workload: BoardWorkload
     scope: Scope
     control_metric: str
     spare_metric: str = ""  # For the first control, should the other one fail it.
 
     @classmethod
-    def of(cls, config: Config, profiler: Profiler, workload: Placed) -> Bench:
+    def of(cls, config: Config, profiler: Profiler, workload: BoardWorkload) -> Commands:
         scope = selection.scope_for(config, type(profiler))
-        bench = cls(profiler, workload, scope, *selection.control_metrics(config, profiler))
-        bench.command(bench.control(), "")  # Refuses options that this profiler does not have.
-        return bench
+        commands = cls(profiler, workload, scope, *selection.control_metrics(config, profiler))
+        commands.for_step(
+            commands.control(), ""
+        )  # Refuses options that this profiler does not have.
+        return commands
 
     def control(self) -> Step:
         return Step(Purpose.CONTROL, (self.control_metric,))
 
-    def command(self, step: Step, directory: str, trace_s: int = 0) -> list[str]:
+    def for_step(self, step: Step, directory: str, trace_s: int = 0) -> list[str]:
         mode, scope = _MODES.get(step.purpose, Mode.METRICS), replace(self.scope, **step.scope)
         request = Request(mode, step.metrics, self.workload.command, scope, directory, trace_s)
         return self.profiler.command(request)
@@ -53,46 +54,47 @@ class Bench:
         return Setup(board.identity, self.profiler.tool, self.workload.describe(), self.scope)
 
 
-def plan_for(config: Config, bench: Bench, setup: Setup, sweep_id: str = "") -> Plan:
-    earlier = what_is_known(setup, [Path(path) for path in config.history], [LOGS], sweep_id)
-    return selection.make_plan(config, bench.profiler, earlier)
-
-
 def check_board(context: Context) -> None:
     """Another board has another boot id too, so this comes before any talk of a reset."""
     if before := context.history.setup:
         _refuse_change(before, replace(before, identity=context.board.identity))
 
 
-def prepare(context: Context, tool: Tool | None) -> Bench:
+def prepare(context: Context, tool: Tool) -> Commands:
+    """The set-up and the plan are made anew until a control has passed, and then only checked."""
     board, config, history = context.board, context.config, context.history
-    before = history.setup if history.is_under_way else None
-    tool = tool or find_tool(board, config)
-    if not before:
-        context.journal.append(Catalog(tuple(query_catalog(board, tool))))
-    paths = before.workload.search_paths if before else board.login.search_paths
-    workload = Placed(board, config, paths)
-    if not before:
-        workload.install()
-    workload.find()
-    bench = Bench.of(config, PROFILERS[tool.name](tool, history.catalog), workload)
-    if before:
-        _refuse_change(before, bench.setup(board))
+    if history.setup and history.is_under_way:
+        workload = BoardWorkload(board, config, history.setup.workload.search_paths)
+        workload.find()
+        commands = Commands.of(config, PROFILERS[tool.name](tool, history.catalog), workload)
+        _refuse_change(history.setup, commands.setup(board))
     else:
-        for warning in selection.idle_exclusions(config, bench.profiler):
-            context.observer.warn(warning)
-        record_plan(context, bench)
+        context.journal.append(Catalog(query_catalog(board, tool)))
+        workload = BoardWorkload(board, config, board.login.search_paths)
+        workload.install()
+        workload.find()
+        commands = plan_sweep(context, tool, workload)
     passed = history.first_passed(Purpose.CONTROL)
     if passed and not config.control_metric:
-        return replace(bench, control_metric=passed.metrics[0])
-    return bench
+        return replace(commands, control_metric=passed.metrics[0])
+    return commands
 
 
-def record_plan(context: Context, bench: Bench) -> None:
+def plan_sweep(context: Context, tool: Tool, workload: BoardWorkload) -> Commands:
+    profiler = PROFILERS[tool.name](tool, context.history.catalog)
+    commands = Commands.of(context.config, profiler, workload)
+    for warning in selection.idle_exclusions(context.config, profiler):
+        context.warn(warning)
+    record_plan(context, commands)
+    return commands
+
+
+def record_plan(context: Context, commands: Commands) -> None:
     """Called again after the first run, which shows which of the named files are output."""
-    history, setup = context.history, bench.setup(context.board)
+    config, history, setup = context.config, context.history, commands.setup(context.board)
     if setup != history.setup or not history.is_planned:
-        plan = plan_for(context.config, bench, setup, history.sweep_id)
+        earlier = what_is_known(setup, list(map(Path, config.history)), [LOGS], history.sweep_id)
+        plan = selection.make_plan(config, commands.profiler, earlier)
         context.journal.append(setup)
         context.journal.append(plan)
 

@@ -1,14 +1,18 @@
-"""Close the books on whatever was going on when the last connection ended."""
+"""After a connection has ended: record what became of the attempt that was running."""
 
 from __future__ import annotations
 
 import hashlib
 import time
 from dataclasses import replace
-from typing import Any, Iterable, Mapping
+from typing import Iterable
 
 from sweeper import durable
-from sweeper.journal.records import End, Reset, Void
+from sweeper.boards.board import Board
+from sweeper.boards.messages import ResetEvidence
+from sweeper.journal.directory import AttemptFolder
+from sweeper.journal.journal import Journal
+from sweeper.journal.records import End, Reset, Void, Wedge
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.planning import controls
 from sweeper.planning.blame import blame
@@ -19,68 +23,78 @@ _LONGEST_RECOVERY_S = 3600
 _CONSOLE = "/sys/fs/pstore/console"  # Each boot writes this one anew.
 
 
-def settle(context: Context, outlived_attempt: int) -> None:
+def recover(context: Context, outlived_attempt: int) -> None:
+    """Record the reset, if there was one, and close the attempt that is still open."""
     history, board = context.history, context.board
-    last = history.last_attempt
-    if last and history.recovery.boot_at_risk not in ("", board.boot_id):
-        evidence = board.ask("last_reset", boot_id=history.recovery.boot_at_risk)
+    last, boot_id = history.last_attempt, history.recovery.boot_at_risk
+    if last and boot_id not in ("", board.boot_id):
+        evidence = board.last_reset(boot_id)
         seen = history.ready.pstore if history.ready else ()
-        pstore = evidence["pstore"].items()
-        evidence["pstore"] = {n: text for n, text in pstore if _digest(text) not in seen}
+        news = {path: text for path, text in evidence.pstore.items() if _digest(text) not in seen}
+        evidence = replace(evidence, pstore=news)
         if reset := blame(history, last, evidence, outlived_attempt == last.number):
-            _record(context, reset, last, evidence)
-    if interrupted := history.open_attempt:
-        interrupt(context, interrupted, "the sweep was killed, or lost its link; the board lived")
+            _record_reset(context, reset, last, evidence)
+    if history.open_attempt:
+        interrupt(context, "the sweep was killed, or lost its link; the board lived")
 
 
-def interrupt(context: Context, attempt: Attempt, reason: str) -> None:
-    context.journal.append(End(attempt.number, Outcome.INTERRUPTED, reason))
-    context.observer.ended(context.history.by_number[attempt.number])
+def interrupt(context: Context, reason: str) -> None:
+    """End the open attempt so that it says nothing about its metrics."""
+    assert context.history.open_attempt
+    number = context.history.open_attempt.number
+    context.journal.append(End(number, Outcome.INTERRUPTED, reason))
+    context.observer.ended(context.history.by_number[number])
 
 
-def void_lost_logs(context: Context) -> None:
+def declare_wedge(context: Context, number: int, reason: str, by_keeper: bool = False) -> None:
+    context.journal.append(Wedge(number, context.board.boot_id, reason, by_keeper))
+
+
+def void_lost_logs(journal: Journal) -> None:
     """Run again what the journal calls collected, if its log has been deleted."""
-    lost = Sweep(context.journal.directory.path, context.history).lost_attempts
-    if lost:
-        context.journal.append(Void(tuple(lost), "its log is missing"))
+    if lost := Sweep(journal.directory.path, journal.history).lost_attempts:
+        journal.append(Void(tuple(lost), "its log is missing"))
 
 
-def pstore_digests(context: Context) -> tuple[str, ...]:
+def void_after_failed_control(context: Context, reset: Reset | None) -> None:
+    """The failures before that control prove nothing, and nor does the reset for a wedge."""
+    void_once(context, context.history.doubts)
+    if reset and reset.after_wedge:
+        _void(context, [reset.attempt])
+
+
+def void_once(context: Context, attempts: Iterable[Attempt]) -> None:
+    """If a control fails after the same metrics a second time, they are the cause."""
+    voided = context.history.voided
+    _void(context, [attempt.number for attempt in attempts if attempt.metrics not in voided])
+
+
+def pstore_digests(board: Board) -> tuple[str, ...]:
     """Records linger for many boots. These tell the old ones from those of the next reset."""
-    records = context.board.ask("pstore").items()
-    return tuple(_digest(text) for path, text in records if _CONSOLE not in path)
+    return tuple(_digest(text) for path, text in board.pstore().items() if _CONSOLE not in path)
 
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
-def _record(context: Context, reset: Reset, last: Attempt, evidence: Mapping[str, Any]) -> None:
+def _record_reset(context: Context, reset: Reset, last: Attempt, evidence: ResetEvidence) -> None:
     history = context.history
-    is_hopeless = history.recovery.unchecked_reset or not history.first_passed(Purpose.CONTROL)
     earlier = history.recovery.unchecked_reset
-    _save(context, reset.attempt, evidence)
+    has_worked_since_boot = not earlier and history.first_passed(Purpose.CONTROL)
+    folder = context.folder(reset.attempt)
+    _save(folder, evidence)
     # A board's clock may jump at a reset, so a gap that makes no sense counts as unknown.
     gap_s = time.time() - last.started_at - last.duration_s
-    downtime_s = round(gap_s, 3) if 0 < gap_s < last.limit_s + _LONGEST_RECOVERY_S else 0.0
-    context.journal.append(replace(reset, downtime_s=downtime_s))
+    if 0 < gap_s < last.limit_s + _LONGEST_RECOVERY_S:
+        reset = replace(reset, downtime_s=round(gap_s, 3))
+    context.journal.append(reset)
     charged = history.by_number[reset.attempt]
     context.observer.ended(charged)
-    if charged.purpose.is_control and charged.outcome is Outcome.FREEZE and is_hopeless:
-        acquit(context, earlier)
-        raise controls.explain(history, charged, None, str(context.folder(charged.number).path))
-
-
-def acquit(context: Context, reset: Reset | None) -> None:
-    """A control has failed, so the failures before it prove nothing, nor does a wedge's reset."""
-    pardon(context, context.history.doubts)
-    if reset and reset.after_wedge:
-        _void(context, [reset.attempt])
-
-
-def pardon(context: Context, attempts: Iterable[Attempt]) -> None:
-    """Only once: if the control fails after the same metrics again, they are the cause."""
-    _void(context, [a.number for a in attempts if a.metrics not in context.history.voided])
+    control_froze = charged.purpose.is_control and charged.outcome is Outcome.FREEZE
+    if control_froze and not has_worked_since_boot:
+        void_after_failed_control(context, earlier)
+        raise controls.explain(history, charged, None, str(folder.path))
 
 
 def _void(context: Context, numbers: list[int]) -> None:
@@ -88,13 +102,12 @@ def _void(context: Context, numbers: list[int]) -> None:
         context.journal.append(Void(tuple(numbers), "the control after it failed too"))
 
 
-def _save(context: Context, number: int, evidence: Mapping[str, Any]) -> None:
-    folder = context.folder(number)
+def _save(folder: AttemptFolder, evidence: ResetEvidence) -> None:
     durable.make_directory(folder.path)
-    pstore = "\n".join(f"==> {name} <==\n{text}" for name, text in evidence["pstore"].items())
-    texts = {folder.reset_reason: evidence["reset_reason"], folder.pstore: pstore}
+    pstore = "\n".join(f"==> {name} <==\n{text}" for name, text in evidence.pstore.items())
+    texts = {folder.reset_reason: evidence.reset_reason, folder.pstore: pstore}
     if not folder.kernel_log.exists():
-        texts[folder.kernel_log] = evidence["kernel_log"]
+        texts[folder.kernel_log] = evidence.kernel_log
     for path, text in texts.items():
         if text:
             durable.write(path, text + "\n")

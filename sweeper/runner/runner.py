@@ -1,71 +1,62 @@
-"""A sweep from wherever its journal stands to its end, across any number of resets."""
+"""Run a sweep's attempts from wherever its journal stands, across any number of resets."""
 
 from __future__ import annotations
 
-import errno
-import time
-from contextlib import suppress
 from dataclasses import replace
-from typing import Callable
 
-from sweeper.boards.board import Board, Unreachable
+from sweeper.boards.board import Unreachable
 from sweeper.boards.link import AgentFault, KeeperResets, LinkLost
-from sweeper.boards.transports import Simulated, transport_for
-from sweeper.errors import SetupError, StoppedEarly, SweeperError
-from sweeper.journal.journal import Journal
-from sweeper.journal.records import Ready, State, Stop
-from sweeper.model.attempt import Outcome, Purpose
+from sweeper.boards.messages import Leftovers
+from sweeper.errors import SetupError, StoppedEarly
+from sweeper.journal.records import Ready
+from sweeper.model.attempt import Purpose
 from sweeper.model.protection import Protection
-from sweeper.pace import Interrupted, Pace
 from sweeper.planning import controls
+from sweeper.planning.evidence import counts
+from sweeper.planning.schedule import MakeSource, check_resets, is_done
 from sweeper.profilers.registry import PROFILERS
 from sweeper.runner import protection, readiness, recovery
-from sweeper.runner.attempt import declare_wedge
-from sweeper.runner.board_wait import Vigil
+from sweeper.runner.board_wait import BoardWait
 from sweeper.runner.context import Context, NeedsReset
-from sweeper.runner.loop import Loop, MakeSource, check_resets, is_done, planner
-from sweeper.runner.observer import Observer
+from sweeper.runner.loop import Loop
 from sweeper.runner.preparation import check_board, prepare
 from sweeper.runner.tools import find_tool, get_privilege
-
-Save = Callable[[], object]
 
 _MOST_FRUITLESS_LOSSES = 5
 _KEEPERS_RESET_S = 120.0  # Its orderly reboot and sysrq, before the watchdog's own timeout.
 
 
-class Session:
-    def __init__(self, journal: Journal, observer: Observer, pace: Pace) -> None:
-        transport = transport_for(journal.history.config, journal.directory.simulated_board)
-        self._board = Board(transport, pace, observer.ask_password)
-        self._context = Context(journal, self._board, observer)
-        self._journal, self._history, self._observer = journal, journal.history, observer
+class Runner:
+    """Makes the board ready after each connection, and waits for it when the connection ends."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._board, self._journal, self._history = context.board, context.journal, context.history
         self._protection = Protection()
         self._holds_board = False
-        self._is_introduced = False
+        self._has_announced = False
         self._fruitless_losses = 0
         self._progress = 0
 
-    def run(self, make_source: MakeSource = planner, save: Save | None = None) -> None:
-        """Return when nothing is left. Whatever else ends it is in the journal, and is raised.
+    def run(self, make_source: MakeSource) -> None:
+        """Return when no step is left. Whatever else ends the sweep is raised."""
+        self._connect_first()
+        while not self._use_connection(make_source):
+            pass
 
-        A finished sweep calls `save` while its boot unit could still make good a reset.
-        """
-        config = self._history.config
-        if config.budget is not None:
-            self._board.pace.deadline = time.monotonic() + config.budget - self._history.spent_s
-        try:
-            recovery.void_lost_logs(self._context)
-            if not is_done(self._history, make_source):
-                self._connect_first()
-                while not self._use_connection(make_source):
-                    pass
-        except (Interrupted, SweeperError, OSError) as error:
-            raise self._stop_for(error) from None
-        else:
-            self._stop(State.FINISHED, save=save)
-        finally:
-            self._board.close()
+    def close_open_attempt(self, reason: str) -> None:
+        """An attempt stays open unless the board is known to have outlived it."""
+        self._holds_board = self._holds_board and self._board.answers()
+        if self._holds_board and self._history.open_attempt and not self._history.recovery.wedge:
+            recovery.interrupt(self._context, reason)
+
+    def leave(self) -> None:
+        """Release the watchdog and remove the boot unit, if the board is still there."""
+        if self._holds_board:
+            self._holds_board = False
+            is_journaled = self._history.stop is not None
+            self._board.leave(is_journaled, self._history.config.resume_at_boot)
+        self._board.close()
 
     def _connect_first(self) -> None:
         try:
@@ -75,7 +66,7 @@ class Session:
                 raise
             guard = self._history.protection
             timeout_s = max(guard.timeout_s, self._history.config.watchdog_timeout)
-            Vigil(self._context, timeout_s if guard.can_reset else 0).keep()
+            BoardWait(self._context, timeout_s if guard.can_reset else 0).wait()
 
     def _use_connection(self, make_source: MakeSource) -> bool:
         """True when the sweep is finished. False with a new connection, after the last was lost."""
@@ -89,9 +80,9 @@ class Session:
         except KeeperResets as reason:
             self._note_keepers_reset(str(reason))
             self._await_reset()
-        except (LinkLost, Unreachable, AgentFault) as lost:
-            self._note_loss(lost)
-            Vigil(self._context, self._protection.timeout_s).keep()
+        except (LinkLost, Unreachable, AgentFault) as loss:
+            self._note_loss(loss)
+            BoardWait(self._context, self._protection.timeout_s).wait()
         return False
 
     def _sweep(self, make_source: MakeSource) -> None:
@@ -104,48 +95,43 @@ class Session:
         if history.setup:
             get_privilege(board, config, PROFILERS[history.setup.tool.name])
         readiness.get_root_for_hook(context)
-        claim = board.ask("claim", sweep_id=history.sweep_id, patience_s=context.patience_s)
+        leftovers = board.claim(history.sweep_id, context.patience_s)
         self._holds_board = True
-        if claim["stuck"] or claim["refused"]:
-            self._deal_with_leftovers(claim["stuck"], claim["refused"])
-        recovery.settle(context, claim["outlived"])
+        if leftovers.stuck or leftovers.refused:
+            self._deal_with(leftovers)
+        recovery.recover(context, leftovers.outlived)
         if is_done(history, make_source):
             return
         check_resets(history)
         readiness.wait_for_verified_boot(context)
         readiness.run_boot_hook(context, board.path(config.cwd))
-        bench = prepare(context, tool)
+        # After a reset, the hook may have to mount the disk that holds the profiler.
+        commands = prepare(context, tool or find_tool(board, config))
         self._protect()
-        Loop(context, bench, make_source).run()
+        Loop(context, commands, make_source).run()
 
     def _protect(self) -> None:
         context, board = self._context, self._board
-        self._protection = protection.arm(context)
-        self._journal.append(
-            Ready(
-                board.boot_id,
-                self._protection.description,
-                recovery.pstore_digests(context),
-                self._protection.can_reset,
-                self._protection.timeout_s,
-            )
-        )
-        if not self._is_introduced:
-            self._is_introduced = True
-            self._observer.ready(self._history, self._journal.directory.path)
+        guard = self._protection = protection.arm(context)
+        pstore = recovery.pstore_digests(board)
+        ready = Ready(board.boot_id, guard.description, pstore, guard.can_reset, guard.timeout_s)
+        self._journal.append(ready)
+        if not self._has_announced:
+            self._has_announced = True
+            context.observer.ready(self._history, self._journal.directory.path)
             if context.config.resume_at_boot and not board.was_started_at_boot:
                 protection.install_boot_unit(context)
 
-    def _deal_with_leftovers(self, stuck: list[str], refused: list[str]) -> None:
-        last = self._history.last_attempt
-        if refused or not last or last.boot_id != self._board.boot_id:
+    def _deal_with(self, leftovers: Leftovers) -> None:
+        last, names = self._history.last_attempt, ", ".join(leftovers.stuck or leftovers.refused)
+        if leftovers.refused or not last or last.boot_id != self._board.boot_id:
             raise SetupError(
-                f"An earlier sweep left {', '.join(stuck or refused)}, which cannot be killed.",
+                f"An earlier sweep left {names}, which cannot be killed.",
                 "Kill it as root, or reboot the board.",
             )
         if not self._history.recovery.wedge:
             number = controls.suspect(self._history, last).number
-            declare_wedge(self._context, number, f"SIGKILL could not end {', '.join(stuck)}")
+            recovery.declare_wedge(self._context, number, f"SIGKILL could not end {names}")
         self._protection = protection.arm(self._context)
         raise NeedsReset
 
@@ -153,16 +139,13 @@ class Session:
         board, wedge = self._board, self._history.recovery.wedge
         assert wedge
         if self._protection.can_reset:
-            self._observer.note(f"Resetting the board: {wedge.reason}.")
+            self._context.note(f"Resetting the board: {wedge.reason}.")
             self._journal.append(replace(wedge, by_keeper=True))
-            if isinstance(board.transport, Simulated):
-                board.transport.reset()
-            else:
-                board.ask("reset", reason=wedge.reason)
+            board.reset(wedge.reason)
             self._await_reset()
-        elif board.transport.is_remote or self._history.config.power_command:
-            self._observer.note(f"The board needs a reset: {wedge.reason}.")
-            Vigil(self._context, 0, doomed_boot=board.boot_id).keep()
+        elif board.is_remote or self._history.config.power_command:
+            self._context.note(f"The board needs a reset: {wedge.reason}.")
+            BoardWait(self._context, 0, doomed_boot=board.boot_id).wait()
         else:
             raise SetupError(
                 f"Nothing can be measured since attempt {wedge.attempt}: {wedge.reason}.",
@@ -171,63 +154,40 @@ class Session:
             )
 
     def _note_keepers_reset(self, reason: str) -> None:
-        self._observer.note(f"The keeper is resetting the board: {reason}.")
+        self._context.note(f"The keeper is resetting the board: {reason}.")
         if (running := self._history.open_attempt) and not self._history.recovery.wedge:
             number = controls.suspect(self._history, running).number
-            declare_wedge(self._context, number, reason, by_keeper=True)
+            recovery.declare_wedge(self._context, number, reason, by_keeper=True)
 
     def _await_reset(self) -> None:
         """On the board itself, this process ends in here."""
         self._holds_board = False
         own_chance_s = _KEEPERS_RESET_S + self._protection.timeout_s
-        Vigil(self._context, own_chance_s, doomed_boot=self._board.boot_id).keep()
+        BoardWait(self._context, own_chance_s, doomed_boot=self._board.boot_id).wait()
 
     def _note_loss(self, loss: Exception) -> None:
-        history, said = self._history, str(loss)
-        progress = sum(
-            each.outcome not in (None, Outcome.INTERRUPTED) and each.purpose is not Purpose.CONTROL
-            for each in history.attempts
-        ) + len(history.resets)
-        self._fruitless_losses = self._fruitless_losses + 1 if progress == self._progress else 1
-        self._progress = progress
+        """Give up once the connection keeps ending with nothing gained."""
+        history = self._history
+        progress = len(history.resets) + sum(
+            counts(attempt)
+            for attempt in history.attempts
+            if attempt.purpose is not Purpose.CONTROL
+        )
+        if progress != self._progress:
+            self._progress, self._fruitless_losses = progress, 0
+        self._fruitless_losses += 1
         is_hopeless = self._fruitless_losses > _MOST_FRUITLESS_LOSSES
         if isinstance(loss, AgentFault):
             if is_hopeless or not history.by_number:
                 raise loss
-            self._observer.warn(f"{loss.cause}. A new agent takes over.")
-        elif self._board.transport.is_remote:
-            self._observer.note(f"Lost {self._board.transport.name}: {said or 'the link closed'}")
+            self._context.warn(f"{loss.cause}. A new agent takes over.")
+        elif self._board.is_remote:
+            self._context.note(f"Lost {self._board.name}: {str(loss) or 'the link closed'}")
         self._holds_board = False
         if is_hopeless:
             running = history.open_attempt
             during = f" during {', '.join(running.metrics)}" if running and running.metrics else ""
             raise StoppedEarly(
-                f"The board was lost {self._fruitless_losses} times in a row, last{during}. {said}",
+                f"The board was lost {self._fruitless_losses} times in a row, last{during}. {loss}",
                 "Check the link. If one metric starves the board, sweep without it.",
             )
-
-    def _stop_for(self, error: Exception) -> Exception:
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-            cause = f"The disk that holds {self._journal.directory} is full: no space is left."
-            error = StoppedEarly(cause, "Free some space. Nothing is lost.")
-        states = {Interrupted: State.INTERRUPTED, StoppedEarly: State.STOPPED}
-        state = next((s for kind, s in states.items() if isinstance(error, kind)), State.FAILED)
-        with suppress(OSError):  # The journal then reads as if the sweep had been killed.
-            self._stop(state, getattr(error, "cause", str(error)))
-        return error
-
-    def _stop(self, state: State, reason: str = "", save: Save | None = None) -> None:
-        # An attempt stays open unless the board is known to have outlived it.
-        is_alive = self._holds_board and self._board.answers()
-        running = self._history.open_attempt
-        is_recorded = False
-        try:
-            if is_alive and running and not self._history.recovery.wedge:
-                recovery.interrupt(self._context, running, reason)
-            self._journal.append(Stop(state, reason))
-            is_recorded = True
-            if save:
-                save()
-        finally:
-            if is_alive:
-                self._board.leave(is_recorded, self._history.config.resume_at_boot)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Sequence
 
 from sweeper.boards.board import Board, NoRoot
+from sweeper.boards.orders import Order
 from sweeper.config.options import Config
 from sweeper.data.catalogs import Listed
 from sweeper.errors import InputError, SetupError, did_you_mean
@@ -23,43 +24,42 @@ def find_tool(board: Board, config: Config) -> Tool:
         return _named_binary(board, config)
     kinds = _kinds(board, config.profiler.lower())
     for kind in kinds:
-        for path in _candidates(board, kind):
+        for path in board.installed(kind.name, kind.locations):
             get_privilege(board, config, kind)
-            if version := kind.version_in("\n".join(board.output_of([path, "--version"]).lines)):
+            if version := kind.version_in(_said(board, path, "--version")):
                 return _tool(board, kind, path, version)
     if config.profiler == "auto" and not board.identity.is_jetson:
         names = any_of(kind.name for kind in kinds)
         raise SetupError(
-            f"{board.transport.name} is no Jetson, and has no {names}.",
+            f"{board.name} is no Jetson, and has no {names}.",
             "Reach a board with --host, count CPU events with --profiler perf, or try "
             "`sweeper demo`.",
         )
     raise SetupError(
-        f"Found no working {kinds[0].name} on {board.transport.name}.",
+        f"Found no working {kinds[0].name} on {board.name}.",
         f"{kinds[0].install_hint}\nOr name its binary with --profiler PATH.",
     )
 
 
 def get_privilege(board: Board, config: Config, kind: type[Profiler]) -> None:
-    needs_root = config.sudo == "auto" and kind.needs_root(board.facts)
-    board.profiles_as_root = not config.simulate and (config.sudo == "on" or needs_root)
-    if board.profiles_as_root:
+    board.profiles_as_root = False
+    if config.sudo == "on" or (config.sudo == "auto" and kind.needs_root(board.facts)):
         try:
-            board.become_root(f"Reading counters with {kind.name}")
+            board.profile_as_root(f"Reading counters with {kind.name}")
         except NoRoot as refusal:
             fix = f"{refusal.fix}\nIf the counters are open to you, pass --sudo off."
             raise NoRoot(refusal.cause, fix) from refusal
 
 
-def query_catalog(board: Board, tool: Tool) -> list[Listed]:
+def query_catalog(board: Board, tool: Tool) -> tuple[Listed, ...]:
     profiler = PROFILERS[tool.name](tool)
     catalog: list[Listed] = []
     for query in profiler.catalog_queries:
-        lines = board.output_of([tool.path, *query], limit_s=300).lines
+        lines = board.output_of(Order((tool.path, *query), limit_s=300)).lines
         catalog += profiler.read_catalog(lines)
         if not catalog:
             raise _no_catalog(profiler, query, lines)
-    return catalog
+    return tuple(catalog)
 
 
 def _kinds(board: Board, name: str) -> list[type[Profiler]]:
@@ -71,31 +71,18 @@ def _kinds(board: Board, name: str) -> list[type[Profiler]]:
     return [PROFILERS[name]]
 
 
-def _candidates(board: Board, kind: type[Profiler]) -> list[str]:
-    """On a Jetson, JetPack's own build comes before whatever is on the PATH."""
-    installed = [board.transport.root + location for location in kind.locations]
-    on_path = [] if board.identity.simulated else [kind.name]
-    return programs(board, installed + on_path if board.identity.is_jetson else on_path + installed)
-
-
-def programs(board: Board, patterns: Sequence[str]) -> list[str]:
-    search_path = board.login.environment.get("PATH", "")
-    found = board.ask("programs", patterns=patterns, cwd=board.login.home, search_path=search_path)
-    return list(dict.fromkeys(found))
-
-
 def _named_binary(board: Board, config: Config) -> Tool:
     path = board.path(config.profiler)
-    if programs(board, [path]) != [path]:
+    if board.programs([path]) != [path]:
         raise SetupError(
-            f"There is no executable at {path} on {board.transport.name}.",
+            f"There is no executable at {path} on {board.name}.",
             "Check the path, or leave --profiler out.",
         )
     # Without root, a Jetson's ncu may refuse even to tell its version.
     by_name = PROFILERS.get(os.path.basename(path))
     if by_name:
         get_privilege(board, config, by_name)
-    said = "\n".join(board.output_of([path, "--version"]).lines)
+    said = _said(board, path, "--version")
     kind = next((kind for kind in PROFILERS.values() if kind.version_in(said)), by_name)
     if not kind:
         raise SetupError(
@@ -107,8 +94,12 @@ def _named_binary(board: Board, config: Config) -> Tool:
 
 
 def _tool(board: Board, kind: type[Profiler], path: str, version: str) -> Tool:
-    words = " ".join(board.output_of([path, "--help"]).lines).split() if kind.newer_flags else []
+    words = _said(board, path, "--help").split() if kind.newer_flags else []
     return Tool(kind.name, path, version, tuple(f for f in kind.newer_flags if f in words))
+
+
+def _said(board: Board, *command: str) -> str:
+    return "\n".join(board.output_of(Order(command)).lines)
 
 
 def _no_catalog(profiler: Profiler, query: Sequence[str], lines: list[str]) -> SetupError:

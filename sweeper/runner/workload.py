@@ -12,17 +12,18 @@ from sweeper import probe
 from sweeper.agent.files import digest
 from sweeper.boards.board import Board
 from sweeper.boards.logins import with_plain_numbers
+from sweeper.boards.messages import Fingerprint
+from sweeper.boards.orders import Order
 from sweeper.config.options import Config
 from sweeper.errors import InputError, SetupError
 from sweeper.model.setup import Workload
-from sweeper.runner.tools import programs
 
 PROBE_LABEL = "sweeper probe"
 _PIECE_BYTES = 4 * 2**20
 _LABEL_LENGTH = 120
 
 
-class Placed:
+class BoardWorkload:
     """A workload that is ready to start."""
 
     def __init__(self, board: Board, config: Config, search_paths: Mapping[str, str]) -> None:
@@ -35,7 +36,7 @@ class Placed:
             {**board.login.environment, **search_paths, "PWD": self.cwd, **config.env}
         )
         self.command = self._argv
-        self._first_seen: dict[str, list[object]] = {}
+        self._first_seen: dict[str, Fingerprint] = {}
 
     def install(self) -> None:
         """Copy or build what the board does not have."""
@@ -48,14 +49,14 @@ class Placed:
     def find(self) -> None:
         """Settle which program runs: perf puts its own directories first on the PATH."""
         board, name = self._board, self._argv[0]
-        where = board.transport.name
-        if not board.ask("is_directory", path=self.cwd):
+        where = board.name
+        if not board.is_directory(self.cwd):
             raise SetupError(f"There is no directory {self.cwd} on {where}.", "Check --cwd.")
-        if self.stdin and not board.ask("exists", path=self.stdin):
+        if self.stdin and not board.exists(self.stdin):
             raise SetupError(f"There is no file {self.stdin} on {where}.", "Check --stdin.")
         name = board.path(name) if name.startswith("~/") else name
         path = self.environment.get("PATH", "")
-        found = board.ask("programs", patterns=[name], cwd=self.cwd, search_path=path)
+        found = board.programs([name], self.cwd, path)
         if not found:
             raise self._not_found(name)
         self.command = (name if "/" in name else found[0], *self._argv[1:])
@@ -66,10 +67,10 @@ class Placed:
         for argument in self._argv[1:]:
             named.update({part: part for part in (argument, argument.partition("=")[2])})
         paths = {name: os.path.join(self.cwd, path) for name, path in named.items() if name}
-        seen = self._board.ask("fingerprints", paths=list(paths.values()))
+        seen = self._board.fingerprints(list(paths.values()))
         self._first_seen = self._first_seen or seen
         files = {
-            name: seen[path][0]
+            name: seen[path].sha256
             for name, path in paths.items()
             if path in seen and seen[path] == self._first_seen.get(path)
         }
@@ -78,31 +79,28 @@ class Placed:
 
     def _not_found(self, name: str) -> SetupError:
         board, path = self._board, self._board.path(name, self.cwd)
-        cause = f"The workload '{name}' was not found on {board.transport.name}."
-        if board.ask("exists", path=path) and "/" not in name:
+        cause = f"The workload '{name}' was not found on {board.name}."
+        if board.exists(path) and "/" not in name:
             return SetupError(cause, f"Write ./{name} for the one in {self.cwd}.")
-        if board.ask("exists", path=path):
+        if board.exists(path):
             return SetupError(
                 f"{path} is not executable.", "Use chmod +x, or name its interpreter."
             )
         if " " in name:
             return SetupError(cause, "Give its words without quotes around them all.")
-        copying = " --copy sends files to the board first." if board.transport.is_remote else ""
+        copying = " --copy sends files to the board first." if board.is_remote else ""
         return SetupError(cause, f"Check its path, from {self.cwd}.{copying}")
 
 
 def _command_and_directory(board: Board, config: Config) -> tuple[tuple[str, ...], str]:
     if config.probe:
         version = hashlib.sha256(probe.source()).hexdigest()[:12]
-        cache = board.transport.root or board.path("~/.cache/sweeper")
-        return ("./probe",), f"{cache}/probe-{version}"
+        return ("./probe",), f"{board.cache}/probe-{version}"
     if config.workload:
         return config.workload, board.path(config.cwd)
-    if config.simulate:
-        from sweeper.boards.simulated.files import DEMO_WORKLOAD
-
-        directory, name = os.path.split(DEMO_WORKLOAD)
-        return (f"./{name}",), f"{board.transport.root}/{directory}"
+    if board.demo_workload:
+        directory, name = os.path.split(board.demo_workload)
+        return (f"./{name}",), directory
     raise InputError("There is no workload to profile.", "Give its command after `--`.")
 
 
@@ -113,21 +111,21 @@ def _label(argv: tuple[str, ...]) -> str:
 
 def _build_probe(board: Board, directory: str) -> None:
     program = f"{directory}/probe"
-    if programs(board, [program]):
+    if board.programs([program]):
         return
-    locations = [board.transport.root + location for location in probe.NVCC_LOCATIONS]
-    compilers = programs(board, [*locations, "nvcc"])
+    locations = [board.root + location for location in probe.NVCC_LOCATIONS]
+    compilers = board.programs([*locations, "nvcc"])
     if not compilers:
         raise SetupError(
-            f"--probe needs nvcc, and {board.transport.name} has none.",
+            f"--probe needs nvcc, and {board.name} has none.",
             "Install JetPack's CUDA toolkit: sudo apt install nvidia-cuda-dev",
         )
-    _put(board, f"{program}.cu", probe.source(), 0o644)
+    board.put(f"{program}.cu", probe.source(), 0o644)
     build = probe.build_command(compilers[0], board.identity.soc, "probe.cu", "draft")
     # A reset must not leave half a program under the final name.
     script = f"{shlex.join(build)} && sync && mv draft probe"
     ids = board.login.ids if board.is_root else {}
-    built = board.output_of(["/bin/sh", "-c", script], cwd=directory, limit_s=600, ids=ids)
+    built = board.output_of(Order(("/bin/sh", "-c", script), cwd=directory, limit_s=600, ids=ids))
     if not built.succeeded:
         said = "\n".join(built.lines[-10:])
         raise SetupError(f"nvcc could not build the probe:\n{said}", "Check that g++ is installed.")
@@ -142,18 +140,13 @@ def _files_in(source: Path) -> Iterator[tuple[Path, str]]:
 
 
 def _upload(board: Board, file: Path, destination: str) -> None:
-    if not board.transport.is_remote and os.path.realpath(destination) == os.path.realpath(file):
+    if not board.is_remote and os.path.realpath(destination) == os.path.realpath(file):
         return
-    if board.ask("fingerprints", paths=[destination]).get(destination, [""])[0] == digest(
-        str(file)
-    ):
+    there = board.fingerprints([destination]).get(destination)
+    if there and there.sha256 == digest(str(file)):
         return
     mode = file.stat().st_mode & 0o777
     with file.open("rb") as content:
-        _put(board, destination, content.read(_PIECE_BYTES), mode | 0o200)
+        board.put(destination, content.read(_PIECE_BYTES), mode | 0o200)
         while piece := content.read(_PIECE_BYTES):
-            _put(board, destination, piece, mode | 0o200, append=True)
-
-
-def _put(board: Board, path: str, data: bytes, mode: int, append: bool = False) -> None:
-    board.ask("put", data, path=path, mode=mode, append=append, ids=board.login.ids)
+            board.put(destination, piece, mode | 0o200, append=True)

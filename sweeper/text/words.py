@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Iterable
+from typing import Iterable, Sequence
 
 
 def counted(count: int, noun: str) -> str:
@@ -24,3 +24,9 @@ def any_of(names: Iterable[str]) -> str:
     """'a, b or c'."""
     *others, last = names
     return f"{', '.join(others)} or {last}" if others else last
+
+
+def some_of(names: Sequence[str], most: int) -> str:
+    """'a, b and 5 more'."""
+    shown, more = ", ".join(names[:most]), len(names) - most
+    return f"{shown} and {more:,} more" if more > 0 else shown

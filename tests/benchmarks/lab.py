@@ -21,7 +21,7 @@ from tests.campaign.labs import SAFE
 # The modules of a whole run are loaded first, so that their cost can be told from the boards'.
 MEASURED = """
 import atexit, json, resource
-import sweeper.cli.lab
+import sweeper.cli.commands.run
 from sweeper.cli.main import main
 
 def usage():

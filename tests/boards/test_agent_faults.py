@@ -56,3 +56,12 @@ def test_one_that_keeps_striking_stops_the_sweep_and_blames_no_metric(plant, use
 
     assert set(user.verdicts.values()) == {"ok", "pending"}
     assert "AttributeError" in user.history.stop.reason
+
+
+def test_its_traceback_is_kept_although_the_sweep_never_began(plant, user):
+    plant(READING, BUG)
+
+    sweeper(*user.simulated(), exits=3)
+
+    assert [path.name for path in user.out.iterdir()] == ["debug.log"]
+    assert BUG in (user.out / "debug.log").read_text()

@@ -9,7 +9,9 @@ from sweeper.agent.capture import Files
 from sweeper.agent.sensors import Sensors
 from sweeper.agent.system import System
 from sweeper.boards.identify import identify
-from sweeper.boards.logins import with_plain_numbers
+from sweeper.boards.logins import Login, with_plain_numbers
+from sweeper.model.facts import Facts
+from sweeper.stored import restore
 
 
 def system_with(root, files):
@@ -22,7 +24,7 @@ def system_with(root, files):
 
 
 def identity_of(system):
-    return identify({**system.facts(), "user": "someone", "home": "/home/someone"})
+    return identify(restore(Facts, system.facts()), Login("someone", "/home/someone", {}, {}))
 
 
 @pytest.mark.parametrize(

@@ -8,15 +8,15 @@ import pytest
 
 from sweeper.campaign.description import Lab, Member, Task
 from sweeper.campaign.directory import LabDirectory
-from sweeper.campaign.shared_lists import SharedList, Sharing
+from sweeper.campaign.shared_lists import SharedList, SharedLists
 from sweeper.config.options import Config
 from sweeper.journal.records import End, Start
 from sweeper.model.identity import Identity
 from sweeper.model.plan import Plan
 from sweeper.model.setup import Setup, Tool, Workload
 from sweeper.pace import Pace
+from sweeper.planning.schedule import Schedule
 from sweeper.planning.verdicts import findings
-from sweeper.runner.loop import Agenda
 
 METRICS = tuple(f"m{number}" for number in range(30))
 PLAN = Plan(
@@ -45,7 +45,7 @@ def planned_lab(path, plan, setups=(SETUP,) * 3):
 
 
 def start(sharing, part):
-    step = Agenda(part.history, sharing.source_for(part)).next_step()
+    step = Schedule(part.history, sharing.source_for(part)).next_step()
     if step:
         part.journal.append(Start(len(part.history.by_number) + 1, **vars(step)))
     return step
@@ -62,7 +62,7 @@ def sweep_with_kills(path, rng, freezer, killer):
     dead = set()
     while True:
         with LabDirectory(path) as lab:
-            sharing = Sharing(path, lab.parts)
+            sharing = SharedLists(path, lab.parts)
             for part in lab.parts:
                 if part.member.name in dead:
                     sharing.leave(part, is_lost=True)
@@ -112,7 +112,7 @@ def test_kills_and_a_loss_neither_double_nor_drop_a_metric(tmp_path, strategy, s
 
 def test_hazards_come_last_and_a_freeze_is_confirmed_after_them(tmp_path):
     with planned_lab(tmp_path, PLAN) as lab:
-        sharing, part, order = Sharing(tmp_path, lab.parts), lab.parts[0], []
+        sharing, part, order = SharedLists(tmp_path, lab.parts), lab.parts[0], []
         while step := start(sharing, part):
             order.append(step.metrics)
             end(part, "freeze" if step.metrics == ("m0",) else "ok")
@@ -128,13 +128,13 @@ def test_only_boards_that_would_measure_the_same_share(tmp_path):
     )
     twin = replace(SETUP, identity=replace(SETUP.identity, serial="2"))
     with planned_lab(tmp_path, PLAN, (SETUP, twin, *others)) as lab:
-        Sharing(tmp_path, lab.parts).close()
+        SharedLists(tmp_path, lab.parts).close()
         assert [len(part.history.plan.metrics) for part in lab.parts] == [30, 0, 30, 30, 30]
 
 
 def test_an_idle_board_is_called_when_another_is_lost(tmp_path):
     with planned_lab(tmp_path, PLAN, (SETUP, SETUP)) as lab:
-        sharing, (lost, idle) = Sharing(tmp_path, lab.parts), lab.parts
+        sharing, (lost, idle) = SharedLists(tmp_path, lab.parts), lab.parts
         start(sharing, lost)
         while start(sharing, idle):
             end(idle, "ok")

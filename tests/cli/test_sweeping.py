@@ -12,11 +12,13 @@ from contextlib import suppress
 import pytest
 
 from sweeper import durable
-from sweeper.cli.sweeping import start
 from sweeper.config.load import build_config
 from sweeper.config.options import OPTIONS
 from sweeper.config.settings import flag_name
 from sweeper.errors import StoppedEarly
+from sweeper.pace import Pace
+from sweeper.runner.observer import Observer
+from sweeper.runner.run import run
 from tests.user import HARMLESS, fault
 
 
@@ -115,8 +117,9 @@ def test_a_full_disk_is_named_and_loses_nothing(user, monkeypatch, writes):
 
     monkeypatch.chdir(user.home)
     monkeypatch.setattr(durable, "append", append_until_full)
-    with pytest.raises(StoppedEarly, match="is full"):
-        start(build_config({"simulate": "nano", "metrics": tuple(HARMLESS), "out": str(user.out)}))
+    config = build_config({"simulate": "nano", "metrics": tuple(HARMLESS), "out": str(user.out)})
+    error = run(config, Observer(), Pace()).error
+    assert isinstance(error, StoppedEarly) and "is full" in error.cause
 
     user.types("resume", user.out)
     assert user.verdicts == dict.fromkeys(HARMLESS, "ok")

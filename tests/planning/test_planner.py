@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from sweeper.data.hazards import REPORTED_FREEZES, hazards_among
-from sweeper.model.attempt import Outcome, Purpose
+from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.model.plan import Plan
-from sweeper.planning.planner import Planner, preview
+from sweeper.planning.planner import Planner
 from tests.benchmarks.planner_names import TX2_METRICS
 from tests.planning.model import ModelBoard, collections, ended, resets, sweep
 
@@ -13,7 +13,12 @@ SIXTEEN = tuple("abcdefghijklmnop")
 
 
 def previewed(plan):
-    return [" ".join(step.metrics) for step in preview(plan)]
+    """The steps when everything passes, and in no time, as in a dry run."""
+    planner, steps = Planner(plan), []
+    while step := planner.next_step():
+        steps.append(" ".join(step.metrics))
+        planner.observe(Attempt(len(steps), step, outcome=Outcome.OK, delivered=step.metrics))
+    return steps
 
 
 def swept(plan, board):

@@ -4,7 +4,7 @@ import pytest
 
 from sweeper.model.attempt import Attempt, Outcome, Purpose, Step
 from sweeper.model.plan import Plan
-from sweeper.planning.replay import Replaying
+from sweeper.planning.replay import ReplayTries
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ from sweeper.planning.replay import Replaying
     ],
 )
 def test_it_stops_when_the_answer_is_clear(reported, seen, hits, tries):
-    replay = Replaying(Plan(("ipc",)), ["IPC"], Outcome(reported), tries=5)
+    replay = ReplayTries(Plan(("ipc",)), ["IPC"], Outcome(reported), tries=5)
     outcomes = cycle(seen.split())
     while step := replay.next_step():
         assert step.metrics == ("ipc",)
@@ -30,11 +30,11 @@ def test_it_stops_when_the_answer_is_clear(reported, seen, hits, tries):
 
 
 def test_a_metric_that_the_board_lacks_is_not_run():
-    replay = Replaying(Plan(("a",)), ["a", "b"], Outcome.ERROR, tries=5)
+    replay = ReplayTries(Plan(("a",)), ["a", "b"], Outcome.ERROR, tries=5)
     assert (replay.next_step(), replay.missing) == (None, ["b"])
 
 
 def test_a_refused_metric_reproduces_no_error():
-    replay = Replaying(Plan(("a",)), ["a"], Outcome.ERROR, tries=5)
+    replay = ReplayTries(Plan(("a",)), ["a"], Outcome.ERROR, tries=5)
     replay.observe(Attempt(1, Step(Purpose.COLLECT, ("a",)), outcome=Outcome.ERROR, unknown=("a",)))
     assert (replay.next_step(), replay.missing, replay.hits) == (None, ["a"], [])

@@ -6,33 +6,28 @@ import shutil
 import sys
 import tempfile
 from contextlib import contextmanager
-from enum import Enum
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Iterator, Sequence
+from typing import Iterator, Sequence
 
 import typer
 
 from sweeper import durable
+from sweeper.cli.sweeps import follow_sweep
 from sweeper.cli.views.terminal import tell, warn
 from sweeper.errors import InputError
+from sweeper.export.formats import ExportFormat, only_sweep, write_export
 from sweeper.journal.directory import SweepDirectory
-
-if TYPE_CHECKING:
-    from sweeper.results.sweep import Sweep
-
-
-class Format(str, Enum):
-    WIDE = "wide"
-    JSON = "json"
-    PARQUET = "parquet"
-    JUNIT = "junit"
-    TIMELINE = "timeline"
-    NATIVE = "native"
+from sweeper.results.destination import is_part_of_results
+from sweeper.results.discovery import open_sweeps
+from sweeper.results.sweep import Sweep
+from sweeper.runner.jobs.native import NativeExport
+from sweeper.runner.run import resume
 
 
 def export(
     directory: Path = typer.Argument(..., metavar="DIR", help="A sweep, or a merged directory."),
-    form: Format = typer.Option(
+    form: ExportFormat = typer.Option(
         ...,
         "--format",
         "-f",
@@ -49,58 +44,22 @@ def export(
 
     Example: `sweeper export logs/overnight --format wide -o kernels.csv`
     """
-    from sweeper.results.discovery import open_sweeps
-
     sweeps = open_sweeps([directory])
     _check_output(output, directory, sweeps)
-    if form is Format.NATIVE:
-        sweep = _only(sweeps, form)
-        from sweeper.cli.native import export_native
-
-        export_native(sweep.directory.path, output)
+    if form is ExportFormat.NATIVE:
+        sweep = only_sweep(sweeps, form)
+        job = NativeExport.of(sweep, output)
+        follow_sweep(partial(resume, sweep.directory.path, {}, job=job))
         return
     with _file_for(output) as path:
-        warnings = _write(form, sweeps, path)
+        warnings = write_export(form, sweeps, path)
     for warning in warnings:
         warn(warning)
     if output.is_file():
         tell(f"Wrote {output}.")
 
 
-def _write(form: Format, sweeps: Sequence[Sweep], path: Path) -> Sequence[str]:
-    """Write the file, and give the warnings."""
-    from sweeper.export.document import write_json
-    from sweeper.export.junit import write_junit
-    from sweeper.export.parquet import write_parquet
-    from sweeper.export.timeline import write_timeline
-    from sweeper.export.wide import write_wide
-    from sweeper.results.dataset import warnings_about
-    from sweeper.results.discovery import unfinished
-
-    if form is Format.TIMELINE:
-        return write_timeline(_only(sweeps, form), path)
-    writers = {
-        Format.WIDE: write_wide,
-        Format.JSON: write_json,
-        Format.PARQUET: write_parquet,
-        Format.JUNIT: write_junit,
-    }
-    writers[form](sweeps, path)
-    return unfinished(sweeps) + warnings_about(sweeps)
-
-
-def _only(sweeps: Sequence[Sweep], form: Format) -> Sweep:
-    if len(sweeps) > 1:
-        raise InputError(
-            f"The {form.value} format holds one sweep, and this directory has {len(sweeps)}.",
-            "\n".join(["Name one of them:", *(f"  {sweep.directory}" for sweep in sweeps)]),
-        )
-    return sweeps[0]
-
-
 def _check_output(output: Path, directory: Path, sweeps: Sequence[Sweep]) -> None:
-    from sweeper.results.destination import is_part_of_results
-
     if output.is_dir():
         raise InputError(f"{output} is a directory.", "Give -o the name of a file.")
     if is_part_of_results(

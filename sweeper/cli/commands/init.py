@@ -7,17 +7,20 @@ from typing import Any, Dict, List, Optional
 
 import typer
 
-from sweeper.cli.commands.run import WORKLOAD
-from sweeper.cli.flags import BOARD_KEYS, with_flags
+from sweeper import durable
+from sweeper.cli.flags import BOARD_KEYS, WORKLOAD_ARGUMENT, with_flags
+from sweeper.cli.views.progress import Lines
 from sweeper.cli.views.terminal import show
 from sweeper.config.load import build_config, parse_flags
+from sweeper.config.starter import starter_config
 from sweeper.errors import InputError
+from sweeper.runner.visit import visit
 
 
 @with_flags(BOARD_KEYS)
 def init(
     flags: Dict[str, Any],
-    workload: Optional[List[str]] = WORKLOAD,
+    workload: Optional[List[str]] = WORKLOAD_ARGUMENT,
     output: Path = typer.Option(
         Path("sweeper.yaml"), "-o", "--output", metavar="FILE", help="The config to write."
     ),
@@ -26,15 +29,12 @@ def init(
 
     Example: `sweeper init --host jetson -- ./app`
     """
-    from sweeper import durable
-    from sweeper.cli.visiting import visit
-    from sweeper.config.starter import starter_config
-
     if output.exists():
         raise InputError(f"{output} exists already.", "Remove it, or name another file with -o.")
     settings = parse_flags({**flags, "workload": workload})
-    with visit(build_config(settings)) as board:
-        text = starter_config(board.identity, settings, has_systemd=board.facts["systemd"])
+    with visit(build_config(settings), Lines()) as context:
+        board = context.board
+        text = starter_config(board.identity, settings, has_systemd=board.facts.systemd)
     durable.write(output, text)
     show(f"Wrote {output} for {board.identity}.")
     show(f"{'Read' if workload else 'Put your workload in'} it, then: sweeper run -c {output}")

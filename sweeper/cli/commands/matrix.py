@@ -6,17 +6,22 @@ import io
 import sys
 from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING, List, Optional
+from typing import List, Optional
 
 import typer
 from rich.text import Text
 
 from sweeper import durable
+from sweeper.cli.views.matrix import table
 from sweeper.cli.views.terminal import stdout, tell, warn
 from sweeper.errors import InputError
-
-if TYPE_CHECKING:
-    from sweeper.matrix.grid import Matrix
+from sweeper.journal.directory import LOGS
+from sweeper.matrix.exchange import SCHEMA_FILE
+from sweeper.matrix.files import FORMS
+from sweeper.matrix.grid import Matrix
+from sweeper.matrix.inputs import read_sources
+from sweeper.matrix.known import known_sources
+from sweeper.results.discovery import sweep_directories
 
 
 class Format(str, Enum):
@@ -62,10 +67,6 @@ def matrix(
 
     Example: `sweeper matrix logs/ other-lab.json --known -o matrix.html`
     """
-    from sweeper.cli.views.matrix import table
-    from sweeper.matrix.exchange import SCHEMA_FILE
-    from sweeper.matrix.files import FORMS
-
     if schema:
         _deliver(SCHEMA_FILE.read_text(encoding="utf-8"), output)
         return
@@ -97,13 +98,7 @@ def _format_of(output: Optional[Path]) -> Format:
     return next((form for form in Format if form.value == suffix), Format.TABLE)
 
 
-def _read(paths: List[Path], known: bool) -> Matrix:
-    from sweeper.journal.directory import LOGS
-    from sweeper.matrix.grid import Matrix
-    from sweeper.matrix.inputs import read_sources
-    from sweeper.matrix.known import known_sources
-    from sweeper.results.discovery import sweep_directories
-
+def _read(paths: list[Path], known: bool) -> Matrix:
     if not paths and not known:
         if not any(sweep_directories(LOGS)):
             raise InputError(

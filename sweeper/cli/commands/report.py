@@ -7,9 +7,12 @@ from typing import Optional
 
 import typer
 
+from sweeper.analysis.trace import read_trace
 from sweeper.cli.views.memory import show_memory
 from sweeper.cli.views.terminal import show, warn
-from sweeper.results.discovery import open_sweep
+from sweeper.report.page import write_report
+from sweeper.results.dataset import write_tables
+from sweeper.results.discovery import latest_sweep, open_sweep, sweep_directories
 
 
 def report(
@@ -21,8 +24,6 @@ def report(
 
     Example: `sweeper report logs/overnight`
     """
-    from sweeper.results.discovery import latest_sweep, sweep_directories
-
     named = directory or latest_sweep()
     # A merged directory holds several sweeps. One that holds none is refused when it is opened.
     for each in list(sweep_directories(named)) or [named]:
@@ -30,15 +31,11 @@ def report(
 
 
 def _rebuild(directory: Path) -> None:
-    from sweeper.analysis.trace import read_trace
-    from sweeper.report.page import write_report
-    from sweeper.results.dataset import write_tables
-
     sweep = open_sweep(directory)
     for warning in write_tables(directory, [sweep]).warnings:
         warn(warning)
     show(f"Wrote {write_report(sweep)}")
     # Only imported logs can hold traces that were printed apart.
-    if sweep.history.imported and (trace := read_trace(sweep)).is_apart:
+    if sweep.source_files and (trace := read_trace(sweep)).is_apart:
         warn(str(trace.notes[0]))
     show_memory(sweep)

@@ -2,48 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any, Dict, List, Optional
 
 import typer
 
-from sweeper.cli.flags import with_flags
-from sweeper.cli.views.terminal import tell, warn
-from sweeper.config.load import build_config, load_settings, parse_flags
-from sweeper.config.options import OPTIONS, SAFETY, Config
-from sweeper.config.pasted import understand
-from sweeper.config.settings import overlay
+from sweeper.campaign.config import is_lab, read_lab
+from sweeper.campaign.directory import lab_to_resume
+from sweeper.campaign.dry_run import previews
+from sweeper.campaign.run import resume_lab, run_lab
+from sweeper.cli.flags import CONFIG_FILE, WORKLOAD_ARGUMENT, config_from, with_flags
+from sweeper.cli.sweeps import follow_lab, follow_sweep
+from sweeper.cli.views.dry_run import show_dry_run, show_preview
+from sweeper.cli.views.progress import Lines
+from sweeper.cli.views.terminal import tell
+from sweeper.config.load import build_config, parse_flags
+from sweeper.config.options import OPTIONS, RESUME_KEYS
 from sweeper.errors import InputError
-from sweeper.journal.records import Resumed
-
-# What may change between one run of a sweep and the next without changing what it measures.
-RESUME_KEYS = (
-    *("timeout", "budget", "min_free_memory", "min_free_disk", "control_metric"),
-    *(key for key, option in OPTIONS.items() if option.group == SAFETY),
-    *("host", "ssh_config", "sudo", "on_finish"),
-)
-CONFIG_FILE = typer.Option(
-    None, "-c", "--config", metavar="FILE", help="A YAML file with any of these keys. Flags win."
-)
-WORKLOAD = typer.Argument(
-    None, metavar="-- WORKLOAD", help="The command to profile, or a whole nvprof or ncu command."
-)
-
-
-def config_from(
-    config_file: Optional[Path], workload: Optional[List[str]], flags: Dict[str, Any]
-) -> Config:
-    settings, notes = understand(load_settings(config_file, {**flags, "workload": workload}))
-    for note in notes:
-        tell(note)
-    return build_config(settings)
+from sweeper.results.discovery import latest_sweep
+from sweeper.runner import run as runner
+from sweeper.runner.dry_run import dry_run
 
 
 @with_flags(key for key in OPTIONS if key != "workload")
 def run(
     flags: Dict[str, Any],
-    workload: Optional[List[str]] = WORKLOAD,
+    workload: Optional[List[str]] = WORKLOAD_ARGUMENT,
     config_file: Optional[Path] = CONFIG_FILE,
 ) -> None:
     """Collect a workload's metrics, and find out which of them fail, hang or freeze the board.
@@ -54,22 +39,30 @@ def run(
 
     On many boards, from a config that lists them: `sweeper run -c lab.yaml`
     """
-    from sweeper.campaign.config import is_lab
-    from sweeper.cli.sweeping import start
-    from sweeper.cli.views.dry_run import dry_run
-
     if config_file and is_lab(config_file):
-        from sweeper.cli import lab
-
-        lab.start(config_file, {**flags, "workload": workload})
+        _run_lab(config_file, {**flags, "workload": workload})
         return
     config = config_from(config_file, workload, flags)
-    if not (config.workload or config.probe or config.simulate):
+    if not config.has_workload:
         raise InputError(
             "There is no workload to profile.",
             "Give its command after `--`, as in `sweeper run -- ./app`, or use --probe.",
         )
-    (dry_run if config.dry_run else start)(config)
+    if config.dry_run:
+        show_dry_run(dry_run(config, Lines()))
+    else:
+        follow_sweep(partial(runner.run, config))
+
+
+def _run_lab(config_file: Path, flags: Dict[str, Any]) -> None:
+    config = read_lab(config_file, flags)
+    for note in config.notes:
+        tell(note)
+    if config.dry_run:
+        for preview in previews(config.lab, Lines()):
+            show_preview(preview)
+    else:
+        follow_lab(partial(run_lab, config))
 
 
 @with_flags(["out"])
@@ -78,11 +71,9 @@ def demo(flags: Dict[str, Any]) -> None:
 
     Example: `sweeper demo --out logs/demo`
     """
-    from sweeper.cli.sweeping import start
-
     tell("This TX2 is simulated, and so are its values. The sweep that drives it is real.", "bold")
     settings = {"simulate": "tx2", "metrics": ("metrics", "memory"), "strategy": "isolate"}
-    start(build_config({**settings, **parse_flags(flags)}))
+    follow_sweep(partial(runner.run, build_config({**settings, **parse_flags(flags)})))
 
 
 @with_flags(RESUME_KEYS)
@@ -96,26 +87,8 @@ def resume(
 
     Example: `sweeper resume logs/overnight --budget 2h`
     """
-    from sweeper.campaign.directory import lab_to_resume
-    from sweeper.cli.sweeping import carry_on
-    from sweeper.journal.journal import Journal
-    from sweeper.results.discovery import latest_sweep
-
-    directory = directory or latest_sweep()
-    if whole := lab_to_resume(directory):
-        from sweeper.cli import lab
-
-        lab.resume(whole, parse_flags(flags))
-        return
-    with Journal(directory) as journal:
-        history = journal.history
-        if history.imported:
-            raise InputError(
-                f"{journal.directory} was imported from logs, so there is nothing to resume.",
-                "`sweeper report` rebuilds its tables.",
-            )
-        if history.damaged_lines:
-            warn(f"Journal line {history.damaged_lines[0]} is damaged; what it held runs again.")
-        config = build_config(overlay(asdict(history.config), parse_flags(flags)))
-        journal.append(Resumed(config))
-        carry_on(journal)
+    path, settings = directory or latest_sweep(), parse_flags(flags)
+    if lab := lab_to_resume(path):
+        follow_lab(partial(resume_lab, lab, settings))
+    else:
+        follow_sweep(partial(runner.resume, path, settings))

@@ -1,68 +1,45 @@
-"""`sweeper run --dry-run`: the plan and its command lines."""
+"""A dry run's plan and command lines, as a shell script."""
 
 from __future__ import annotations
 
 import shlex
-from typing import List
 
-from sweeper.boards.board import Board
-from sweeper.cli.views.terminal import show, warn
-from sweeper.cli.visiting import visit
-from sweeper.config.options import Config
-from sweeper.data.catalogs import Listed
-from sweeper.errors import SetupError
-from sweeper.model.attempt import Purpose, Step
-from sweeper.model.setup import Tool
-from sweeper.planning.planner import preview
-from sweeper.planning.selection import default_cap, idle_exclusions
-from sweeper.profilers.registry import PROFILERS
-from sweeper.runner import protection
-from sweeper.runner.preparation import Bench, plan_for
-from sweeper.runner.tools import find_tool, query_catalog
-from sweeper.runner.workload import Placed
+from sweeper.campaign.dry_run import Preview
+from sweeper.cli.views.terminal import show
+from sweeper.model.attempt import Purpose
+from sweeper.planning.selection import default_cap
+from sweeper.runner.dry_run import ATTEMPT_FOLDER, DryRun
 from sweeper.text.words import counted
 
 
-def dry_run(config: Config) -> None:
-    with visit(config) as board:
-        tool = find_tool(board, config)
-        workload = Placed(board, config, board.login.search_paths)
-        if not (config.probe or config.copy):
-            workload.find()
-        profiler = PROFILERS[tool.name](tool, _catalog(board, config, tool))
-        bench = Bench.of(config, profiler, workload)
-        setup = bench.setup(board)
-        guarded_by = protection.foresee(board, config)
-    for warning in idle_exclusions(config, profiler):
-        warn(warning)
-    plan = plan_for(config, bench, setup)
-    steps = preview(plan)
+def show_dry_run(dry_run: DryRun) -> None:
+    history = dry_run.history
+    setup, plan = history.setup, history.plan
+    assert setup
     show(f"# Board       {setup.identity}")
-    show(f"# Profiler    {tool}" + ", as root" * board.profiles_as_root)
-    show(f"# Protection  {guarded_by}")
-    if cap := default_cap(config, setup.scope):
+    show(f"# Profiler    {setup.tool}{', as root' if dry_run.as_root else ''}")
+    show(f"# Protection  {dry_run.protection.description}")
+    if cap := default_cap(history.config, setup.scope):
         show(f"# Launches    {cap}")
-    attempts = counted(len(steps), "attempt")
+    attempts = counted(sum(each.purpose is Purpose.COLLECT for each in history.attempts), "attempt")
     show(f"# Plan        {counted(len(plan.metrics), 'metric')} in {attempts}, if nothing fails")
     for verdict, reasons in (("unavailable", plan.unavailable), ("skipped", plan.skipped)):
         for metric, reason in reasons.items():
             show(f"# {verdict}: {metric}: {reason}")
-    show("# ATTEMPT stands for the temporary folder that each attempt gets.")
-    show(f"cd {shlex.quote(workload.cwd)}")
-    trace = [Step(Purpose.TRACE)] if config.trace and profiler.can_trace else []
-    for step in [Step(Purpose.TIMING), bench.control(), *trace, *steps]:
-        remark = "" if step.purpose is Purpose.COLLECT else f"  # {step.purpose.value}"
-        show(shlex.join(bench.command(step, "ATTEMPT")) + remark)
+    show(f"# {ATTEMPT_FOLDER} stands for the temporary folder that each attempt gets.")
+    show(f"cd {shlex.quote(setup.workload.cwd)}")
+    for attempt in history.attempts:
+        remark = "" if attempt.purpose is Purpose.COLLECT else f"  # {attempt.purpose.value}"
+        show(shlex.join(attempt.command) + remark)
 
 
-def _catalog(board: Board, config: Config, tool: Tool) -> List[Listed]:
-    """Named metrics can be planned even where the board gives no catalog."""
-    try:
-        return query_catalog(board, tool)
-    except SetupError as error:
-        presets = PROFILERS[tool.name](tool).presets()
-        named = [name for name in config.metrics if name not in presets and "*" not in name]
-        if not named:
-            raise
-        warn(f"{error.cause}\nA real run would stop here. The metrics' names are not checked.")
-        return [Listed(name) for name in (*PROFILERS[tool.name].harmless_metrics, *named)]
+def show_preview(preview: Preview) -> None:
+    show(f"### {preview.member.name}: {preview.task.workload}", "bold")
+    if preview.task.shares:
+        show("# Shared      with boards of its kind and release; together they run this plan once")
+    if preview.dry_run:
+        show_dry_run(preview.dry_run)
+    else:
+        show(f"# Place       {' or '.join(preview.places)}")
+        show("# A dry run reserves no place, so it cannot ask this board for its metrics.")
+    show()

@@ -9,40 +9,61 @@ from __future__ import annotations
 import queue
 import sys
 from concurrent.futures import Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Callable, Iterator, List, Optional, Tuple
+from typing import Callable, Optional, Tuple
 
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
-from sweeper.campaign.description import Lab, Member
-from sweeper.campaign.directory import Part
-from sweeper.campaign.worker import BoardObserver, state_after
-from sweeper.cli.views.progress import Lines, title
-from sweeper.cli.views.terminal import plain, stderr
+from sweeper.campaign.description import Member
+from sweeper.campaign.directory import LabDirectory, LabSweep
+from sweeper.campaign.status import status_of_open_lab
+from sweeper.campaign.worker import BoardObserver
+from sweeper.cli.views.lab_summary import show_lab_summary
+from sweeper.cli.views.progress import Lines
+from sweeper.cli.views.summary import title
+from sweeper.cli.views.terminal import is_live, mark_of, plain, shown, stderr, tell, warn
+from sweeper.errors import SweeperError
 from sweeper.journal.history import History
 from sweeper.model.attempt import Attempt, Outcome
 from sweeper.pace import Interrupted, Pace
+from sweeper.results.dataset import Tables
+from sweeper.results.sweep import Sweep
+from sweeper.runner.ending import state_after
 from sweeper.text.words import counted
 
 
-class Display:
-    def __init__(self, lab: Lab, pace: Pace) -> None:
+class LabDisplay:
+    def __init__(self, pace: Pace) -> None:
         self._pace = pace
         self._console = stderr()
-        self._rows: List[Row] = []
+        self._rows: list[BoardRow] = []
         self._errands: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._width = max(len(member.name) for member in lab.members)
-        self.has_rows = sys.stderr.isatty() and not self._console.is_dumb_terminal
+        self._width = 0
+        self.has_rows = is_live()
         self._live = Live(
             console=self._console, get_renderable=self._table, refresh_per_second=2, transient=True
         )
 
+    def warn(self, text: str) -> None:
+        self.close()
+        warn(text)
+
+    def begun(self, directory: LabDirectory) -> None:
+        members = directory.lab.members
+        self._width = max(len(member.name) for member in members)
+        sweeps, boards = counted(len(directory.parts), "sweep"), counted(len(members), "board")
+        tell(f"{sweeps} on {boards}, in {shown(directory.path)}")
+
+    def finished(self, directory: LabDirectory, tables: Tables) -> None:
+        self.close()
+        show_lab_summary(status_of_open_lab(directory), tables)
+
     def observer_for(self, member: Member) -> BoardObserver:
-        self._rows.append(Row(member.name, self))
+        self._rows.append(BoardRow(member.name, self))
         return self._rows[-1]
 
     def serve(self) -> None:
@@ -100,10 +121,10 @@ class Display:
         return table
 
 
-class Row(BoardObserver, Lines):
+class BoardRow(BoardObserver, Lines):
     """One board. With rows, only what went wrong is printed above them."""
 
-    def __init__(self, name: str, display: Display) -> None:
+    def __init__(self, name: str, display: LabDisplay) -> None:
         super().__init__()
         self.name, self.workload, self.activity = name, "", "connecting"
         self.progress, self.resets = (0, 0), 0
@@ -112,14 +133,14 @@ class Row(BoardObserver, Lines):
         self._password: Optional[str] = None  # In memory only, for the workloads that follow.
         self._has_answered = False
 
-    def begins(self, part: Part) -> None:
+    def begins(self, part: LabSweep) -> None:
         self.workload, self._history = part.task.workload, part.history
         self.activity, self.progress, self._has_answered = "connecting", (0, 0), False
 
     def ready(self, history: History, directory: Path) -> None:
         assert history.setup
         setup = history.setup
-        self._mark = " (simulated)" * setup.identity.simulated
+        self._mark = mark_of(setup.identity)
         self.note(f"{setup.workload.label} under {setup.tool} on {setup.identity}")
         self.note(f"Protection: {history.protection.description}")
 
@@ -138,12 +159,17 @@ class Row(BoardObserver, Lines):
         if attempt.outcome is not Outcome.OK or not self._display.has_rows:
             super().ended(attempt)
 
-    def ends(self, part: Part) -> None:
-        self.activity = state_after(part.ending).value
-        if not part.ending:
+    def finished(self, sweep: Sweep, tables: Tables) -> None:
+        """The lab's own summary covers it."""
+
+    def ends(self, part: LabSweep) -> None:
+        self.activity = state_after(part.error).value
+        if not part.error:
             self.progress = (len(part.history.plan.metrics),) * 2
-        cause = getattr(part.ending, "cause", "")
-        self._print(f"{part.task.workload}: {self.activity}. {cause}".strip(), "red" * bool(cause))
+        cause = part.error.cause if isinstance(part.error, SweeperError) else ""
+        self._print(
+            f"{part.task.workload}: {self.activity}. {cause}".strip(), "red" if cause else ""
+        )
 
     def ask_password(self, prompt: str) -> Optional[str]:
         """A sweep that asks twice has found the first answer wrong."""
@@ -155,12 +181,3 @@ class Row(BoardObserver, Lines):
 
     def _print(self, text: str, style: str = "") -> None:
         self._display.print(self.name, text, style)
-
-
-@contextmanager
-def showing(lab: Lab, pace: Pace) -> Iterator[Display]:
-    display = Display(lab, pace)
-    try:
-        yield display
-    finally:
-        display.close()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Iterator, List, Optional, Sequence
+from typing import Iterator, Optional, Sequence
 
 from rich.text import Text
 
@@ -51,9 +51,9 @@ def table(matrix: Matrix, every_row: bool, width: Optional[int]) -> Iterator[Tex
     yield from _footer(shown, len(matrix.rows) - len(shown.rows))
 
 
-def _bands(widths: Sequence[int], width: Optional[int]) -> List[List[int]]:
+def _bands(widths: Sequence[int], width: Optional[int]) -> list[list[int]]:
     """The numbers of the columns, in as many tables as it takes to fit the terminal."""
-    bands: List[List[int]] = [[]]
+    bands: list[list[int]] = [[]]
     for number in range(1, len(widths)):
         cells = sum(widths[each] + _GAP for each in (*bands[-1], number))
         if width and bands[-1] and min(widths[0], _NARROWEST_NAME) + cells > width:

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import re
 import textwrap
-from typing import TYPE_CHECKING
 
 from rich.table import Table
 
-from sweeper.cli.views.terminal import plain, show, show_table, stdout
+from sweeper.analysis.display import clipped
+from sweeper.analysis.memory import Figure, Traffic, memory_traffic
+from sweeper.cli.views.terminal import mark_of, plain, show, show_table, stdout
+from sweeper.results.sweep import Sweep
 from sweeper.text.words import counted
-
-if TYPE_CHECKING:
-    from sweeper.analysis.memory import Figure, Traffic
-    from sweeper.results.sweep import Sweep
 
 _FLOW = ("dram_to_l2", "l2_to_l1", "l1_to_kernel", "l2_miss_rate")
 _IF_KNOWN = ("global_loads", "l2_reads", "l2_writes", "l2_hit_rate", "l1_hit_rate")
@@ -26,15 +24,13 @@ _HALVES = re.compile(r"\(l2_subp0_(\w+) \+ l2_subp1_\1\)")
 
 def show_memory(sweep: Sweep) -> None:
     """Print nothing for a sweep that has no memory figures."""
-    from sweeper.analysis.memory import memory_traffic
-
     traffic = memory_traffic(sweep)
     if traffic is None:
         return
     count = len(traffic.by_kernel)
     title = f"Memory traffic of {counted(count, 'kernel')}" if traffic.is_gpu else "CPU caches"
     show()
-    show(title + " (simulated)" * sweep.setup.identity.simulated, "bold")
+    show(title + mark_of(sweep.setup.identity), "bold")
     for key, figure in traffic.total.items():
         is_wanted = key in _IF_KNOWN or not traffic.is_gpu
         if key in _FLOW or (is_wanted and figure.text):
@@ -59,8 +55,6 @@ def _show_figure(figure: Figure) -> None:
 
 
 def _kernels(traffic: Traffic) -> Table:
-    from sweeper.analysis.display import clipped
-
     table = Table(box=None, padding=(0, 0, 0, 2))
     table.add_column("Kernel", no_wrap=True, max_width=max(stdout().width - 56, 12))
     for key in _FLOW:

@@ -15,30 +15,18 @@ from typing import Iterator, Optional, Tuple
 from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Column
 
-from sweeper.cli.views.terminal import plain, stderr
+from sweeper.cli.views.summary import show_summary, title
+from sweeper.cli.views.terminal import is_live, mark_of, plain, shown, stderr
 from sweeper.journal.history import History
-from sweeper.model.attempt import Attempt, Outcome, Purpose
+from sweeper.model.attempt import Attempt, Outcome
 from sweeper.pace import Interrupted
 from sweeper.planning.selection import default_cap
+from sweeper.results.dataset import Tables
+from sweeper.results.sweep import Sweep
 from sweeper.runner.observer import Observer
 from sweeper.text.words import counted, format_duration
 
 _STYLES = {Outcome.FREEZE: "bold red", Outcome.ERROR: "red", Outcome.TIMEOUT: "red"}
-_PURPOSES = {
-    Purpose.TIMING: "control without metrics",
-    Purpose.CONTROL: "control with {}",
-    Purpose.TRACE: "trace",
-    Purpose.COLLECT: "{}",
-    Purpose.COMBINATION: "combination {}",
-    Purpose.NARROW: "{} ({why})",
-    Purpose.NATIVE: "native report of {}",
-}
-
-
-def title(attempt: Attempt) -> str:
-    first, more = attempt.metrics[:2], len(attempt.metrics) - 2
-    names = ", ".join(first) + (f" and {more} more" if more > 0 else "")
-    return _PURPOSES[attempt.purpose].format(names, why=attempt.step.why)
 
 
 class Lines(Observer):
@@ -51,7 +39,7 @@ class Lines(Observer):
         assert history.setup
         setup, plan, config = history.setup, history.plan, history.config
         self._total = len(plan.metrics)
-        self._mark = " (simulated)" * setup.identity.simulated
+        self._mark = mark_of(setup.identity)
         what = history.job.get("kind") or f"{counted(self._total, 'metric')}, {plan.strategy}"
         self.note(f"Board       {setup.identity}")
         self.note(f"Workload    {setup.workload.label}")
@@ -86,6 +74,14 @@ class Lines(Observer):
         said = attempt.reason or format_duration(attempt.duration_s)
         line = f"{attempt.number:>4}  {title(attempt)}: {outcome}{self._mark}, {said}"
         self._print(line, _STYLES.get(attempt.outcome, ""))
+
+    def finished(self, sweep: Sweep, tables: Tables) -> None:
+        self.close()
+        with suppress(OSError):
+            show_summary(sweep, tables)
+
+    def close(self) -> None:
+        """Take away what is being redrawn."""
 
     def ask_password(self, prompt: str) -> Optional[str]:
         if helper := os.environ.get("SUDO_ASKPASS"):
@@ -160,23 +156,8 @@ class Bar(Lines):
             self._progress.console.print(plain(text, style), soft_wrap=True)
 
 
-@contextmanager
-def watching() -> Iterator[Observer]:
-    if not sys.stderr.isatty() or stderr().is_dumb_terminal:
-        yield Lines()
-        return
-    bar = Bar()
-    try:
-        yield bar
-    finally:
-        bar.close()
-
-
-def shown(path: Path) -> str:
-    """A path as short as it can be from here."""
-    with suppress(ValueError, OSError):
-        return str(path.absolute().relative_to(Path.cwd()))
-    return str(path)
+def progress_display() -> Lines:
+    return Bar() if is_live() else Lines()
 
 
 @contextmanager

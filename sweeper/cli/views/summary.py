@@ -2,40 +2,96 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import shlex
 from itertools import groupby
-from typing import Dict, Mapping
+from pathlib import Path
 
 from rich.table import Table
 from rich.text import Text
 
-from sweeper.cli.views.terminal import VERDICT_STYLES, plain, show, show_table, stdout
-from sweeper.journal.history import History
-from sweeper.model.verdict import Finding, Verdict, worst_first
+from sweeper.cli.views.memory import show_memory
+from sweeper.cli.views.terminal import VERDICT_STYLES, plain, show, show_table, shown, stdout
+from sweeper.journal.records import State
+from sweeper.model.attempt import Attempt, Purpose
+from sweeper.model.verdict import Verdict, worst_first
 from sweeper.planning.combinations import combinations
+from sweeper.results.dataset import Tables
+from sweeper.results.status import RUNNING, status_of, tally
+from sweeper.results.sweep import Sweep
+from sweeper.text.words import counted, some_of
 
 _ROWS_FOR_A_VERDICT = 12
 _WITHOUT_ROWS = (Verdict.OK, Verdict.PENDING)
+_PURPOSES = {
+    Purpose.TIMING: "control without metrics",
+    Purpose.CONTROL: "control with {}",
+    Purpose.TRACE: "trace",
+    Purpose.COLLECT: "{}",
+    Purpose.COMBINATION: "combination {}",
+    Purpose.NARROW: "{} ({why})",
+    Purpose.NATIVE: "native report of {}",
+}
 
 
-def counts(findings: Mapping[str, Finding]) -> Dict[str, int]:
-    tally = Counter(finding.verdict for finding in findings.values())
-    return {verdict.value: tally[verdict] for verdict in Verdict}
+def title(attempt: Attempt) -> str:
+    return _PURPOSES[attempt.purpose].format(some_of(attempt.metrics, 2), why=attempt.step.why)
 
 
-def in_words(findings: Mapping[str, Finding]) -> str:
-    parts = [f"{count:,} {name}" for name, count in counts(findings).items() if count]
-    return ", ".join(parts) or "no metrics"
+def show_summary(sweep: Sweep, tables: Tables) -> None:
+    """At the end of a run."""
+    history, directory = sweep.history, sweep.directory
+    kind = "Simulated sweep" if sweep.setup.identity.simulated else "Sweep"
+    state = history.stop.state.value if history.stop else "stopped"
+    show()
+    show_headline(f"{kind} {state}", tables.values, len(history.by_number), len(history.resets))
+    _show_verdicts(sweep)
+    show_memory(sweep)
+    show_files(Values=directory.dataset, Verdicts=directory.verdicts, Report=directory.report)
+    frozen = [each.metric for each in sweep.findings.values() if each.verdict is Verdict.FREEZE]
+    if frozen and not history.job:
+        command = ["sweeper", "repro", shown(directory.path), "--metric", frozen[0]]
+        show(f"\nTo report a freeze: {shlex.join(command)} --minimize -o freeze-report")
 
 
-def show_verdicts(history: History, findings: Mapping[str, Finding]) -> None:
-    tally = [
-        (f"{n:,} {name}", VERDICT_STYLES[Verdict(name)])
-        for name, n in counts(findings).items()
-        if n
+def show_status(sweep: Sweep) -> None:
+    status, history = status_of(sweep), sweep.history
+    reason = f" ({status.reason.rstrip('.')})" if status.reason else ""
+    show(f"{sweep.directory}: {status.state}{reason}", "bold")
+    if setup := history.setup:
+        show(f"{setup.workload.label} under {setup.tool} on {setup.identity}")
+    line = f"{counted(status.attempts, 'attempt')}, {counted(status.resets, 'reset')}"
+    if running := history.open_attempt:
+        line += f"; {'now' if status.state == RUNNING else 'cut off during'}: {title(running)}"
+    show(line)
+    _show_verdicts(sweep)
+    show_how_to_go_on(status.state, sweep.directory.path)
+
+
+def show_headline(what: str, values: int, attempts: int, resets: int) -> None:
+    totals = f"{counted(values, 'value')} from {counted(attempts, 'attempt')}"
+    show(f"{what}: {totals}, with {counted(resets, 'reset')}", "bold")
+
+
+def show_files(**paths: Path) -> None:
+    show()
+    for label, path in paths.items():
+        show(f"{label:<10}{shown(path)}")
+
+
+def show_how_to_go_on(state: str, path: Path) -> None:
+    if state not in (RUNNING, State.FINISHED):
+        show(f"\nTo go on: sweeper resume {shlex.quote(str(path))}")
+
+
+def _show_verdicts(sweep: Sweep) -> None:
+    history, findings = sweep.history, sweep.findings
+    counts = [
+        (f"{count:,} {name}", VERDICT_STYLES[Verdict(name)])
+        for name, count in tally(findings).items()
+        if count
     ]
-    if tally:
-        stdout().print(Text("   ").join(Text(*each) for each in tally))
+    if counts:
+        stdout().print(Text("   ").join(Text(*each) for each in counts))
     table = Table.grid(padding=(0, 2))
     for no_wrap in (True, False, False):
         table.add_column(no_wrap=no_wrap, overflow="fold")

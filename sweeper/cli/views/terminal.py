@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import io
+import json
 import re
 import sys
+from contextlib import suppress
+from pathlib import Path
 from typing import IO
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from sweeper.model.identity import Identity
 from sweeper.model.verdict import Verdict
 
 VERDICT_STYLES = {
@@ -52,6 +56,10 @@ def show(text: str = "", style: str = "") -> None:
     stdout().print(plain(text, style), soft_wrap=True)
 
 
+def show_json(document: object) -> None:
+    print(json.dumps(document, indent=2))
+
+
 def show_table(table: Table) -> None:
     """Print a table whose lines end where their text does."""
     console = stdout()
@@ -73,3 +81,20 @@ def warn(text: str) -> None:
 def _console(stream: IO[str]) -> Console:
     width = None if stream.isatty() else _PIPE_WIDTH
     return Console(file=stream, width=width, markup=False, highlight=False, emoji=False)
+
+
+def shown(path: Path) -> str:
+    """A path as short as it can be from here."""
+    with suppress(ValueError, OSError):
+        return str(path.absolute().relative_to(Path.cwd()))
+    return str(path)
+
+
+def is_live() -> bool:
+    """Whether messages go to a terminal that can redraw its lines."""
+    return sys.stderr.isatty() and not stderr().is_dumb_terminal
+
+
+def mark_of(identity: Identity) -> str:
+    """What follows each result of a board that is not real."""
+    return " (simulated)" if identity.simulated else ""

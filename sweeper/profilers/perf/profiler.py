@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from typing import Any, Iterable, Iterator, Mapping, Sequence
+from typing import Iterable, Iterator, Sequence
 
 from sweeper.data.catalogs import Listed
 from sweeper.errors import InputError
+from sweeper.model.facts import Facts
 from sweeper.model.setup import Scope
 from sweeper.profilers.base import LOG_NAME, Collected, Preset, Profiler, Request
 from sweeper.profilers.perf import log, presets
@@ -43,8 +44,8 @@ class Perf(Profiler):
         return super().recognises(replace(reading, diagnoses=others))
 
     @classmethod
-    def needs_root(cls, facts: Mapping[str, Any]) -> bool:
-        return int(facts["perf_paranoia"] or 0) > 2
+    def needs_root(cls, facts: Facts) -> bool:
+        return int(facts.perf_paranoia or 0) > 2
 
     def command(self, request: Request) -> list[str]:
         scope = request.scope

@@ -3,9 +3,10 @@ import sys
 
 import pytest
 
-from sweeper.boards.identify import identify
+from sweeper.agent.system import System
 from sweeper.boards.simulated.files import build, install, reset
 from sweeper.boards.simulated.nvprof import BOOT_ID, RESET_REASON, TEMPERATURE
+from tests.boards.test_system import identity_of
 
 
 @pytest.mark.parametrize(
@@ -14,16 +15,8 @@ from sweeper.boards.simulated.nvprof import BOOT_ID, RESET_REASON, TEMPERATURE
 )
 def test_it_is_known_by_its_files(simulate, name, l4t, cuda):
     board = simulate(board=name, l4t=l4t)
-    unused = ("device_tree_source", "l4t_package", "kernel", "hostname", "user", "home")
-    facts = {
-        **dict.fromkeys(unused, ""),
-        "compatible": board.read("proc/device-tree/compatible"),
-        "serial": board.read("proc/device-tree/serial-number"),
-        "tegra_release": board.read("etc/nv_tegra_release"),
-        "cuda": board.read("usr/local/cuda/version.txt"),
-    }
-    identity = identify(facts, simulated=True)
-    assert (identity.board, identity.l4t, identity.cuda) == (f"simulated-{name}", l4t, cuda)
+    identity = identity_of(System(str(board.root)))
+    assert (identity.board, identity.l4t, identity.cuda) == (name, l4t, cuda)
     assert board.profiler.version_in(board.plain("--version").stdout) == f"{cuda}.0"
 
 

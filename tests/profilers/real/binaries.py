@@ -55,9 +55,10 @@ def installed(kind, path, folder):
 
 
 def answer_to(profiler, command, folder, workload=("true",), **variables):
-    ended = run(command, folder, **variables)
-    if ended.returncode == 128 + signal.SIGSEGV:  # ncu 2025 does that now and then, by itself.
+    for _ in range(4):
         ended = run(command, folder, **variables)
+        if ended.returncode != 128 + signal.SIGSEGV:  # ncu 2025 does that now and then, by itself.
+            break
     lines = (ended.stdout + ended.stderr).splitlines()
     logs = [split_log(path.read_text()) for path in folder.rglob(LOG_PATTERN)]
     readings = [reading for log in logs for reading in profiler.read(log)]

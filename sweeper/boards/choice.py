@@ -1,0 +1,21 @@
+"""Choose the kind of board that a config asks for."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from sweeper.boards.board import AskPassword, Board
+from sweeper.boards.real import LocalBoard, SshBoard
+from sweeper.boards.simulated.board import SimulatedBoard
+from sweeper.boards.simulated.scenario import load_scenario
+from sweeper.config.options import Config
+from sweeper.pace import Pace
+
+
+def board_for(config: Config, simulated_root: Path, pace: Pace, ask_password: AskPassword) -> Board:
+    """It is not yet connected."""
+    if config.simulate:
+        return SimulatedBoard(load_scenario(config.simulate), simulated_root, pace)
+    if config.host:
+        return SshBoard(config.host, config.ssh_config, pace, ask_password)
+    return LocalBoard(pace, ask_password)

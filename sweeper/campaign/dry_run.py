@@ -1,0 +1,42 @@
+"""What each of a lab's sweeps would do."""
+
+from __future__ import annotations
+
+from typing import Iterator, NamedTuple, Sequence
+
+from sweeper.campaign.description import Lab, Member, Task
+from sweeper.campaign.labgrid import Client, find_client
+from sweeper.campaign.run import gravest
+from sweeper.errors import SweeperError
+from sweeper.runner.dry_run import DryRun, dry_run
+from sweeper.runner.observer import Observer
+from sweeper.text.words import counted
+
+
+class Preview(NamedTuple):
+    member: Member
+    task: Task
+    dry_run: DryRun | None = None  # None for a labgrid place, which a dry run does not reserve.
+    places: Sequence[str] = ()  # Those that fit.
+
+
+def previews(lab: Lab, observer: Observer) -> Iterator[Preview]:
+    """A board that fails is passed over, and makes this raise at its end."""
+    if any(member.place for member in lab.members):
+        find_client()
+    errors = []
+    for member in lab.members:
+        try:
+            for task in member.tasks:
+                yield _preview(member, task, observer)
+        except SweeperError as error:
+            observer.warn(f"{member.name}: {error.cause}")
+            errors.append(error)
+    if errors:
+        raise gravest(errors, f"No plan could be made for {counted(len(errors), 'board')}.")
+
+
+def _preview(member: Member, task: Task, observer: Observer) -> Preview:
+    if place := member.place:
+        return Preview(member, task, places=Client(place.coordinator).places_for(place))
+    return Preview(member, task, dry_run(task.config, observer))

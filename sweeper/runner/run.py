@@ -1,0 +1,169 @@
+"""The life cycle of every sweep, alone or in a lab: attempts, the stop, the tables, the hook."""
+
+from __future__ import annotations
+
+import shutil
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Mapping
+
+from sweeper.boards.link import AgentFault
+from sweeper.config.load import changed
+from sweeper.config.options import Config
+from sweeper.errors import StoppedEarly, SweeperError
+from sweeper.journal.directory import SweepDirectory, new_directory
+from sweeper.journal.journal import Journal
+from sweeper.journal.records import JobBegun, Resumed, State, Stop
+from sweeper.pace import Interrupted, Pace
+from sweeper.planning.schedule import MakeSource, is_done, planner
+from sweeper.report.page import write_report
+from sweeper.results.dataset import Tables, write_tables
+from sweeper.results.discovery import open_sweep
+from sweeper.results.status import in_words, tally
+from sweeper.results.sweep import Sweep
+from sweeper.runner import recovery
+from sweeper.runner.context import Context
+from sweeper.runner.debug_log import debug_log
+from sweeper.runner.ending import (
+    after_failed_save,
+    call_hook,
+    cause_of,
+    record_stop,
+    with_full_disk_named,
+)
+from sweeper.runner.jobs.job import Job
+from sweeper.runner.jobs.stored import job_in
+from sweeper.runner.observer import Observer
+from sweeper.runner.runner import Runner
+
+_EXPECTED = (Interrupted, SweeperError, OSError)
+
+
+@dataclass(frozen=True)
+class RunResult:
+    sweep: Sweep
+    error: Exception | None = None  # What cut it short.
+    tables: Tables | None = None  # None if they were not written.
+    job_result: object = None  # What its job found, be that only a part.
+
+
+def run(config: Config, observer: Observer, pace: Pace, job: Job | None = None) -> RunResult:
+    """Begin a sweep, which is a resume from an empty journal."""
+    path = Path(config.out) if config.out else new_directory(bool(config.simulate))
+    was_there = path.exists()
+    with Journal.create(path, config) as journal:
+        if job:
+            journal.append(JobBegun(job.to_json()))
+        result = carry_on(journal, observer, pace)
+        if journal.history.never_began:
+            _clear_away(journal.directory, was_there, result.error)
+    return result
+
+
+def resume(
+    path: Path, settings: Mapping[str, Any], observer: Observer, pace: Pace, job: Job | None = None
+) -> RunResult:
+    """Go on with a sweep, or begin a job in it. The settings stay in force from now on."""
+    with Journal(path) as journal:
+        history = journal.history
+        open_sweep(journal.directory.path, history).require_board()
+        reopen(journal, changed(history.config, settings), observer)
+        if job and job != job_in(history):  # The same command after a reset renews no limit.
+            journal.append(JobBegun(job.to_json()))
+        return carry_on(journal, observer, pace)
+
+
+def reopen(journal: Journal, config: Config, observer: Observer) -> None:
+    if lines := journal.history.damaged_lines:
+        observer.warn(f"Journal line {lines[0]} is damaged; what it held runs again.")
+    journal.append(Resumed(config))
+
+
+def carry_on(
+    journal: Journal, observer: Observer, pace: Pace, make_source: MakeSource = planner
+) -> RunResult:
+    """Take an open journal from wherever it stands to its end. A job goes before the plan."""
+    history, job = journal.history, job_in(journal.history)
+    with debug_log(journal.directory):
+        with ExitStack() as board:
+            error = _make_attempts(
+                journal, observer, pace, job.steps if job else make_source, board
+            )
+            if error:
+                board.close()
+            elif job and job.interrupts_a_sweep and not is_done(history, planner):
+                journal.append(Stop(State.STOPPED, "Some metrics are still pending."))
+            # Until a finished sweep has its tables, its boot unit can make good a reset.
+            result = save(journal, observer, error)
+        if history.never_began:
+            return result
+        _announce(result, observer, with_summary=not (job and job.interrupts_a_sweep))
+        if job and (error is None or isinstance(error, StoppedEarly)):
+            return replace(result, job_result=job.finish(result.sweep))
+        return result
+
+
+def save(journal: Journal, observer: Observer, error: Exception | None) -> RunResult:
+    """Write the tables and the report, as the journal stands."""
+    path = journal.directory.path
+    sweep = Sweep(path, journal.history)
+    if journal.history.never_began:
+        return RunResult(sweep, error)
+    try:
+        tables = write_tables(path, [sweep])
+        write_report(sweep)
+    except OSError as failure:
+        return RunResult(sweep, after_failed_save(failure, error, path, observer.warn))
+    return RunResult(sweep, error, tables)
+
+
+def _make_attempts(
+    journal: Journal, observer: Observer, pace: Pace, make_source: MakeSource, board: ExitStack
+) -> Exception | None:
+    """Record how they ended, and give what cut them short. Closing `board` leaves the board."""
+    history, config = journal.history, journal.history.config
+    if config.budget is not None:
+        pace.deadline = pace.now() + config.budget - history.spent_s
+    runner = None
+    try:
+        recovery.void_lost_logs(journal)
+        if not is_done(history, make_source):
+            runner = Runner(Context.of(journal, observer, pace))
+            board.callback(runner.leave)
+            runner.run(make_source)
+        record_stop(journal, None)
+    except _EXPECTED as caught:
+        error = with_full_disk_named(caught, journal.directory.path)
+        with suppress(OSError):  # The journal then reads as if the sweep had been killed.
+            if runner:
+                runner.close_open_attempt(cause_of(error))
+            record_stop(journal, error)
+        return error
+    return None
+
+
+def _announce(result: RunResult, observer: Observer, with_summary: bool) -> None:
+    sweep, history = result.sweep, result.sweep.history
+    try:
+        if result.tables:
+            for warning in result.tables.warnings:
+                observer.warn(warning)
+            if with_summary and history.by_number:
+                observer.finished(sweep, result.tables)
+    finally:  # A terminal that has gone is when the hook is needed most.
+        if history.stop and history.config.on_finish:
+            summary = f"{sweep.setup.identity.board}: {in_words(tally(sweep.findings))}"
+            path, state = sweep.directory.path, history.stop.state
+            call_hook(history.config.on_finish, path, state, summary, observer.warn)
+
+
+def _clear_away(directory: SweepDirectory, was_there: bool, error: Exception | None) -> None:
+    """So that the same command works once its fault is mended."""
+    with suppress(OSError):
+        shutil.rmtree(directory.simulated_board, ignore_errors=True)
+        directory.journal.unlink()
+        if not isinstance(error, AgentFault):
+            directory.debug_log.unlink(missing_ok=True)
+        if not was_there:
+            directory.path.rmdir()
