@@ -29,7 +29,8 @@ def on_board(sweep: Sweep, command: str) -> str:
         return command
     needs_root = config.sudo == "auto" and setup.identity.is_jetson and sweep.profiler.uses_gpu
     words = ["cd", shlex.quote(setup.workload.cwd), "&&"] if setup.workload.cwd else []
-    words += ["sudo"] * (needs_root or config.sudo == "on")
+    if needs_root or config.sudo == "on":
+        words.append("sudo")
     if config.env:
         words += ["env", *_assignments(config.env)]
     return " ".join([*words, command, *(["<", shlex.quote(config.stdin)] if config.stdin else [])])

@@ -33,7 +33,8 @@ def measures(sweep: Sweep, attempts: Iterable[Attempt] | None = None) -> Iterato
     """In the order of the attempts, with one attempt's values in memory at a time."""
     other_clocks = under_other_clocks(sweep.history.attempts)
     for attempt in sweep.history.attempts if attempts is None else attempts:
-        yield from _of_attempt(sweep, attempt, "other_clocks" * (attempt.number in other_clocks))
+        flag = "other_clocks" if attempt.number in other_clocks else ""
+        yield from _of_attempt(sweep, attempt, flag)
 
 
 def _of_attempt(sweep: Sweep, attempt: Attempt, shared_flag: str) -> Iterator[Measure]:

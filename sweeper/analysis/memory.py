@@ -193,7 +193,8 @@ def _total(kernels: Sequence[tuple[Figure, float]]) -> Figure:
         if not all(weights):
             is_timed = all(gpu_s for _, gpu_s in known)
             weights = [gpu_s if is_timed else 1 for _, gpu_s in known]
-            doubts.append(f"The mean over kernels{', weighted by GPU time' * is_timed}.")
+            weighting = ", weighted by GPU time" if is_timed else ""
+            doubts.append(f"The mean over kernels{weighting}.")
             standing = Standing.ESTIMATED
         value = sum(rate * weight for rate, weight in zip(values, weights)) / sum(weights)
     if len(known) < len(kernels):

@@ -38,10 +38,10 @@ class SharedList:
     def portion(self, boards: int) -> list[str]:
         """The safest free metrics. Portions shrink, so that the boards end at about one time."""
         hazards = set(self.plan.hazards)
-        for standing, metrics in self._lanes.items():
+        for policy, metrics in self._lanes.items():
             if free := [metric for metric in metrics if metric in self.free]:
                 size = math.ceil(len(free) / (2 * boards))
-                if standing.batches:
+                if policy.batches:
                     size = max(size, _SMALLEST_BATCH)
                 elif not hazards.isdisjoint(free):
                     size = 1  # A board that is being reset should keep nothing waiting.

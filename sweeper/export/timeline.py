@@ -44,13 +44,16 @@ def write_timeline(sweep: Sweep, path: Path) -> list[str]:
         "aligned": trace.has_both,
         "notes": notes,
     }
-    remarks = ["simulated"] * identity.simulated + ["not aligned: its own zero"] * trace.is_apart
+    remarks = ["simulated"] if identity.simulated else []
+    if trace.is_apart:
+        remarks.append("not aligned: its own zero")
+    has_processes = len(trace.recordings) > 1 and not trace.is_apart
     timeline = _Timeline()
     with durable.replacing(path) as file:
         file.write(f'{{"displayTimeUnit":"ns","otherData":{json.dumps(about)},"traceEvents":[')
         separator = "\n"
         for number, recording in enumerate(trace.recordings, 1):
-            process = [f"process {number}"] * (len(trace.recordings) > 1 and not trace.is_apart)
+            process = [f"process {number}"] if has_processes else []
             for event in timeline.events(recording, process + remarks):
                 file.write(separator + json.dumps(event, separators=(",", ":")))
                 separator = ",\n"

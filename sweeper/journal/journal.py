@@ -158,7 +158,7 @@ def _replay(path: Path) -> tuple[History, int, int]:
 def _apply(history: History, path: Path, line: bytes) -> int:
     """Fold one line into the history, and give its sequence number."""
     fields = stored.parse(line)
-    header = stored.restore(records.Header, fields)
+    header = stored.restore(records.LineHead, fields)
     kind = records.KINDS.get(header.type)  # A later release may add kinds.
     if kind is Created:
         stored.check_format(path, fields, FORMAT)

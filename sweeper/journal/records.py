@@ -27,7 +27,7 @@ class ResetBy(str, Enum):
 
 
 @dataclass(frozen=True)
-class Header:
+class LineHead:
     """What every line has, besides the fields of its record."""
 
     seq: int

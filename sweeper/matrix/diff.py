@@ -13,7 +13,7 @@ from sweeper.model.verdict import Verdict
 from sweeper.profilers.registry import PROFILERS
 
 
-class Kind(str, Enum):
+class ChangeKind(str, Enum):
     BROKE = "broke"
     REMOVED = "removed"
     CHANGED = "changed"  # It fails, and failed before in another way.
@@ -24,17 +24,17 @@ class Kind(str, Enum):
 
 class Change(NamedTuple):
     metric: str
-    kind: Kind
+    kind: ChangeKind
     old: Cell
     new: Cell
 
     @property
     def is_regression(self) -> bool:
-        return self.old.status == Verdict.OK and self.kind in (Kind.BROKE, Kind.REMOVED)
+        return self.old.status == Verdict.OK and self.kind in (ChangeKind.BROKE, ChangeKind.REMOVED)
 
     @property
     def why(self) -> str:
-        if self.kind is Kind.REMOVED and not self.new.lacking:
+        if self.kind is ChangeKind.REMOVED and not self.new.lacking:
             return "NEW has no result for it, and no catalog that lists it"
         return "; ".join(filter(None, (self.new.reason, *self.new.caveats)))
 
@@ -60,7 +60,7 @@ class Diff(NamedTuple):
     def unconfirmed(self) -> int:
         """How many metrics were ok and have not been tried again."""
         return sum(
-            change.kind is Kind.NOT_RETESTED and change.old.status == Verdict.OK
+            change.kind is ChangeKind.NOT_RETESTED and change.old.status == Verdict.OK
             for each in self.comparisons
             for change in each.changes
         )
@@ -112,25 +112,25 @@ def _compare(old: Stack, new: Stack) -> Comparison:
     return Comparison(old.column, new.column, changes, unchanged, _caveats(old, new))
 
 
-def _kind(old: Cell, new: Cell) -> Kind | None:
+def _kind(old: Cell, new: Cell) -> ChangeKind | None:
     if _ran(old) and _ran(new):
         return _kind_of_verdicts(old, new)
     # A sweep skips what froze the same board, release and workload in an earlier one.
     if old.status == Verdict.OK and new.status == Verdict.SKIPPED and "froze" in new.reason:
-        return Kind.BROKE
+        return ChangeKind.BROKE
     if _ran(old):
-        return Kind.NOT_RETESTED if new.exists else Kind.REMOVED
+        return ChangeKind.NOT_RETESTED if new.exists else ChangeKind.REMOVED
     if _ran(new) or (old.lacking and new.exists):
-        return Kind.ADDED
-    return Kind.REMOVED if old.exists and new.lacking else None
+        return ChangeKind.ADDED
+    return ChangeKind.REMOVED if old.exists and new.lacking else None
 
 
-def _kind_of_verdicts(old: Cell, new: Cell) -> Kind | None:
+def _kind_of_verdicts(old: Cell, new: Cell) -> ChangeKind | None:
     if old.claims[0].result.severity == new.claims[0].result.severity:
         return None
     if old.status == Verdict.OK:
-        return Kind.BROKE
-    return Kind.FIXED if new.status == Verdict.OK else Kind.CHANGED
+        return ChangeKind.BROKE
+    return ChangeKind.FIXED if new.status == Verdict.OK else ChangeKind.CHANGED
 
 
 def _ran(cell: Cell) -> bool:

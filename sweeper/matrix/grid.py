@@ -15,7 +15,7 @@ from sweeper.profilers.registry import PROFILERS, equivalents_of
 from sweeper.results.flags import doubt
 
 
-class Row(NamedTuple):
+class MatrixRow(NamedTuple):
     metric: str
     cells: tuple[Cell, ...]
 
@@ -34,7 +34,7 @@ class Row(NamedTuple):
 class Matrix(NamedTuple):
     sources: list[Source]
     columns: list[Column]
-    rows: list[Row]
+    rows: list[MatrixRow]
 
     @classmethod
     def of(cls, sources: Iterable[Source]) -> Matrix:
@@ -51,7 +51,7 @@ class Matrix(NamedTuple):
             return found._replace(unlisted=False) if is_foreign and found.unlisted else found
 
         rows = [
-            Row(metric, tuple(cell(stack, metric) for stack in stacks.values()))
+            MatrixRow(metric, tuple(cell(stack, metric) for stack in stacks.values()))
             for metric in sorted(set().union(*by_profiler.values()))
         ]
         return cls(ordered, list(stacks), rows)

@@ -36,7 +36,7 @@ def as_csv(matrix: Matrix) -> str:
 
 def _csv_fields(column: Column, metric: str, cell: Cell) -> tuple[str, ...]:
     answers = cell.answers
-    flags = ["simulated"] * column.simulated + cell.flags
+    flags = ["simulated", *cell.flags] if column.simulated else cell.flags
     return (
         *(column.board, column.l4t, column.jetpack, column.profiler, metric),
         *(cell.status, cell.evidence, str(len(answers)), str(workloads_of(answers))),

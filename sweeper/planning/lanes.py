@@ -1,4 +1,4 @@
-"""A lane: metrics of one standing, on their way to a first result of their own."""
+"""A lane: metrics that are treated alike, on their way to a first result of their own."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from sweeper.model.attempt import Attempt, Purpose, Step
 from sweeper.planning.batch_sizes import Prices, batch_size, piece_size
 from sweeper.planning.costs import Costs
 from sweeper.planning.evidence import convicts, explains, how_it_failed, was_refused
-from sweeper.planning.strategies import Standing, Ties
+from sweeper.planning.strategies import LanePolicy, Ties
 
 # Until something fails, sizes rest on these and not on measurements, so that a dry run is exact.
 _NOMINAL_PRICES = Prices.rounded(metric=0.1, surcharge=9.0)
@@ -34,12 +34,12 @@ class Lane:
     """Each open metric is in one place: waiting, singled out, or among some batch's suspects."""
 
     def __init__(
-        self, standing: Standing, metrics: Sequence[str], ties: Ties, costs: Costs, largest: int
+        self, policy: LanePolicy, metrics: Sequence[str], ties: Ties, costs: Costs, largest: int
     ) -> None:
-        self._standing = standing
+        self._policy = policy
         self._ties = ties
         self._costs = costs
-        self._largest = max(largest, 1) if standing.batches else 1
+        self._largest = max(largest, 1) if policy.batches else 1
         self._open = set(metrics)
         self._size = len(metrics)
         # Unlike a dict, an OrderedDict finds its first key at once after many removals.
@@ -50,7 +50,7 @@ class Lane:
         self._culprits = 0  # Failures that no earlier failure had announced.
         self._convictions: Counter[str] = Counter()  # By family.
         self._families: dict[str, deque[str]] = defaultdict(deque)
-        for metric in metrics if standing.batches else ():
+        for metric in metrics if policy.batches else ():
             if metric not in ties:
                 self._families[family(metric)].append(metric)
 
@@ -63,7 +63,7 @@ class Lane:
         if self._suspects:
             return self._piece_of(self._suspects[-1])
         metrics = self._take(self._waiting, self._batch_size())
-        why = "tied" if self._is_one_tie(metrics) else self._standing.why
+        why = "tied" if self._is_one_tie(metrics) else self._policy.why
         return Step(Purpose.COLLECT, metrics, why=why)
 
     def attempts_to_go(self) -> int:
@@ -200,6 +200,6 @@ class Lane:
     @property
     def _risk(self) -> float:
         """The chance that a metric is a culprit, going by those that are settled."""
-        culprits = self._standing.prior_culprits + self._culprits
-        metrics = self._standing.prior_metrics + self._size - len(self._open)
+        culprits = self._policy.prior_culprits + self._culprits
+        metrics = self._policy.prior_metrics + self._size - len(self._open)
         return min(culprits / metrics, _HIGHEST_RISK)

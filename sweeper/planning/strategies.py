@@ -13,7 +13,7 @@ Ties = Mapping[str, Sequence[str]]  # By each of their metrics.
 
 
 @dataclass(frozen=True)
-class Standing:
+class LanePolicy:
     """How a lane treats its metrics."""
 
     why: str
@@ -23,15 +23,15 @@ class Standing:
     prior_metrics: float = 50.0
 
 
-_PROVEN = Standing("passed in earlier sweeps", batches=True, prior_culprits=0.01)
+_PROVEN = LanePolicy("passed in earlier sweeps", batches=True, prior_culprits=0.01)
 _UNPROVEN = {
-    "auto": Standing("not yet proven on this kind of board"),
-    "batch": Standing("not known to hang", batches=True),
-    "isolate": Standing("one metric a process"),
+    "auto": LanePolicy("not yet proven on this kind of board"),
+    "batch": LanePolicy("not known to hang", batches=True),
+    "isolate": LanePolicy("one metric a process"),
 }
-_PROVEN_HAZARD = Standing("passed earlier with this workload", batches=True, prior_culprits=0.01)
-_GUESSED_HAZARD = Standing("perhaps instrumented", batches=True, prior_culprits=1.0)
-_HAZARD = Standing("known or likely to hang")
+_PROVEN_HAZARD = LanePolicy("passed earlier with this workload", batches=True, prior_culprits=0.01)
+_GUESSED_HAZARD = LanePolicy("perhaps instrumented", batches=True, prior_culprits=1.0)
+_HAZARD = LanePolicy("known or likely to hang")
 _SAFEST_FIRST = (_PROVEN, *_UNPROVEN.values(), _PROVEN_HAZARD, _GUESSED_HAZARD, _HAZARD)
 
 
@@ -45,14 +45,14 @@ def ties_by_metric(plan: Plan) -> Ties:
     return ties
 
 
-def sort_into_lanes(plan: Plan, ties: Ties) -> dict[Standing, list[str]]:
+def sort_into_lanes(plan: Plan, ties: Ties) -> dict[LanePolicy, list[str]]:
     """The lanes in the order in which they run. A tie stands where its worst member would."""
     proven = set() if plan.strategy == "isolate" else set(plan.proven)
     danger = {metric: rank for rank, metric in enumerate(plan.hazards, start=1)}
     # One that is ranked above a documented hazard is more than a guess: it has hung before.
     guessed = set(takewhile(is_only_a_guess, plan.hazards))
 
-    def standing(together: Sequence[str]) -> Standing:
+    def policy(together: Sequence[str]) -> LanePolicy:
         hazards = [metric for metric in together if metric in danger]
         if proven.issuperset(together):
             return _PROVEN_HAZARD if hazards else _PROVEN
@@ -66,7 +66,7 @@ def sort_into_lanes(plan: Plan, ties: Ties) -> dict[Standing, list[str]]:
     for metric in plan.metrics:
         together = ties.get(metric, (metric,))
         groups.setdefault(together[0], together)
-    lanes: dict[Standing, list[str]] = {each: [] for each in _SAFEST_FIRST}
+    lanes: dict[LanePolicy, list[str]] = {each: [] for each in _SAFEST_FIRST}
     for together in sorted(groups.values(), key=lambda g: max(danger.get(m, 0) for m in g)):
-        lanes[standing(together)].extend(together)
+        lanes[policy(together)].extend(together)
     return {each: metrics for each, metrics in lanes.items() if metrics}

@@ -140,4 +140,5 @@ def _notices(sweep: Sweep) -> Iterator[Notice]:
 
 
 def _sentence(text: str) -> str:
-    return text[:1].upper() + text[1:] + "." * (text[-1:] not in ".!?")
+    full_stop = "" if text[-1:] in ".!?" else "."
+    return text[:1].upper() + text[1:] + full_stop

@@ -71,8 +71,9 @@ def rows(sweep: Sweep) -> Iterator[Row]:
     other_clocks = under_other_clocks(attempts)
     for attempt in attempts:
         origin = sweep.origin(attempt)
-        shared = ["simulated"] * identity.simulated
-        shared += ["other_clocks"] * (attempt.number in other_clocks)
+        shared = ["simulated"] if identity.simulated else []
+        if attempt.number in other_clocks:
+            shared.append("other_clocks")
         usual = (attempt.number, ";".join(shared), sweep_id)
         for _, value, flag in sweep.collected(attempt):
             row = Row._make(origin + value + usual)

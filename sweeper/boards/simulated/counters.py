@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import zlib
 
-from sweeper.boards.simulated.kernels import Kernel
+from sweeper.boards.simulated.kernels import FakeKernel
 from sweeper.data.catalogs import Listed
 
 _SECTOR_BYTES, _WORD_BYTES, _WARP = 32, 4, 32
@@ -20,7 +20,7 @@ _UNUSED = re.compile(
 class Launch:
     """One launch of a kernel, counted from 1."""
 
-    def __init__(self, kernel: Kernel, number: int) -> None:
+    def __init__(self, kernel: FakeKernel, number: int) -> None:
         self.kernel = kernel
         self._warps = kernel.threads // _WARP
         self._flops = kernel.threads * kernel.flops

@@ -11,14 +11,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sweeper import durable
-from sweeper.boards.simulated import nvprof, timeline
+from sweeper.boards.simulated import stand_in, timeline
 from sweeper.boards.simulated.counters import Launch
 from sweeper.boards.simulated.scenario import Scenario
+from sweeper.boards.simulated.stand_in import state
 from sweeper.data.hazards import is_instrumented
 from sweeper.profilers.nvprof.pasted import NVPROF_OPTIONS
 
 DEMO_WORKLOAD = "opt/demo/infer"
 _CUDA_BIN = "usr/local/cuda/bin"
+_START_NVPROF = """\
+import os, sys
+sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
+from stand_in.nvprof import main
+sys.exit(main(sys.path[0]))
+"""
 
 
 class _Gpu(NamedTuple):
@@ -45,15 +52,15 @@ def build(root: Path, scenario: Scenario) -> None:
     _write(root / DEMO_WORKLOAD, "#!/bin/sh\necho 'Classified 6 simulated images.'\n", mode=0o755)
     _install(root / _CUDA_BIN, _description(scenario, "../../../.."), sys.executable)
     durable.make_directory(root / "run")
-    if not (root / nvprof.BOOT_ID).exists():
-        _write(root / nvprof.TEMPERATURE, f"{nvprof.IDLE_MILLIDEGREES}\n")
+    if not (root / state.BOOT_ID).exists():
+        _write(root / state.TEMPERATURE, f"{state.IDLE_MILLIDEGREES}\n")
         reset(root, "TEGRA_POWER_ON_RESET")
 
 
 def reset(root: Path, reason: str = "TEGRA_SOFTWARE_RESET") -> None:
     """Start a new boot."""
-    _write(root / nvprof.RESET_REASON, f"{reason}\n")
-    _write(root / nvprof.BOOT_ID, f"{uuid.uuid4()}\n")
+    _write(root / state.RESET_REASON, f"{reason}\n")
+    _write(root / state.BOOT_ID, f"{uuid.uuid4()}\n")
 
 
 def install(
@@ -73,9 +80,11 @@ def _install(
     directory: Path, description: dict[str, Any], python: str, target: str | Path | None = None
 ) -> None:
     script = Path(target or directory.absolute()) / "nvprof.py"
-    command = shlex.join([python, "-I", "-S", str(script)])
-    _write(directory / script.name, Path(nvprof.__file__).read_text(encoding="utf-8"))
-    _write(directory / nvprof.DESCRIPTION, json.dumps(description))
+    command = shlex.join([python, "-I", "-S", "-B", str(script)])
+    for module in Path(stand_in.__file__).parent.glob("*.py"):
+        _write(directory / "stand_in" / module.name, module.read_text(encoding="utf-8"))
+    _write(directory / script.name, _START_NVPROF)
+    _write(directory / state.DESCRIPTION, json.dumps(description))
     _write(directory / "nvprof", f'#!/bin/sh\nexec {command} "$@"\n', mode=0o755)
 
 
@@ -113,7 +122,7 @@ def _system_files(scenario: Scenario) -> dict[str, str]:
         "etc/nv_tegra_release": f"# R{major} (release), REVISION: {revision}, BOARD: simulated\n",
         "usr/local/cuda/version.txt": f"CUDA Version {_cuda(scenario.l4t)}\n",
         "var/lib/nvpmodel/status": "pmode:0000\n",
-        str(Path(nvprof.TEMPERATURE).with_name("type")): "GPU-therm\n",
+        str(Path(state.TEMPERATURE).with_name("type")): "GPU-therm\n",
         f"{devfreq}/min_freq": f"{gpu.min_hz}\n",
         f"{devfreq}/cur_freq": f"{gpu.max_hz}\n",
         f"{devfreq}/max_freq": f"{gpu.max_hz}\n",

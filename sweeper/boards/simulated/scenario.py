@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
 
-from sweeper.boards.simulated.kernels import GUILTY, KERNELS, Kernel
+from sweeper.boards.simulated.kernels import GUILTY, KERNELS, FakeKernel
 from sweeper.config.yaml_file import Entry
 from sweeper.data.boards import MODELS, SOCS_BEFORE_VOLTA, XAVIER, Model, normal_l4t
 from sweeper.data.catalogs import Listed, shipped_catalog
@@ -44,7 +44,7 @@ class Scenario:
     metrics: tuple[Listed, ...]
     l4t: str = "32.7.6"
     serial: str = "0000000000001"
-    kernels: tuple[Kernel, ...] = KERNELS
+    kernels: tuple[FakeKernel, ...] = KERNELS
     seconds: float = 0.0  # What each run takes, besides the workload's own time.
     faults: tuple[Fault, ...] = ()
 
@@ -99,8 +99,8 @@ def _offered(model: Model, patterns: Sequence[str]) -> tuple[Listed, ...]:
     return tuple(dict.fromkeys(offered))
 
 
-def _kernels(listing: Entry) -> tuple[Kernel, ...]:
-    kernels: dict[str, Kernel] = {}
+def _kernels(listing: Entry) -> tuple[FakeKernel, ...]:
+    kernels: dict[str, FakeKernel] = {}
     for index, entry in enumerate(listing.items()):
         entries = entry.mapping(_KERNEL_KEYS) if entry.is_mapping else {"name": entry}
         settings = _parsed(entries, _KERNEL_KEYS)

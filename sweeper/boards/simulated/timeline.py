@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Sequence
 
 from sweeper.boards.simulated.counters import Launch
-from sweeper.boards.simulated.kernels import Kernel
+from sweeper.boards.simulated.kernels import FakeKernel
 
 _UPLOAD_BYTES, _DOWNLOAD_BYTES, _COPY_BYTES_PER_NS = 3 * 2**20, 2**17, 2.4
 _BLOCK_THREADS = 256
@@ -21,7 +21,7 @@ class _Timeline:
         self._add("api", name, self._host_ns, duration_ns)
         self._host_ns += duration_ns + 4_000
 
-    def launch(self, kernel: Kernel, number: int) -> None:
+    def launch(self, kernel: FakeKernel, number: int) -> None:
         self.call("cudaLaunchKernel", 38_000 + 900 * (self._correlation % 7))
         start_ns = max(self._gpu_ns + 2_000, self._host_ns)
         duration_ns = round(Launch(kernel, number).duration_s * 1e9)
@@ -42,7 +42,7 @@ class _Timeline:
         self.spans.append({"side": side, "name": name, "id": self._correlation, **times, **more})
 
 
-def spans(kernels: Sequence[Kernel]) -> list[dict[str, Any]]:
+def spans(kernels: Sequence[FakeKernel]) -> list[dict[str, Any]]:
     """API calls and the GPU work that they start, by start time. A pair shares its `id`."""
     timeline = _Timeline()
     timeline.call("cuDeviceGetCount", 2_900)

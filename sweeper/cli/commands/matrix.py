@@ -24,7 +24,7 @@ from sweeper.matrix.known import known_sources
 from sweeper.results.discovery import sweep_directories
 
 
-class Format(str, Enum):
+class MatrixFormat(str, Enum):
     TABLE = "table"
     MD = "md"
     CSV = "csv"
@@ -38,7 +38,7 @@ def matrix(
         metavar="DIR...",
         help="Sweep directories, folders of them, or matrix JSON files. Default: logs/.",
     ),
-    form: Optional[Format] = typer.Option(
+    form: Optional[MatrixFormat] = typer.Option(
         None,
         "--format",
         "-f",
@@ -72,7 +72,7 @@ def matrix(
         return
     form = form or _format_of(output)
     patterns = [each for listed in metrics or () for each in listed.replace(",", " ").split()]
-    if form is Format.JSON and (patterns or differences):
+    if form is MatrixFormat.JSON and (patterns or differences):
         raise InputError(
             "The JSON form holds whole sweeps, so that no freeze is lost in an exchange.",
             "Drop --metrics and --differences, or choose --format csv.",
@@ -80,7 +80,7 @@ def matrix(
     found = _read(paths or [], known).narrowed(patterns, differences)
     if not found.rows:
         warn("No metric matches." if patterns or differences else "There are no results to show.")
-    if form is not Format.TABLE:
+    if form is not MatrixFormat.TABLE:
         _deliver(FORMS[form.value](found), output)
         return
     console = stdout()
@@ -92,10 +92,10 @@ def matrix(
         _deliver("".join(line.plain + "\n" for line in lines), output)
 
 
-def _format_of(output: Optional[Path]) -> Format:
+def _format_of(output: Optional[Path]) -> MatrixFormat:
     suffix = output.suffix.lower().lstrip(".") if output else ""
     suffix = {"htm": "html", "markdown": "md"}.get(suffix, suffix)
-    return next((form for form in Format if form.value == suffix), Format.TABLE)
+    return next((form for form in MatrixFormat if form.value == suffix), MatrixFormat.TABLE)
 
 
 def _read(paths: list[Path], known: bool) -> Matrix:

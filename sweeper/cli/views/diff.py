@@ -8,7 +8,7 @@ from rich.text import Text
 
 from sweeper.cli.views.matrix import STATUS_STYLES, line
 from sweeper.cli.views.terminal import show, stdout
-from sweeper.matrix.diff import Change, Comparison, Diff, Kind
+from sweeper.matrix.diff import Change, ChangeKind, Comparison, Diff
 from sweeper.text.words import counted
 
 _WIDEST_NAME = 48
@@ -25,7 +25,7 @@ def _show_comparison(comparison: Comparison) -> None:
     show(f"NEW  {comparison.new}", "bold")
     for caveat in comparison.caveats:
         show(caveat, "yellow")
-    for kind in Kind:
+    for kind in ChangeKind:
         if changes := [change for change in comparison.changes if change.kind is kind]:
             show(f"\n{kind.value.capitalize()} ({len(changes):,})", "bold")
             stdout().print(Text("\n").join(_lines(changes)), soft_wrap=True)

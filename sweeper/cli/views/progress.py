@@ -97,7 +97,7 @@ class Lines(Observer):
             print(plain(text).plain, file=sys.stderr, flush=True)
 
 
-class Bar(Lines):
+class LiveBar(Lines):
     """Prints only what went wrong, above the bar."""
 
     def __init__(self) -> None:
@@ -157,7 +157,7 @@ class Bar(Lines):
 
 
 def progress_display() -> Lines:
-    return Bar() if is_live() else Lines()
+    return LiveBar() if is_live() else Lines()
 
 
 @contextmanager

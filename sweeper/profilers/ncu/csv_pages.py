@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from operator import itemgetter
 
-from sweeper.profilers.ncu.results import Label, Result, Run
+from sweeper.profilers.ncu.results import KernelResult, Label, Run
 from sweeper.profilers.output.cells import Header, find_header, has_open_quote
-from sweeper.profilers.output.lines import Ending, UnreadableRow
+from sweeper.profilers.output.lines import LineEnd, UnreadableRow
 from sweeper.profilers.output.numbers import read_count
 from sweeper.profilers.output.units import ncu_unit
 
@@ -55,12 +55,12 @@ class CsvPage:
         self.header = header
         self.width = len(header.names)
 
-    def take(self, run: Run, number: int, text: str, ending: Ending) -> None:
+    def take(self, run: Run, number: int, text: str, ending: LineEnd) -> None:
         cells = self.header.split(text)
         if not cells:
             return
         # ncu quotes every cell, so a row that has lost its end lacks the last quote.
-        if ending is not Ending.WHOLE and len(cells) <= self.width:
+        if ending is not LineEnd.WHOLE and len(cells) <= self.width:
             all_quoted = text.startswith('"') and text.count('"') >= 2 * len(cells) - 2
             if has_open_quote(text) or (all_quoted and text.endswith(self.header.delimiter)):
                 raise UnreadableRow("is cut short")
@@ -69,10 +69,10 @@ class CsvPage:
     def take_row(self, run: Run, number: int, cells: list[str]) -> None:
         raise NotImplementedError
 
-    def start_result(self, run: Run, number: int, cells: list[str]) -> Result:
+    def start_result(self, run: Run, number: int, cells: list[str]) -> KernelResult:
         cell = self.header.cell
         device = cell(cells, "device") or cell(cells, "device id")
-        result = Result(number, device, cell(cells, "kernel name"))
+        result = KernelResult(number, device, cell(cells, "kernel name"))
         if self.header.has("invocations"):
             result.invocations = read_count(cell(cells, "invocations"))
             if not result.invocations:
@@ -123,7 +123,7 @@ class _LongPage(CsvPage):
         label_columns = ("metric name", "metric unit", "section name", "body item label")
         self._label_of = itemgetter(*(at[key] for key in label_columns if key in at))
         self._labels: dict[object, Label] = {}
-        self._results: dict[object, Result] = {}
+        self._results: dict[object, KernelResult] = {}
 
     def take_row(self, run: Run, number: int, cells: list[str]) -> None:
         if len(cells) < self.width:

@@ -15,8 +15,8 @@ from sweeper.profilers.output.cells import without_padding
 from sweeper.profilers.output.diagnoses import add_diagnosis
 from sweeper.profilers.output.lines import (
     HOLE,
-    Ending,
     Line,
+    LineEnd,
     UnreadableRow,
     lines_from,
     note_unread,
@@ -93,8 +93,8 @@ class _Log:
         for diagnosis in diagnose(level, message):
             add_diagnosis(self._run.reading, diagnosis)
 
-    def _take_output(self, number: int, text: str, ending: Ending) -> None:
-        if ending is Ending.AFTER_HOLE:
+    def _take_output(self, number: int, text: str, ending: LineEnd) -> None:
+        if ending is LineEnd.AFTER_HOLE:
             if self._csv or self._run.results:
                 note_unread(self._run.reading, number, HOLE, text)
             self._close_tables()

@@ -17,7 +17,7 @@ class Label(NamedTuple):
 
 
 @dataclass
-class Result:
+class KernelResult:
     """One launch, or the summary of a kernel's launches with one grid and block size."""
 
     line_number: int
@@ -34,7 +34,7 @@ class Run:
     """Cells wait here as text, because a later one may be the first to show the locale."""
 
     reading: Reading = field(default_factory=lambda: Reading("ncu"))
-    results: list[Result] = field(default_factory=list)
+    results: list[KernelResult] = field(default_factory=list)
 
     def list_metric(self, name: str, unit: str, description: str) -> None:
         self.reading.catalog.append(Listed(name, "metric", ncu_unit(unit).base, description))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from sweeper.profilers.ncu.results import Label, Result, Run
-from sweeper.profilers.output.lines import Ending, UnreadableRow
+from sweeper.profilers.ncu.results import KernelResult, Label, Run
+from sweeper.profilers.output.lines import LineEnd, UnreadableRow
 from sweeper.profilers.output.units import ncu_unit
 
 _PROCESS = re.compile(r"\s*\[\d+\] (.*)@[\w.:-]+\s*$")
@@ -30,7 +30,7 @@ _MAX_WRAPPED_CHARS = 32_000  # About what a spreadsheet's cell holds.
 class TextPages:
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._result: Result | None = None
+        self._result: KernelResult | None = None
         self._device = ""
         self._section = ""
         self._catalog_titles = ""
@@ -50,7 +50,7 @@ class TextPages:
     def starts_at(text: str) -> bool:
         return text.startswith("[") and _PROCESS.match(text) is not None
 
-    def take(self, number: int, text: str, ending: Ending) -> None:
+    def take(self, number: int, text: str, ending: LineEnd) -> None:
         line = text.rstrip()
         step, self._last_number = number - self._last_number, number
         if not self._rows:
@@ -73,11 +73,11 @@ class TextPages:
             self._in_other_table = False
             self._close_table()
         elif self._catalog_titles:
-            if ending is Ending.MISSING and len(line.split()) < _WORDS_TO_THE_UNIT:
+            if ending is LineEnd.MISSING and len(line.split()) < _WORDS_TO_THE_UNIT:
                 raise UnreadableRow("may be cut short")
             self._take_listed(line)
         elif self._result and self._column_ends and not self._in_other_table:
-            if ending is not Ending.WHOLE and len(text) < self._column_ends[-1]:
+            if ending is not LineEnd.WHOLE and len(text) < self._column_ends[-1]:
                 raise UnreadableRow("may be cut short")
             self._take_row(self._result, text)
 
@@ -95,7 +95,7 @@ class TextPages:
             device = re.search(r"Device (\d+)", details)
             count = _INVOCATIONS.search(details)
             kernel = line[: heading.start()].strip()
-            self._result = Result(number, device[1] if device else self._device, kernel)
+            self._result = KernelResult(number, device[1] if device else self._device, kernel)
             self._result.invocations = max(int(count[1] or count[2]), 1) if count else None
             self._run.results.append(self._result)
             self._section = ""
@@ -111,7 +111,7 @@ class TextPages:
             self._column_ends = ends
             self._indent = line.index("-")
 
-    def _take_row(self, result: Result, text: str) -> None:
+    def _take_row(self, result: KernelResult, text: str) -> None:
         line = text.rstrip()
         value_count = 1 if result.invocations is None else 3
         self._rows += 1
@@ -135,7 +135,7 @@ class TextPages:
         if result.invocations is not None:
             result.ranges.append((values[0], values[1]))
 
-    def _name_was_wrapped(self, result: Result) -> bool:
+    def _name_was_wrapped(self, result: KernelResult) -> bool:
         name_width = self._column_ends[0] - self._indent
         last = result.labels[-1].name if result.labels else ""
         return self._rows > 1 and "__" in last and len(last) % name_width == 0

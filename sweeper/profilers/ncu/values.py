@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from typing import Iterator
 
-from sweeper.profilers.ncu.results import Label, Result, Run
+from sweeper.profilers.ncu.results import KernelResult, Label, Run
 from sweeper.profilers.output.lines import UnreadableRow, note_unread
 from sweeper.profilers.output.numbers import Numbers, mark_shown_by
 from sweeper.profilers.output.units import Unit
@@ -33,14 +33,14 @@ def find_decimal_mark(runs: list[Run]) -> str | None:
     return mark_shown_by(set(_cells(results))) or mark_shown_by(_whole_counts(results))
 
 
-def _cells(results: list[Result]) -> Iterator[str]:
+def _cells(results: list[KernelResult]) -> Iterator[str]:
     for result in results:
         yield from map(_without_remarks, result.cells)
         for bounds in result.ranges:
             yield from bounds
 
 
-def _whole_counts(results: list[Result]) -> Iterator[str]:
+def _whole_counts(results: list[KernelResult]) -> Iterator[str]:
     """A sum of bytes or nanoseconds has no fraction, so its separator groups digits."""
     for result in results:
         for (name, unit, _), cell in zip(result.labels, result.cells):
@@ -87,7 +87,7 @@ class _Reader:
         self._names = names
         self.repeats = 0
 
-    def values(self, result: Result, launch: int | None) -> list[Value]:
+    def values(self, result: KernelResult, launch: int | None) -> list[Value]:
         device, kernel, invocations = result.device, result.kernel, result.invocations
         read_number, names = self._numbers.read, self._names
         values: dict[str, Value] = {}
@@ -116,7 +116,9 @@ class _Reader:
                 values[name] = value
         return list(values.values())
 
-    def _odd_cell(self, result: Result, gap: Gap, cell: str, unit: Unit) -> Number | str | None:
+    def _odd_cell(
+        self, result: KernelResult, gap: Gap, cell: str, unit: Unit
+    ) -> Number | str | None:
         plain = _without_remarks(cell)
         if why := _GAPS.get(plain.lower()):
             self._reading.gaps.append(gap._replace(why=why))
@@ -138,7 +140,7 @@ class _Reader:
             values[name] = value._replace(metric=name)
 
 
-def _unique_names(results: list[Result]) -> dict[Label, str]:
+def _unique_names(results: list[KernelResult]) -> dict[Label, str]:
     """New names for display labels that stand for two metrics in one launch."""
     meanings: dict[str, set[tuple[str, str]]] = defaultdict(set)
     all_labels: set[Label] = set()

@@ -12,7 +12,7 @@ from sweeper.profilers.nvprof.messages import PHRASES
 from sweeper.profilers.nvprof.tables import read_tables
 from sweeper.profilers.output.cells import without_padding
 from sweeper.profilers.output.diagnoses import add_diagnosis
-from sweeper.profilers.output.lines import HOLE, Ending, Line, lines_from, note_unread, numbered
+from sweeper.profilers.output.lines import HOLE, Line, LineEnd, lines_from, note_unread, numbered
 from sweeper.profilers.readings import Diagnosis, Problem, Reading, Side
 
 _PREFIX = re.compile(r"==\d{1,10}== |(?<!=)======== ")
@@ -116,7 +116,7 @@ class _Log:
 
     def _take_output(self, line: Line) -> None:
         number, text, ending = line
-        if ending is Ending.AFTER_HOLE:
+        if ending is LineEnd.AFTER_HOLE:
             if self._table:
                 note_unread(self._run.reading, number, HOLE, text)
                 self._start_section(skip=True)

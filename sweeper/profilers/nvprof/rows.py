@@ -8,7 +8,7 @@ from collections import Counter
 
 from sweeper.profilers.nvprof.layouts import Table
 from sweeper.profilers.output.cells import has_open_quote
-from sweeper.profilers.output.lines import Ending, UnreadableRow, note_unread
+from sweeper.profilers.output.lines import LineEnd, UnreadableRow, note_unread
 from sweeper.profilers.output.numbers import Numbers, read_count
 from sweeper.profilers.output.units import LEVEL, NVPROF_UNITS
 from sweeper.profilers.readings import Number, Reading
@@ -47,11 +47,11 @@ class Rows:
         for what, count in self.left_out.items():
             self.reading.unread.append(f"Left out {counted(count, 'row')} of {what}.")
 
-    def _read_line(self, text: str, ending: Ending) -> None:
+    def _read_line(self, text: str, ending: LineEnd) -> None:
         cells = self.table.split(text)
         if not cells:
             delimiter = self.header.delimiter
-            if ending is Ending.MISSING and delimiter and delimiter in text.rstrip(delimiter):
+            if ending is LineEnd.MISSING and delimiter and delimiter in text.rstrip(delimiter):
                 raise UnreadableRow("is cut short")
             return
         self._has_rows = True
@@ -60,14 +60,14 @@ class Rows:
             return
         if len(cells) < self.width:
             raise UnreadableRow("is cut short")
-        if ending is not Ending.WHOLE and self._ends_early(text, cells, ending):
+        if ending is not LineEnd.WHOLE and self._ends_early(text, cells, ending):
             self.take_cut(cells)
             return
         self.take(cells)
-        if ending is Ending.MISSING and self._ends_in_bare_name and text[-1] not in self.closers:
+        if ending is LineEnd.MISSING and self._ends_in_bare_name and text[-1] not in self.closers:
             raise UnreadableRow("is kept, but has no newline, so its name may be cut short")
 
-    def _ends_early(self, text: str, cells: list[str], ending: Ending) -> bool:
+    def _ends_early(self, text: str, cells: list[str], ending: LineEnd) -> bool:
         if self.table.column_ends:
             if self._ends_in_bare_name:
                 return text.count("(") > text.count(")") or text.count("[") > text.count("]")
@@ -87,7 +87,7 @@ class Rows:
     def take_cut(self, cells: list[str]) -> None:
         raise UnreadableRow("may be cut short")
 
-    def is_cut(self, cells: list[str], ending: Ending) -> bool:
+    def is_cut(self, cells: list[str], ending: LineEnd) -> bool:
         """Whether a last row that has all its cells may have lost the end of the last one."""
         return False
 

@@ -10,7 +10,7 @@ from typing import Iterable, Iterator
 
 from sweeper.profilers.nvprof.layouts import Kind, Table
 from sweeper.profilers.nvprof.rows import UNIT_CHARS, Rows
-from sweeper.profilers.output.lines import Ending, UnreadableRow
+from sweeper.profilers.output.lines import LineEnd, UnreadableRow
 from sweeper.profilers.output.numbers import Numbers, mark_shown_by, read_count
 from sweeper.profilers.output.units import COUNT, NVPROF_UNITS
 from sweeper.profilers.readings import Gap, Number, Reading, Side, Span, Timing, Value
@@ -95,7 +95,7 @@ class _Summary(Rows):
                 why = _gap_in(cell.strip()) or "invalid"
                 self.reading.gaps.append(Gap(row.device, row.kernel, None, metric, why))
 
-    def is_cut(self, cells: list[str], ending: Ending) -> bool:
+    def is_cut(self, cells: list[str], ending: LineEnd) -> bool:
         low, high, mean = (self.header.cell(cells, key) for key in ("min", "max", "avg"))
         if mean == high or self.header.index["avg"] < len(cells) - 1:
             return False
@@ -105,10 +105,10 @@ class _Summary(Rows):
         if average[1] or most[1]:
             return average[1] != most[1]
         if "e" in low + high + mean:
-            return ending is Ending.MISSING and not _EXPONENT.search(mean)
+            return ending is LineEnd.MISSING and not _EXPONENT.search(mean)
         if "." in high:
             return len(mean.partition(".")[2]) < min(len(high.partition(".")[2]), _CSV_DECIMALS)
-        return ending is Ending.MISSING and 10 * average[0] <= most[0]
+        return ending is LineEnd.MISSING and 10 * average[0] <= most[0]
 
 
 class _Launches(Rows):
@@ -157,14 +157,14 @@ class _Launches(Rows):
         if unreadable:
             raise UnreadableRow(f"has no readable value for {', '.join(unreadable)}")
 
-    def is_cut(self, cells: list[str], ending: Ending) -> bool:
+    def is_cut(self, cells: list[str], ending: LineEnd) -> bool:
         cell = cells[-1]
         if len(cells) > self.width:
             return False
         if "." in cell:
             return not re.fullmatch(rf"-?\d+\.\d{{{_CSV_DECIMALS}}}(?:e[-+]\d\d)?", cell)
         # A bare count shows no sign of a cut.
-        return not cell or ending is Ending.MISSING or (cell != "0" and "." in self._last_cell)
+        return not cell or ending is LineEnd.MISSING or (cell != "0" and "." in self._last_cell)
 
 
 class _Timings(Rows):
@@ -178,7 +178,7 @@ class _Timings(Rows):
         name, calls = self.header.cell(cells, "name"), self.count(cells, "calls")
         self.reading.timings.append(Timing(side, name, calls, total, mean, low, high))
 
-    def is_cut(self, cells: list[str], ending: Ending) -> bool:
+    def is_cut(self, cells: list[str], ending: LineEnd) -> bool:
         return not self.header.cell(cells, "name")
 
 
@@ -206,7 +206,7 @@ class _Trace(Rows):
         size = self.quantity(cell, self.header.cell(self.units, "size")) if cell else None
         return round(size[0]) if size and size[1] == "B" else None
 
-    def is_cut(self, cells: list[str], ending: Ending) -> bool:
+    def is_cut(self, cells: list[str], ending: LineEnd) -> bool:
         if not self.header.has("correlation id"):
             return not self.header.cell(cells, "name")
         # Ids grow steadily, so one that has lost a digit is far below the one before.
@@ -214,7 +214,7 @@ class _Trace(Rows):
         correlation = read_count(self.header.cell(cells, "correlation id"))
         previous = next(filter(None, earlier), None)
         if correlation is None or previous is None:
-            return ending is Ending.MISSING
+            return ending is LineEnd.MISSING
         return 5 * correlation < previous
 
 

@@ -14,18 +14,18 @@ _EXCERPT_CHARS = 60
 HOLE = "has NUL bytes in place of lost output, so the rest of its table is left out"
 
 
-class Ending(Enum):
+class LineEnd(Enum):
     WHOLE = "a newline follows"
     UNKNOWN = "nothing follows, and the newline may have been stripped"
     MISSING = "no newline follows"
     AFTER_HOLE = "whatever follows, NUL bytes stand where the line began"
 
-    def cut(self) -> Ending:
+    def cut(self) -> LineEnd:
         """The ending of a line's first part, when a message breaks into it."""
-        return self if self is Ending.AFTER_HOLE else Ending.MISSING
+        return self if self is LineEnd.AFTER_HOLE else LineEnd.MISSING
 
 
-Line = Tuple[int, str, Ending]  # Number, text, ending. A plain tuple, as there can be millions.
+Line = Tuple[int, str, LineEnd]  # Number, text, ending. A plain tuple, as there can be millions.
 
 
 class UnreadableRow(Exception):
@@ -44,7 +44,7 @@ def numbered(lines: Iterable[str]) -> Iterator[Line]:
     """Number the lines that are not blank, without what terminals and crashes add to them."""
     texts = list(lines)
     for number, text in enumerate(texts, start=1):
-        ending = Ending.WHOLE if number < len(texts) else Ending.UNKNOWN
+        ending = LineEnd.WHOLE if number < len(texts) else LineEnd.UNKNOWN
         if not text.isascii():
             # Web pages keep their columns aligned with no-break spaces.
             text = text.replace("\ufeff", "").replace("\u00a0", " ")
@@ -54,13 +54,13 @@ def numbered(lines: Iterable[str]) -> Iterator[Line]:
             yield number, text, ending
 
 
-def _pieces(number: int, text: str, ending: Ending) -> Iterator[Line]:
+def _pieces(number: int, text: str, ending: LineEnd) -> Iterator[Line]:
     plain = _TERMINAL_CODE.sub("", text)
     for hole, piece, stop in re.findall("(\0*)([^\0\r]*)(?=([\0\r]?))", plain):
-        if hole and (piece or ending is Ending.WHOLE):
-            yield number, piece, Ending.AFTER_HOLE
+        if hole and (piece or ending is LineEnd.WHOLE):
+            yield number, piece, LineEnd.AFTER_HOLE
         elif piece and not piece.isspace():
-            yield number, piece, {"\0": Ending.MISSING, "\r": Ending.WHOLE, "": ending}[stop]
+            yield number, piece, {"\0": LineEnd.MISSING, "\r": LineEnd.WHOLE, "": ending}[stop]
 
 
 def lines_from(prefix: re.Pattern[str], lines: Iterable[str]) -> Iterator[str]:

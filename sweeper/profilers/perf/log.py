@@ -9,7 +9,7 @@ from typing import Iterable, Iterator, NamedTuple
 
 from sweeper.data.catalogs import Listed
 from sweeper.profilers.output.diagnoses import Phrases, add_diagnosis
-from sweeper.profilers.output.lines import Ending, note_unread, numbered
+from sweeper.profilers.output.lines import LineEnd, note_unread, numbered
 from sweeper.profilers.output.numbers import Numbers, mark_shown_by
 from sweeper.profilers.output.units import perf_unit
 from sweeper.profilers.readings import Diagnosis, Gap, Problem, Reading, Value
@@ -107,9 +107,9 @@ def read(lines: Iterable[str], *, decimal_mark: str | None = None) -> Iterator[R
         yield run.reading
 
 
-def _take_line(runs: list[_Run], number: int, text: str, ending: Ending) -> None:
+def _take_line(runs: list[_Run], number: int, text: str, ending: LineEnd) -> None:
     run = runs[-1]
-    if ending is Ending.AFTER_HOLE:
+    if ending is LineEnd.AFTER_HOLE:
         if run.counts or run.in_text_table:
             note_unread(run.reading, number, "has lost its beginning to NUL bytes", text)
     elif row := _CSV_ROW.match(text):
@@ -121,11 +121,11 @@ def _take_line(runs: list[_Run], number: int, text: str, ending: Ending) -> None
         run.seen.add((count.device, count.event))
         run.decimal_mark = row["mark"] or None
     elif run.in_text_table and (row := _TEXT_ROW.match(text)):
-        if ending is Ending.WHOLE or text[row.end("event") :].strip() or _is_footer(row):
+        if ending is LineEnd.WHOLE or text[row.end("event") :].strip() or _is_footer(row):
             run.counts.append(_count_in(row, number, "msec" if row["msec"] else row["unit"]))
         else:
             note_unread(run.reading, number, "may be cut short", text)
-    elif _CSV_ROW_START.match(text) and (run.counts or ending is not Ending.WHOLE):
+    elif _CSV_ROW_START.match(text) and (run.counts or ending is not LineEnd.WHOLE):
         note_unread(run.reading, number, "is not a whole row of counts", text)
     else:
         _take_message(run.reading, text, _ANY_PROGRAM_DIED.fullmatch(text.strip()))

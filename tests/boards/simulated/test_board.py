@@ -5,7 +5,7 @@ import pytest
 
 from sweeper.agent.system import System
 from sweeper.boards.simulated.files import build, install, reset
-from sweeper.boards.simulated.nvprof import BOOT_ID, RESET_REASON, TEMPERATURE
+from sweeper.boards.simulated.stand_in.state import BOOT_ID, RESET_REASON, TEMPERATURE
 from tests.boards.test_system import identity_of
 
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from sweeper.boards.simulated.files import reset
-from sweeper.boards.simulated.nvprof import BOOT_ID, RESET_REASON
+from sweeper.boards.simulated.stand_in.state import BOOT_ID, RESET_REASON
 from sweeper.profilers.readings import Problem
 
 

@@ -1,8 +1,4 @@
-"""A stand-in for nvprof. It runs the workload, and prints the invented values in board.json.
-
-It is copied to each simulated board and started once for each attempt, so it is one file, and
-imports only a little of the standard library.
-"""
+"""A stand-in for nvprof. It runs the workload, and prints the invented values in board.json."""
 
 from __future__ import annotations
 
@@ -12,32 +8,17 @@ import re
 import signal
 import sys
 import time
-from typing import Any, Dict, Iterator, NoReturn, Sequence
+from typing import Iterator, NoReturn, Sequence
 
-DESCRIPTION = "board.json"
-BOOT_ID = "proc/sys/kernel/random/boot_id"
-RESET_REASON = "sys/kernel/pmc/tegra_reset_reason"
-TEMPERATURE = "sys/class/thermal/thermal_zone0/temp"
-IDLE_MILLIDEGREES = 38_000
+from .faults import Faults
+from .state import DESCRIPTION, Json, read, write
 
-_RESETS = {
-    "freeze": "TEGRA_BCCPLEX_WATCHDOG",
-    "thermal": "TEGRA_SENSOR",
-    "dead": "TEGRA_POWER_ON_RESET",
-}
-_LAST_WORDS = {
-    "thermal": "[  412.031] soctherm: critical temperature reached, shutting down (simulated)\n",
-    "freeze": "[  412.031] nvgpu: gk20a_channel_timeout_handler [ERR] Job on channel 507 timed out"
-    " (simulated)\n[  415.114] nvgpu: gk20a_fifo_preempt_tsg [ERR] preempt timeout (simulated)\n",
-}
-_LONGEST_HANG_S = 3600  # So that a hang which nobody kills does end.
 _NANOSECONDS = {"s": 1e9, "ms": 1e6, "us": 1e3, "ns": 1}
 _LEVELS = ("Idle", *["Low"] * 3, *["Mid"] * 3, *["High"] * 3, "Max")
 _TRACE_COLUMNS = (
     "Start,Duration,Grid X,Grid Y,Grid Z,Block X,Block Y,Block Z,Registers Per Thread,Static SMem,"
     "Dynamic SMem,Size,Throughput,SrcMemType,DstMemType,Device,Context,Stream,Name,Correlation_ID"
 )
-Json = Dict[str, Any]
 
 
 def fail(code: int, message: str) -> NoReturn:
@@ -45,26 +26,12 @@ def fail(code: int, message: str) -> NoReturn:
     sys.exit(code)
 
 
-def write(path: str, text: str) -> None:
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(f"{path}.{os.getpid()}", "w", encoding="utf-8") as draft:
-        draft.write(text)
-    os.replace(draft.name, path)
-
-
-def read(path: str) -> str:
-    if not os.path.exists(path):
-        return ""
-    with open(path, encoding="utf-8") as file:
-        return file.read().strip()
-
-
-class Request:
+class CommandLine:
     """A command line, and the launches and metrics that it asks for."""
 
     def __init__(self, words: list[str], board: Json) -> None:
         self.options: dict[str, str] = {}
-        self.asked: list[tuple[str, str]] = []  # Each a kind, metric or event, and a name.
+        self.asked: list[tuple[str, str]] = []
         self.filter = ""
         while words and words[0].startswith("-") and (word := words.pop(0)) != "--":
             if word in board["options"]["switches"]:
@@ -101,10 +68,10 @@ class Request:
         return bool(is_counted and (name.search(span["name"]) or name.search(function)))
 
 
-class Tables:
+class Printout:
     """The results of a run, as CSV or as text."""
 
-    def __init__(self, request: Request, board: Json, lost: dict[str, str]) -> None:
+    def __init__(self, request: CommandLine, board: Json, lost: dict[str, str]) -> None:
         self.request, self.board, self.lost = request, board, lost
         self.csv = "csv" in request.options
         self.device = f"{board['device']} (0)"
@@ -245,74 +212,9 @@ def glued(value: float, unit: str, scale: str = "") -> str:
     return str(value) if isinstance(value, int) and not unit else f"{value:f}{unit}"
 
 
-class System:
-    """The board's own state: its boot, its heat, and the faults that have struck."""
-
-    def __init__(self, home: str, board: Json) -> None:
-        self.board, self.path = board, os.path.join(home, "state.json")
-        self.root = board["root"] and os.path.normpath(os.path.join(home, board["root"]))
-        self.state = json.loads(read(self.path) or '{"runs": 0, "wedged": null, "strikes": {}}')
-        self.boot = read(f"{self.root}/{BOOT_ID}")
-
-    def faults(self, request: Request) -> list[Json]:
-        """Those that strike this run. They are counted first, since the run may never end."""
-        struck = []
-        if request.asked and self.state["wedged"] == self.boot:
-            struck.append({"effect": "hang", "seconds": None})
-        for index, fault in enumerate(self.board["faults"]):
-            strikes = self.state["strikes"].get(str(index), 0)
-            if applies(fault, request) and not 0 < fault["only_first"] <= strikes:
-                self.state["strikes"][str(index)] = strikes + 1
-                struck.append(fault)
-        if any(fault["effect"] == "wedge" for fault in struck):
-            self.state["wedged"] = self.boot
-        self.state["runs"] += 1
-        write(self.path, json.dumps(self.state))
-        if self.root:
-            warming = 28 * (1 - 0.97 ** self.state["runs"]) + self.state["runs"] % 3
-            write(f"{self.root}/{TEMPERATURE}", f"{IDLE_MILLIDEGREES + 500 * round(warming)}\n")
-        elif struck:
-            os.sync()  # A `command` may be about to freeze this system for real.
-        return struck
-
-    def go_down(self, effect: str) -> NoReturn:
-        if effect == "dead":
-            write(f"{self.root}/run/dead", "")
-        cause = "thermal" if effect == "thermal" else "freeze"
-        write(f"{self.root}/sys/fs/pstore/console-ramoops-0", _LAST_WORDS[cause])
-        write(f"{self.root}/{RESET_REASON}", f"{_RESETS[effect]}\n")
-        write(f"{self.root}/{BOOT_ID}", read("/proc/sys/kernel/random/uuid") + "\n")
-        agent = os.getppid()
-        if read(f"{self.root}/run/board.pid") == str(agent):
-            os.kill(agent, signal.SIGKILL)
-        sys.exit(128 + signal.SIGKILL)
-
-
-def applies(fault: Json, request: Request) -> bool:
-    if fault["avoided_by_application_replay"] and request.replay == "application":
-        return False
-    if not set(fault["metrics"]) <= {name for _, name in request.asked}:
-        return False
-    return not (fault["metrics"] or fault["kernel"] or fault["launch"]) or any(
-        fault["kernel"] in span["name"] and fault["launch"] in (0, span["launch"])
-        for span in request.launches.values()
-    )
-
-
-def hang(seconds: float | None) -> None:
-    """Be as hard to kill as a process can be: ignore TERM, and leave a child in another session."""
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    is_child = os.fork() == 0
-    if is_child:
-        os.setsid()
-    time.sleep(_LONGEST_HANG_S if seconds is None else seconds)
-    if is_child:
-        os._exit(0)
-
-
-class Run:
-    def __init__(self, request: Request, board: Json, system: System) -> None:
-        self.request, self.board, self.system = request, board, system
+class NvprofRun:
+    def __init__(self, request: CommandLine, board: Json, faults: Faults) -> None:
+        self.request, self.board, self.faults = request, board, faults
         self.log, self.pid = sys.stderr, 0
         self.lost: dict[str, str] = {}  # What stands in place of a metric's value.
         self.status = 0  # The workload's exit code, or minus its signal.
@@ -329,8 +231,9 @@ class Run:
                 "events/metrics."
             )
         time.sleep(self.board["seconds"])
-        for fault in self.system.faults(request):
-            self._suffer(fault)
+        for fault in self.faults.striking(request):
+            if not self.faults.suffer(fault):
+                self._show(fault)
         self._report()
         if self.status < 0:
             self._end(15, f"Application received signal {-self.status}")
@@ -382,17 +285,9 @@ class Run:
             elif metric["needs_replay"] and self.request.replay == "disabled":
                 self.lost[name] = '"<INVALID>"'
 
-    def _suffer(self, fault: Json) -> None:
+    def _show(self, fault: Json) -> None:
         effect = fault["effect"]
-        if effect in _RESETS and self.system.root:
-            self.system.go_down(effect)
-        elif effect in (*_RESETS, "hang", "wedge"):
-            hang(fault["seconds"])
-        elif effect == "slow":
-            time.sleep(fault["seconds"])
-        elif effect == "command":
-            os.system(fault["command"])
-        elif effect == "error":
+        if effect == "error":
             for name in fault["metrics"] if fault["names_metric"] else ():
                 self._say(f'Error: Metric "{name}" cannot be profiled on device 0.')
             self._say("Error: Internal profiling error 4168:999.")
@@ -404,7 +299,7 @@ class Run:
                 self.status = -signal.SIGSEGV
 
     def _report(self) -> None:
-        lines = Tables(self.request, self.board, self.lost).lines(f"=={self.pid}== ")
+        lines = Printout(self.request, self.board, self.lost).lines(f"=={self.pid}== ")
         if "export-profile" in self.request.options:
             path = os.path.abspath(self._expanded("export-profile"))
             write(path, "\n".join(["A simulated profile, which no viewer opens.", *lines, ""]))
@@ -436,23 +331,20 @@ def answers(options: dict[str, str], board: Json) -> Iterator[str]:
         yield from (f"  {name}" for table in board["options"].values() for name in table)
     for kind in ("metric", "event"):
         if f"query-{kind}s" in options:
+            domain = "\n\tDomain domain_a:" if kind == "event" else ""
             yield f"Available {kind.title()}s:\n{'Name':>32}   Description"
-            yield f"Device 0 ({board['device']}):" + ("\n\tDomain domain_a:" * (kind == "event"))
+            yield f"Device 0 ({board['device']}):" + domain
             yield from (f"{name:>32}:  {describe(name)}\n" for name in board["catalog"][kind])
 
 
-def main() -> int:
+def main(home: str) -> int:
+    """`home` is the folder that holds the board's description."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    home = os.path.dirname(os.path.abspath(__file__))
     board = json.loads(read(os.path.join(home, DESCRIPTION)))
-    request = Request(sys.argv[1:], board)
+    request = CommandLine(sys.argv[1:], board)
     if lines := list(answers(request.options, board)):
         print(*lines, sep="\n")
         return 0
     if not request.workload:
         fail(3, "no application specified.")
-    return Run(request, board, System(home, board)).profile()
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    return NvprofRun(request, board, Faults(home, board)).profile()

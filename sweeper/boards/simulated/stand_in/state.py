@@ -1,0 +1,28 @@
+"""The files that a stand-in shares with its board."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, Dict
+
+DESCRIPTION = "board.json"
+BOOT_ID = "proc/sys/kernel/random/boot_id"
+RESET_REASON = "sys/kernel/pmc/tegra_reset_reason"
+TEMPERATURE = "sys/class/thermal/thermal_zone0/temp"
+IDLE_MILLIDEGREES = 38_000
+
+Json = Dict[str, Any]
+
+
+def write(path: str, text: str) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(f"{path}.{os.getpid()}", "w", encoding="utf-8") as draft:
+        draft.write(text)
+    os.replace(draft.name, path)
+
+
+def read(path: str) -> str:
+    if not os.path.exists(path):
+        return ""
+    with open(path, encoding="utf-8") as file:
+        return file.read().strip()
