@@ -30,7 +30,7 @@ class Measure(NamedTuple):
 
 
 def measures(sweep: Sweep, attempts: Iterable[Attempt] | None = None) -> Iterator[Measure]:
-    """In the order of the attempts, with one attempt's values in memory at a time."""
+    """Give the measures in the order of the attempts, reading one attempt at a time."""
     other_clocks = under_other_clocks(sweep.history.attempts)
     for attempt in sweep.history.attempts if attempts is None else attempts:
         flag = "other_clocks" if attempt.number in other_clocks else ""

@@ -57,7 +57,7 @@ class Traffic:
 
 
 def memory_traffic(sweep: Sweep) -> Traffic | None:
-    """It reads only the attempts that asked for a memory metric."""
+    """Work out the figures, reading only the attempts that asked for a memory metric."""
     attempts = [
         attempt
         for attempt in sweep.history.attempts
@@ -68,7 +68,7 @@ def memory_traffic(sweep: Sweep) -> Traffic | None:
 
 
 def traffic_from(sweep: Sweep, operands: Sequence[Measure], times: Times) -> Traffic | None:
-    """None when there is not one figure."""
+    """Work out the figures from these measures. None when there is not one."""
     is_gpu = any(each.kernel.name for each in operands)
     quantities = GPU_QUANTITIES if is_gpu else CPU_QUANTITIES
     missing = {each.key: _unavailable(each, sweep.findings) for each in quantities}
@@ -126,7 +126,7 @@ class _Counters:
         return Figure(quantity, value, standing, str(recipe), _said(recipe.note), doubts, weight)
 
     def _operands(self, recipe: Recipe) -> list[Measure]:
-        """From the latest attempt that has them all, or else the latest of each."""
+        """Take them from the latest attempt that has all, or else take the latest of each."""
         metrics = set(recipe.metrics)
         if not metrics <= self._latest.keys():
             return []

@@ -18,7 +18,7 @@ _NAME = re.compile(r"[A-Za-z][\w.-]*")
 
 
 class Standing(str, Enum):
-    """From the most to the least trustworthy."""
+    """How far a figure can be trusted, the best first."""
 
     MEASURED = "measured"
     DERIVED = "derived"

@@ -68,7 +68,7 @@ class Overlap(NamedTuple):
 
 
 def read_times(sweep: Sweep) -> Times:
-    """From the timing control, or else from the trace, or else from the kernels' durations."""
+    """Read times from the timing control, or else the trace, or else the kernels' durations."""
     passed = [each for each in sweep.history.attempts if each.outcome is Outcome.OK]
     sources = {
         sweep.timing_name: [each for each in passed if each.purpose is Purpose.TIMING],
@@ -90,7 +90,7 @@ def read_times(sweep: Sweep) -> Times:
 
 
 def overlap(trace: Trace) -> Overlap | None:
-    """None unless both sides are on one clock."""
+    """Measure how API and GPU time overlap. None unless both are on one clock."""
     parts = []
     for recording in trace.recordings:
         if recording.has_both:

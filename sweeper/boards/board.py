@@ -74,7 +74,7 @@ class Output(NamedTuple):
 
 
 class Board(ABC):
-    """Each request here is answered by the method of that name in `sweeper.agent.server`."""
+    """A connection to a board's agent, whose methods in `agent/server.py` answer these requests."""
 
     name: str
     python = sys.executable
@@ -192,7 +192,7 @@ class Board(ABC):
         return self.programs([*locations, name] if self.identity.is_jetson else [name, *locations])
 
     def fingerprints(self, paths: Sequence[str]) -> dict[str, Fingerprint]:
-        """For each path that is a readable file."""
+        """Hash those of the paths that are readable files."""
         return self._ask(Dict[str, Fingerprint], "fingerprints", paths=paths)
 
     def is_directory(self, path: str) -> bool:

@@ -13,7 +13,7 @@ from sweeper.pace import Pace
 
 
 def board_for(config: Config, simulated_root: Path, pace: Pace, ask_password: AskPassword) -> Board:
-    """It is not yet connected."""
+    """Make the board that a config names, without connecting to it."""
     if config.simulate:
         return SimulatedBoard(load_scenario(config.simulate), simulated_root, pace)
     if config.host:

@@ -23,7 +23,7 @@ class Leftovers:
 
 @dataclass(frozen=True)
 class KeepersNote:
-    """Empty unless the keeper reset the board."""
+    """What the keeper wrote down before it reset the board. Empty if it did not."""
 
     sweep_id: str = ""
     reason: str = ""

@@ -73,7 +73,7 @@ class Case:
 
     @property
     def passed_metrics(self) -> list[str]:
-        """Those most like the failing ones come first."""
+        """The metrics that passed, those most like the failing ones first."""
         passed = (
             metric
             for metric, finding in self.sweep.findings.items()

@@ -46,7 +46,7 @@ def folder_of(attempt: Attempt) -> str:
 
 
 def _end_of(path: Path) -> str:
-    """It is cut between lines, because half of a name or a secret would not be recognised."""
+    """Read the end of a file, from the start of a line: half a secret would not be recognised."""
     with path.open("rb") as file:
         start = file.seek(max(path.stat().st_size - _LARGEST_FILE, 0))
         if start:

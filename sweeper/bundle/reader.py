@@ -80,7 +80,7 @@ def _require_plain_file(directory: Path, name: str) -> Path:
 
 
 def _check_plain(value: Any, given: Any, place: str) -> None:
-    """No field may be missing, and none may hold more, or other, than a command line can."""
+    """Refuse a missing field, and a value that no command line could hold."""
     if isinstance(value, dict):
         _check_plain(tuple(value), None, place)
         for key, item in value.items():
@@ -145,7 +145,7 @@ def _require(is_right: bool, place: str, rule: str) -> None:
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """With a key given twice, a person could go by the one that does not count."""
+    """Refuse a key that is given twice: a person could go by the one that does not count."""
     unique = dict(pairs)
     if len(unique) < len(pairs):
         raise Malformed("it gives a key twice")

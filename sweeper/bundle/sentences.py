@@ -19,7 +19,7 @@ _REPLAY = {
 
 
 def listed(names: Sequence[str]) -> str:
-    """For names of metrics and functions, which hold nothing that Markdown acts on in a span."""
+    """List the names of metrics or functions, each as a Markdown code span."""
     return some_of([f"`{name}`" for name in names], _NAMES_IN_A_SENTENCE)
 
 

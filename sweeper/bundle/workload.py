@@ -19,7 +19,7 @@ _SYSTEM_FOLDERS = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/")
 
 
 def sha256_of(path: Path) -> str:
-    """As a sweep hashes it, so from samples if it is huge. Empty if it cannot be read."""
+    """Hash a file as a sweep does, so from samples if it is huge. Empty if it is unreadable."""
     return str(fingerprints([str(path)]).get(str(path), [""])[0])
 
 
@@ -44,7 +44,7 @@ def scrubbed_words(words: Sequence[str], scrubber: Scrubber) -> tuple[str, ...]:
 def share(
     workload: Workload, config: Config, scrubber: Scrubber, include: bool
 ) -> tuple[SharedWorkload, dict[str, Path]]:
-    """Also give the files to include, by their names in the bundle."""
+    """Give the workload as it can be shared, and the files to include by their names there."""
     own = [name for name in workload.files if not _belongs_to_the_system(name, workload)]
     if include and not own:
         raise InputError(

@@ -71,7 +71,7 @@ def write_bundle(case: Case, directory: Path, include_workload: bool = False) ->
 
 
 def _refuse_to_overwrite(case: Case, directory: Path) -> None:
-    """Only an earlier bundle of the same failure is replaced."""
+    """Raise unless the directory is empty, or holds an earlier bundle of this failure."""
     if not directory.exists() or (directory.is_dir() and not any(directory.iterdir())):
         return
     with suppress(InputError):

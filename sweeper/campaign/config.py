@@ -237,7 +237,7 @@ def _place(board: _Item, settings: Mapping[str, Any]) -> Place | None:
 
 
 def _config(settings: Mapping[str, Any], notes: list[str]) -> Config:
-    """Also checks the files on this machine, so that no board starts on a config with a fault."""
+    """Build a config and check its files, so that no board starts on one with a fault."""
     own = {key: settings[key] for key in settings if key in OPTIONS and key not in _OF_THE_LAB}
     understood, remarks = understand(own)
     notes += remarks

@@ -42,7 +42,7 @@ class LabSweep:
         return self.journal.history
 
     def sweep(self) -> Sweep:
-        """Its results, as they stand now."""
+        """Open its results as they stand now."""
         return Sweep(self.journal.directory.path, self.history)
 
 

@@ -21,7 +21,7 @@ class Preview(NamedTuple):
 
 
 def previews(lab: Lab, observer: Observer) -> Iterator[Preview]:
-    """A board that fails is passed over, and makes this raise at its end."""
+    """Give each sweep's dry run. A board that fails is passed over, and raises at the end."""
     if any(member.place for member in lab.members):
         find_client()
     errors = []

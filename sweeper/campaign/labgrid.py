@@ -40,7 +40,7 @@ class Client:
         return [self._program, f"--coordinator={self.coordinator}", "--config=", *words]
 
     def run(self, *words: str, pace: Pace | None = None, limit_s: float = _ANSWER_S) -> str:
-        """Without a pace, no Ctrl-C cuts it short."""
+        """Run labgrid-client and give its output. Only with a pace can Ctrl-C cut it short."""
         process = subprocess.Popen(
             self.command(*words),
             stdin=subprocess.DEVNULL,

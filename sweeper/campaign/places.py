@@ -57,7 +57,7 @@ class Access:
 def holding(
     place: Place, record: Path, pace: Pace, on_loss: Callable[[Exception], None]
 ) -> Iterator[Access]:
-    """If the release fails, `record` stays behind for `release` to try again."""
+    """Reserve and hold a place. If its release fails, `record` stays for `release` to use."""
     client = Client(place.coordinator)
     client.places_for(place)
     pace.check()
@@ -94,7 +94,7 @@ def _acquire(client: Client, place: Place, token: str, pace: Pace) -> None:
 
 
 def _release(client: Client, token: str, record: Path) -> None:
-    """By its token, so that a place which has since gone to someone else is left alone."""
+    """Release a place by its token, so that one which someone else has taken is left alone."""
     steps = (
         ([f"--place=+{token}", "release"], _NOT_OURS),
         (["cancel-reservation", token], _FORGOTTEN),

@@ -127,7 +127,7 @@ def _refuse_jobs(parts: list[LabSweep]) -> None:
 
 
 def _stop_sharer(part: LabSweep, pace: Pace) -> None:
-    """It is finished exactly when it holds no more work, whatever became of its board."""
+    """Record how a sweep on a shared list ended: finished, if it holds no more work."""
     if is_done(part.history, planner):
         if isinstance(part.error, (Interrupted, SweeperError)):
             part.error = None
@@ -139,7 +139,7 @@ def _stop_sharer(part: LabSweep, pace: Pace) -> None:
 
 
 def _error_of(parts: Sequence[LabSweep]) -> Exception | None:
-    """A fault of sweeper's own comes first, and then an interruption."""
+    """One error for all the sweeps. A bug of sweeper's comes first, and then an interruption."""
     errors = {part: part.error for part in parts if isinstance(part.error, SweeperError)}
     others = [part.error for part in parts if part.error and part not in errors]
     if others:

@@ -110,7 +110,7 @@ class SharedLists:
                 self._changed.notify_all()
 
     def wait_for_leftovers(self, parts: Sequence[LabSweep], pace: Pace) -> list[LabSweep]:
-        """Those of these parts that can take over something, or none once that cannot happen."""
+        """Wait for those of these sweeps that can take over metrics. Empty if none ever will."""
         with self._changed:
             while not (able := [part for part in parts if self.has_more_for(part)]):
                 names = {part.history.plan.share_of for part in parts} - {""}

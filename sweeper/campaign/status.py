@@ -91,7 +91,7 @@ def status_of_lab(path: Path) -> LabStatus:
 
 
 def status_of_open_lab(directory: LabDirectory) -> LabStatus:
-    """For the process that has just run it."""
+    """Give the status of a lab that this process has just run."""
     parts = [_part_status(part.member, part.task, part.sweep()) for part in directory.parts]
     return LabStatus(directory.path, parts)
 

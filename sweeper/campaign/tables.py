@@ -17,7 +17,7 @@ _INDEX_COLUMNS = ("name", "board", "l4t", "profiler", "workload", "sweep", "stat
 
 
 def write_lab_tables(directory: LabDirectory) -> Tables | None:
-    """None if no attempt has run."""
+    """Write the lab's dataset, index and matrix. None if no attempt has run."""
     if not any(part.history.by_number for part in directory.parts):
         return None
     reached = {part: part.sweep() for part in directory.parts if part.history.setup}

@@ -40,7 +40,7 @@ class BoardObserver(Observer):
 
 
 class BoardPace(Pace):
-    """Also ends when the lab is interrupted, or the board's budget or its place is gone."""
+    """A pace that also ends with the lab's, and with the board's budget or its labgrid place."""
 
     def __init__(self, lab: Pace, budget_s: float | None) -> None:
         super().__init__(lab.clock)
@@ -76,7 +76,7 @@ class BoardWorker:
         self._to_do = list(self._parts)
 
     def run(self) -> None:
-        """It raises nothing: whatever goes wrong is the `error` of the sweeps that it cost."""
+        """Sweep the board's workloads in turn. An error is stored in the sweeps that it cost."""
         try:
             for part in self._parts:
                 if part.history.stop or part.history.by_number or self._is_behind(part):
@@ -192,7 +192,7 @@ class BoardWorker:
 
 
 def _ends_the_board(error: Exception, part: LabSweep) -> bool:
-    """After a fault of one workload's, or the end of its own budget, the next may well work."""
+    """Whether an error rules out the board's other workloads too."""
     if part.history.is_in_doubt or not isinstance(error, SweeperError):
         return True
     return isinstance(error, (Unreachable, NoRoot, StoppedEarly)) and not isinstance(

@@ -55,7 +55,7 @@ def sweeper(
 
 
 def _app(first_argument: str) -> typer.Typer:
-    """Only the command that was typed is loaded, so that `status` is quick on a small board."""
+    """Build the app with only the command that was typed, which is quicker to load than all."""
     app = typer.Typer(
         no_args_is_help=True,
         pretty_exceptions_enable=False,

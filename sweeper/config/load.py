@@ -77,7 +77,7 @@ def _read_metrics(path: Path) -> Any:
 
 
 def _with_local_paths(config: Config) -> Config:
-    """No shell has expanded a `~` in a config file."""
+    """Make paths absolute, and expand `~`, which no shell has done for a config file."""
     expand = os.path.expanduser
     is_path = "/" in config.profiler
     return replace(

@@ -102,7 +102,7 @@ def _profiler_in(command: Sequence[str]) -> type[Profiler] | None:
 
 
 def _with_leading_variables(settings: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """No shell runs the workload, so `NAME=value ./app` would look for a program `NAME=value`."""
+    """Move the variables of `NAME=value ./app` into `env`, since no shell runs the workload."""
     workload, variables = tuple(settings.get("workload", ())), {}
     while len(workload) > 1 and (assignment := _ASSIGNMENT.fullmatch(workload[0])):
         variables[assignment[1]] = assignment[2]

@@ -59,5 +59,5 @@ def normal_l4t(version: str) -> str:
 
 
 def jetpack_of(l4t: str) -> str:
-    """Empty for a release that is newer than this table, which is normal."""
+    """Give a release's JetPack name. Empty for one that is newer than the table."""
     return _JETPACKS.get(normal_l4t(l4t), "")

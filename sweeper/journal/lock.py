@@ -12,7 +12,7 @@ from sweeper.errors import SetupError
 
 
 def lock_directory(directory: Path) -> int:
-    """The kernel drops this lock when the process ends, however it ends."""
+    """Lock a directory, and give the descriptor. The kernel drops it when the process ends."""
     descriptor = os.open(directory, os.O_RDONLY)
     for _ in range(5):  # `status` holds the lock for an instant to see whether it is free.
         try:

@@ -132,7 +132,7 @@ def workloads_of(claims: list[Claim]) -> int:
 
 
 def worst_claims_first(claims: list[Claim]) -> tuple[Claim, ...]:
-    """Among equally bad ones, a measurement comes before a report."""
+    """Sort by severity. Among equally bad claims, a measurement comes before a report."""
 
     def weight(claim: Claim) -> tuple[tuple[bool, int], bool]:
         return claim.result.severity, claim.source.evidence is Basis.MEASURED

@@ -18,7 +18,7 @@ Warn = Callable[[str], None]
 
 
 def ignore(warning: str) -> None:
-    """For callers that have nobody to warn."""
+    """Drop a warning, for callers that have nobody to warn."""
 
 
 def read_sources(

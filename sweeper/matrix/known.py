@@ -9,7 +9,7 @@ from sweeper.model.verdict import Verdict
 
 
 def known_sources() -> list[Source]:
-    """None of them names its L4T release, so none shares a column with a sweep that does."""
+    """Give the shipped catalogs and reports. None names its release, so each has its own column."""
     catalogs = [
         Source(
             f"{catalog.chip}-catalog",

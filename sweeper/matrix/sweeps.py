@@ -33,7 +33,7 @@ def from_journal(sweep: Sweep) -> Source:
 
 
 def from_logs(sweep: Sweep) -> Source:
-    """With the verdicts and flags that the logs bear out, and nothing that is private."""
+    """Reduce a sweep to a source that can be shared, with the flags that its values earn."""
     flags, flagged_values = _flags(sweep)
     source = _source(sweep, sweep.findings)
     config = sweep.history.config

@@ -29,7 +29,10 @@ _BY = {
 
 
 def blame(history: History, last: Attempt, evidence: ResetEvidence, outlived: bool) -> Reset | None:
-    """None for a reboot that is not the sweep's, as when the board `outlived` the attempt."""
+    """Decide which attempt a new boot is charged to, and what that attempt then counts as.
+
+    None for a reboot that is not the sweep's, as when the board `outlived` the attempt.
+    """
     wedge, reset_reason = history.recovery.wedge, evidence.reset_reason
     has_note = evidence.keeper.sweep_id == history.sweep_id
     by = _reset_by(history, has_note)

@@ -129,7 +129,7 @@ class Search:
         return min(failures, key=lambda trial: len(trial.metrics), default=None)
 
     def _is_spent(self) -> bool:
-        """At most half of the budget may go on resets."""
+        """Whether the search has used its budget, of which at most half may go on resets."""
         resets = sum(trial.outcome is Outcome.FREEZE for trial in self._trials)
         return len(self._trials) >= self._budget or 2 * resets >= self._budget
 

@@ -36,7 +36,7 @@ def was_refused(attempt: Attempt) -> bool:
 
 
 def convicts(attempt: Attempt) -> bool:
-    """Only a failure alone does."""
+    """Whether an attempt counts against a metric, as only a failure alone does."""
     return attempt.failed and len(attempt.metrics) == 1 and not was_refused(attempt)
 
 
@@ -117,7 +117,7 @@ class Evidence:
                 self.by_metric[attempt.metrics[0]].add_alone(attempt, delivered=False)
 
     def _add_imported(self, attempt: Attempt) -> None:
-        """It convicts no metric, because nothing shows that its set-up was sound."""
+        """Note an imported run. It convicts no metric, since nothing shows its set-up was sound."""
         delivered = set(attempt.delivered)
         for metric in attempt.metrics:
             self.by_metric[metric].tries.append(attempt)

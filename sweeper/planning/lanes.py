@@ -142,7 +142,7 @@ class Lane:
                 suspects.metrics[metric] = None
 
     def _release(self, suspects: _Suspects) -> None:
-        """Once a failure is explained, the others are no more suspect than they were before."""
+        """Put the others back in the queue once their batch's failure is explained."""
         outer = next(self._unexplained(suspects.outer), None)
         queue = outer.metrics if outer else self._waiting
         for metric in reversed(suspects.metrics):

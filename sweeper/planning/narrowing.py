@@ -118,7 +118,7 @@ class Narrowing:
             self._keep(found, self._filters.only_launches(kernel, launches))
 
     def _still_fails(self, found: Narrowed) -> bool:
-        """If no part has failed, a pass under other settings counts only if the whole fails."""
+        """Whether the failure still happens. Where no part has failed, the whole runs again."""
         if found.failure is self._failure:
             answer = self._try(self._filters.scope, "does it still fail?")
             found.is_gone = answer is not Answer.FAILS

@@ -33,7 +33,7 @@ def survivors(history: History) -> tuple[list[str], dict[str, str]]:
 
 
 class NativeRun:
-    """It is never retried: a failure would only repeat, and may have cost a reset."""
+    """A single attempt with all the metrics. A retry would fail again, and may cost a reset."""
 
     def __init__(self, metrics: Sequence[str], after: int) -> None:
         self._metrics = tuple(metrics)

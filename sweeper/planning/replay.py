@@ -13,7 +13,7 @@ ENOUGH_HITS = 3  # More would only cost resets.
 
 
 class ReplayTries:
-    """Its attempts collect, so they give verdicts that `matrix` reads like any sweep's."""
+    """The tries of a replay. They collect, so `matrix` reads their verdicts like any sweep's."""
 
     def __init__(self, plan: Plan, metrics: Sequence[str], outcome: Outcome, tries: int) -> None:
         offered = {metric.lower(): metric for metric in plan.metrics}

@@ -19,7 +19,7 @@ _NEAR_MATCHES = 6
 
 
 class Earlier(NamedTuple):
-    """No metric is in more than one of the three."""
+    """What earlier sweeps showed. No metric is in more than one of the three fields."""
 
     proven: set[str]  # Passed on this kind of board, release and profiler, and never hung.
     froze: dict[str, str]  # With this workload and release; by metric, "sweep ID (PATH)".

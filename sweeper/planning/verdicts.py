@@ -86,7 +86,7 @@ def _judge(known: MetricEvidence) -> tuple[Verdict, str]:
 
 
 def _judge_imported(metric: str, known: MetricEvidence) -> tuple[Verdict, str]:
-    """No log says what was asked for, so an imported run has tried only the metrics it names."""
+    """The verdict on a metric that imported runs name. No log says what else was asked for."""
     runs = [attempt.imported for attempt in known.tries if attempt.imported]
     gaps: Counter[str] = Counter()
     for run in runs:

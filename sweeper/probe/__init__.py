@@ -22,6 +22,6 @@ def source() -> bytes:
 
 
 def build_command(nvcc: str, soc: str, source_path: str, output_path: str) -> list[str]:
-    """For an unknown SoC, nvcc's default leaves code that the driver compiles for any later GPU."""
+    """The nvcc command. Without a known SoC it leaves code that the driver compiles for any GPU."""
     architecture = [f"-arch={_ARCHITECTURES[soc]}"] if soc in _ARCHITECTURES else []
     return [nvcc, "-O2", *architecture, "-o", output_path, source_path]

@@ -13,7 +13,7 @@ PROFILERS: dict[str, type[Profiler]] = {kind.name: kind for kind in (Nvprof, Ncu
 
 
 def profilers_for(identity: Identity) -> list[type[Profiler]]:
-    """Those that can read this board's GPU, the best first."""
+    """The profilers that can read this board's GPU, the best first."""
     able = [kind for kind in PROFILERS.values() if kind.preference_on(identity)]
     return sorted(able, key=lambda kind: kind.preference_on(identity), reverse=True)
 

@@ -82,7 +82,7 @@ class _Inquiry:
                 yield partial(self._of_metric, finding)
 
     def _title(self, attempt: Attempt) -> str:
-        """Empty for an attempt whose failure is shown with its metrics."""
+        """The heading for a failed attempt. Empty for one that is shown under its metrics."""
         return _TITLES.get(attempt.purpose, "")
 
     def _of_attempt(self, attempt: Attempt) -> FailureEntry:
@@ -179,7 +179,7 @@ class _ImportInquiry(_Inquiry):
         return []
 
     def _excerpts(self, attempt: Attempt) -> dict[str, str]:
-        """Its file can hold other runs, whose ends would mislead."""
+        """Give the run's messages. The end of its file may belong to another run."""
         messages = [each.message for each in self._sweep.reading(attempt).diagnoses]
         return {run_of(attempt).log: _excerpt(messages)} if messages else {}
 

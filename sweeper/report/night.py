@@ -66,7 +66,7 @@ class Night(NamedTuple):
 
 
 def night(history: History) -> Night | None:
-    """None when no attempt has a duration, as in imported logs."""
+    """Lay out the chart. None when no attempt has a duration, as in imported logs."""
     attempts = history.attempts
     edges_s = [0.0, *itertools.accumulate(attempt.duration_s for attempt in attempts)]
     if not edges_s[-1]:

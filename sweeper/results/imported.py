@@ -90,7 +90,7 @@ class ImportedSweep(Sweep):
 
     @cached_property
     def findings(self) -> dict[str, Finding]:
-        """Its metrics are those that its logs name, whatever an earlier release found in them."""
+        """A verdict for every metric that the logs name, as this release reads them."""
         attempts = [self._checked(attempt) for attempt in self.history.attempts]
         return findings(plan_of(attempts), attempts)
 

@@ -14,7 +14,7 @@ from sweeper.version import __version__
 
 
 def log_stamp(logs: Iterable[Path]) -> str:
-    """It changes when reading these logs again might give another result."""
+    """A text that changes when reading these logs again might give another result."""
     return f"{__version__}:{sum(log.stat().st_size for log in logs)}"
 
 

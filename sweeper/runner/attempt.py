@@ -115,7 +115,7 @@ def _order(context: Context, commands: Commands, started: Attempt) -> Order:
 
 
 def _check_disk(context: Context) -> None:
-    """Stop while there is still room for the tables."""
+    """Stop the sweep while there is still room for its tables."""
     disk = psutil.disk_usage(str(context.journal.directory))
     if disk.free < min(context.config.min_free_disk, disk.total / 20):
         raise StoppedEarly(

@@ -79,7 +79,7 @@ class BoardWait:
             self._act_at = float("inf")
 
     def _after_refusal(self, cause: str) -> None:
-        """No power cycle cures this, so only a person can, if it lasts."""
+        """Put off the power cycle, which cures no refusal, and ask for a person if this lasts."""
         now = self._now()
         self._act_at = max(self._act_at, now + self._patience_s)
         self._plead_at = self._plead_at or now + max(self._patience_s, _UNGUARDED_S)

@@ -25,7 +25,7 @@ class Context:
 
     @classmethod
     def of(cls, journal: Journal, observer: Observer, pace: Pace) -> Context:
-        """With the board that the journal's config asks for, not yet connected."""
+        """Make a context with the board that the journal's config names, not yet connected."""
         config, simulated_root = journal.history.config, journal.directory.simulated_board
         board = board_for(config, simulated_root, pace, observer.ask_password)
         return cls(journal, board, observer)

@@ -121,7 +121,7 @@ def _catalog(board: Board, tool: Tool) -> Check:
 
 
 def _controls(context: Context, tool: Tool) -> Check:
-    """Even a workload that uses no GPU may show that the counters are out of reach."""
+    """Run the controls. Without a workload, `true` may still show that the counters are denied."""
     has_workload = context.config.has_workload
     if not has_workload:
         context.journal.append(Resumed(replace(context.config, workload=("true",))))

@@ -28,7 +28,7 @@ def cause_of(error: Exception | None) -> str:
 
 
 def with_full_disk_named(error: Exception, path: Path) -> Exception:
-    """A full disk is a reason to stop, and no failure."""
+    """Turn a full disk into a reason to stop, which `resume` can go on from."""
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         cause = f"The disk that holds {path} is full: no space is left."
         return StoppedEarly(cause, "Free some space. Nothing is lost.")
@@ -55,7 +55,7 @@ def after_failed_save(
 def call_hook(
     command: str, path: Path, state: State, summary: str, warn: Callable[[str], None]
 ) -> None:
-    """Not after a signal: the operator is there, or the board is on its way to resume."""
+    """Run the --on-finish command, except after a signal: someone is there, or a resume follows."""
     if not command or state is State.INTERRUPTED:
         return
     variables = {"SWEEPER_DIR": str(path), "SWEEPER_STATE": state.value, "SWEEPER_SUMMARY": summary}

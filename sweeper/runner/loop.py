@@ -89,7 +89,7 @@ class Loop:
             self._context.board.pace.sleep(pause_s)
 
     def _first_control(self) -> Attempt:
-        """Even a harmless metric may fail on some board, so a second one gets its chance."""
+        """Run the first control, and repeat it with the spare metric if it fails."""
         control, said = self._attempt(self._commands.control())
         if control.failed and not controls.is_of_the_setup(said) and self._commands.spare_metric:
             self._commands = replace(self._commands, control_metric=self._commands.spare_metric)

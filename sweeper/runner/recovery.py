@@ -64,7 +64,7 @@ def void_after_failed_control(context: Context, reset: Reset | None) -> None:
 
 
 def void_once(context: Context, attempts: Iterable[Attempt]) -> None:
-    """If a control fails after the same metrics a second time, they are the cause."""
+    """Void these attempts, unless their metrics were voided before: then they are the cause."""
     voided = context.history.voided
     _void(context, [attempt.number for attempt in attempts if attempt.metrics not in voided])
 

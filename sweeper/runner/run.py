@@ -159,7 +159,7 @@ def _announce(result: RunResult, observer: Observer, with_summary: bool) -> None
 
 
 def _clear_away(directory: SweepDirectory, was_there: bool, error: Exception | None) -> None:
-    """So that the same command works once its fault is mended."""
+    """Remove a sweep that never began, so that the same command works once its fault is mended."""
     with suppress(OSError):
         shutil.rmtree(directory.simulated_board, ignore_errors=True)
         directory.journal.unlink()

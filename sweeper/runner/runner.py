@@ -45,7 +45,7 @@ class Runner:
             pass
 
     def close_open_attempt(self, reason: str) -> None:
-        """An attempt stays open unless the board is known to have outlived it."""
+        """End the open attempt as interrupted, if the board is known to have outlived it."""
         self._holds_board = self._holds_board and self._board.answers()
         if self._holds_board and self._history.open_attempt and not self._history.recovery.wedge:
             recovery.interrupt(self._context, reason)
@@ -69,7 +69,7 @@ class Runner:
             BoardWait(self._context, timeout_s if guard.can_reset else 0).wait()
 
     def _use_connection(self, make_source: MakeSource) -> bool:
-        """True when the sweep is finished. False with a new connection, after the last was lost."""
+        """Sweep until the connection ends, then wait for a new one. True once it is finished."""
         try:
             try:
                 self._sweep(make_source)
@@ -160,7 +160,7 @@ class Runner:
             recovery.declare_wedge(self._context, number, reason, by_keeper=True)
 
     def _await_reset(self) -> None:
-        """On the board itself, this process ends in here."""
+        """Wait for the next boot. On the board itself, this process ends in here."""
         self._holds_board = False
         own_chance_s = _KEEPERS_RESET_S + self._protection.timeout_s
         BoardWait(self._context, own_chance_s, doomed_boot=self._board.boot_id).wait()

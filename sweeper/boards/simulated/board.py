@@ -40,7 +40,7 @@ class SimulatedBoard(Board):
         """Nothing on it needs root."""
 
     def profile_as_root(self, why: str) -> None:
-        """Its stand-in runs as the user."""
+        """Do nothing: the stand-in runs as the user."""
 
     def installed(self, name: str, locations: Sequence[str]) -> list[str]:
         """A real profiler on the PATH must never run in its name."""

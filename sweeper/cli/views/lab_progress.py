@@ -172,7 +172,7 @@ class BoardRow(BoardObserver, Lines):
         )
 
     def ask_password(self, prompt: str) -> Optional[str]:
-        """A sweep that asks twice has found the first answer wrong."""
+        """Ask once for all of a board's workloads, and again if sudo has refused the answer."""
         if self._has_answered or self._password is None:
             self.activity = "waiting for a password"
             self._password = self._display.ask_password(prompt)

@@ -62,7 +62,7 @@ def _show_sweeps(parts: Sequence[PartStatus]) -> None:
 
 
 def _remarks(part: PartStatus, is_alone: bool) -> Iterator[tuple[str, str]]:
-    """Each with its style."""
+    """Give what is worth saying about a sweep, each remark with its style."""
     status = part.status
     for verdict in sorted(Verdict, key=severity, reverse=True):
         metrics = [metric for metric, got in status.verdicts.items() if got == verdict]

@@ -27,7 +27,7 @@ def line(text: str, style: str = "") -> Text:
 
 
 def table(matrix: Matrix, every_row: bool, width: Optional[int]) -> Iterator[Text]:
-    """Unless `every_row` is set, a long catalog does not bury the few metrics that were swept."""
+    """Draw the matrix. Metrics that no sweep has tried are left out, unless `every_row` is set."""
     tried = [row for row in matrix.rows if row.has_verdict]
     shown = matrix._replace(rows=matrix.rows if every_row or not tried else tried)
     if not shown.rows:
@@ -63,7 +63,7 @@ def _bands(widths: Sequence[int], width: Optional[int]) -> list[list[int]]:
 
 
 def _aligned(texts: Sequence[Text], widths: Sequence[int]) -> Iterator[Text]:
-    """No name is ever cut: one that leaves no room for its cells gets a line to itself."""
+    """Align a row's cells. A name that leaves no room for them gets a line to itself."""
     name, *cells = texts
     if name.cell_len > widths[0]:
         yield name

@@ -162,7 +162,7 @@ def progress_display() -> Lines:
 
 @contextmanager
 def _interruptible() -> Iterator[None]:
-    """At a prompt nothing is being written, so Ctrl-C may act at once."""
+    """Let Ctrl-C act at once, which is safe at a prompt because nothing is being written."""
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         yield

@@ -38,7 +38,7 @@ def title(attempt: Attempt) -> str:
 
 
 def show_summary(sweep: Sweep, tables: Tables) -> None:
-    """At the end of a run."""
+    """Print the verdicts, the memory traffic and the files at the end of a run."""
     history, directory = sweep.history, sweep.directory
     kind = "Simulated sweep" if sweep.setup.identity.simulated else "Sweep"
     state = history.stop.state.value if history.stop else "stopped"

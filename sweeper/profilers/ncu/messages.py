@@ -68,7 +68,7 @@ def diagnose(level: str, message: str) -> list[Diagnosis]:
 
 
 def without_consequences(diagnoses: list[Diagnosis]) -> list[Diagnosis]:
-    """With no kernel to profile, application replay also fails to write its report."""
+    """Drop the errors that only follow from there being no kernel to profile."""
     if all(diagnosis.problem is not Problem.NO_KERNELS for diagnosis in diagnoses):
         return diagnoses
     return [it for it in diagnoses if not it.message.startswith("Failed to create report")]

@@ -151,7 +151,7 @@ class Ncu(Profiler):
         return [self.tool.path, "--clock-control", "reset"]
 
     def _has_known_summary(self) -> bool:
-        """No sample shows the summary's CSV before 2023, so older builds list their launches."""
+        """Whether its summary's CSV is known. No sample shows it before 2023."""
         year = self.tool.version.partition(".")[0]
         return not year.isdecimal() or int(year) >= 2023
 

@@ -47,4 +47,4 @@ def test_an_installed_stand_in_runs_from_its_target_and_resets_nothing(tmp_path,
     done = subprocess.run([target / "nvprof", "-m", "ipc", "true"], capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("Simulated ipc")) == (0, 8)
     names = {path.name for path in target.iterdir()}
-    assert names == {"nvprof", "nvprof.py", "board.json", "state.json"}
+    assert names == {"nvprof", "nvprof.py", "stand_in", "board.json", "state.json"}

@@ -63,7 +63,7 @@ class Faults:
         return struck
 
     def suffer(self, fault: Json) -> bool:
-        """False for an effect that only shows in the profiler's output."""
+        """Carry out a fault. False for one that only shows in the profiler's output."""
         effect = fault["effect"]
         if effect in _RESETS and self.root:
             self._go_down(effect)
