@@ -2,9 +2,12 @@
 PYTHON ?= python3
 # RIG=0 leaves out the tests that boot a QEMU guest.
 RIG ?= 1
+# COVERAGE=1 also reports which lines of the agent and the runner ran. It needs Python 3.12.
+COVERAGE ?= 0
 
 VENV := .venv-$(shell "$(PYTHON)" -c 'import sys; print("%d.%d" % sys.version_info[:2])')
 BIN := $(VENV)/bin
+MEASURES := $(filter 1,$(COVERAGE))
 INSTALL := $(BIN)/python -m pip install --quiet
 
 .PHONY: demo test lint rig-image
@@ -13,7 +16,9 @@ demo: $(VENV)/.demo
 	$(BIN)/sweeper demo
 
 test: $(VENV)/.test
-	$(BIN)/pytest -n 4 --dist worksteal -m "not rig"
+	$(if $(MEASURES),$(BIN)/coverage erase)
+	$(BIN)/$(if $(MEASURES),coverage run -m )pytest -n 4 --dist worksteal -m "not rig"
+	$(if $(MEASURES),$(BIN)/coverage combine --quiet && $(BIN)/coverage report)
 	$(if $(filter 0,$(RIG)),,$(BIN)/pytest -n 2 --dist worksteal -m rig)
 
 lint: $(VENV)/.lint

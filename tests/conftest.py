@@ -1,5 +1,6 @@
 import pytest
 
+from tests.corpus import pytest_runtest_makereport, pytest_runtest_setup  # noqa: F401
 from tests.user import user  # noqa: F401
 
 
