@@ -26,12 +26,13 @@ def previews(lab: Lab, observer: Observer) -> Iterator[Preview]:
         find_client()
     errors = []
     for member in lab.members:
-        try:
-            for task in member.tasks:
+        for task in member.tasks:
+            try:
                 yield _preview(member, task, observer)
-        except SweeperError as error:
-            observer.warn(f"{member.name}: {error.cause}")
-            errors.append(error)
+            except SweeperError as error:
+                observer.warn(f"{member.name}: {task.workload}: {error.cause}")
+                errors.append(error)
+                break
     if errors:
         raise gravest(errors, f"No plan could be made for {counted(len(errors), 'board')}.")
 

@@ -26,15 +26,15 @@ _ADVICE = {
     ),
     Problem.BUSY: (
         "Another profiler holds the counters",
-        "Stop it, or reboot the board if none is running.",
+        "Stop the other profiler, or reboot the board if none is running.",
     ),
     Problem.WORKLOAD_MISSING: (
         "The profiler cannot start the workload",
-        "Check its path, that it is executable, and --cwd.",
+        "Check the workload's path, that it is executable, and --cwd.",
     ),
     Problem.WORKLOAD_FAILED: (
         "The workload fails by itself",
-        "It must exit with 0 when run alone. Check --cwd, --env and --stdin.",
+        "Check that the workload exits with 0 when run alone, and check --cwd, --env and --stdin.",
     ),
     Problem.OUT_OF_MEMORY: (
         "The profiler ran out of memory",
@@ -42,7 +42,7 @@ _ADVICE = {
     ),
     Problem.PROFILER_FAULT: (
         "The profiler failed",
-        "Reboot the board. A sweep finds out whether one metric is the cause.",
+        "If the profiler fails with every metric, reboot the board.",
     ),
     Problem.NO_KERNELS: (
         "No kernels were profiled",
@@ -51,15 +51,15 @@ _ADVICE = {
     ),
     Problem.CHILDREN_NOT_PROFILED: (
         "No kernels were profiled in the workload's child processes",
-        "Add --child-processes.",
+        "To profile child processes too, add --child-processes.",
     ),
     Problem.UNKNOWN_METRIC: (
         "The board does not offer the metric",
-        "`sweeper metrics` lists those that it does.",
+        "`sweeper metrics` lists the metrics that a board offers.",
     ),
     Problem.VALUE_DROPPED: (
         "The profiler left out some values",
-        "If a counter overflowed, profile a shorter kernel, or each launch apart.",
+        "Some values are missing. If a counter overflowed, profile each launch apart.",
     ),
 }
 
@@ -70,6 +70,6 @@ def advice(problem: Problem) -> tuple[str, str]:
 
 
 def explained(diagnosis: Diagnosis) -> str:
-    """The profiler's message, with its cause and its fix."""
-    cause, fix = advice(diagnosis.problem)
-    return f"{diagnosis.message.rstrip('. ')}. {cause}. {fix}"
+    """The profiler's own words, and the fix. Without a control, nothing proves the cause."""
+    _, fix = advice(diagnosis.problem)
+    return f"{diagnosis.message.rstrip('. ')}. {fix}"
