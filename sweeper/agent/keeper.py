@@ -15,7 +15,7 @@ from typing import Any, List, Optional, Tuple
 from . import health, survival
 from .lock import peer_pid
 from .places import KEEPER_SOCKET
-from .reset import Reset
+from .reset import ResetSequence
 from .system import System
 from .watchdog import USUAL_TIMEOUT_S, Watchdog, nowayout
 from .wire import Closed, Message, Wire
@@ -36,7 +36,7 @@ class Keeper:
         self._attempt = {}  # type: Message
         self._leave_at = time.monotonic() + 6 * _LINGER_S
         self._planned_reset = None  # type: Optional[Tuple[float, str]]
-        self._reset = Reset.left_unfinished()
+        self._reset = ResetSequence.left_unfinished()
         self._sweeps_guarded = 0
         self.is_done = False
         signal.signal(signal.SIGTERM, self._on_term)
@@ -112,7 +112,8 @@ class Keeper:
 
     def _begin_reset(self, reason: str) -> None:
         self._tell({"resetting": reason})
-        self._reset = Reset(dict(self._attempt, reason=reason, orderly_s=min(self._patience_s, 90)))
+        note = dict(self._attempt, reason=reason, orderly_s=min(self._patience_s, 90))
+        self._reset = ResetSequence(note)
 
     def _stand_down(self) -> None:
         if self._planned_reset or self._reset:

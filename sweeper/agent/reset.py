@@ -17,7 +17,7 @@ _NOTE_S = 5.0
 _SYSRQ_STEP_S = 3.0
 
 
-class Reset:
+class ResetSequence:
     """Each step that may block for ever gets a thread, so that the next step still comes."""
 
     def __init__(self, note: Message) -> None:
@@ -30,7 +30,7 @@ class Reset:
         _in_thread(self._escalate)
 
     @classmethod
-    def left_unfinished(cls) -> Optional["Reset"]:
+    def left_unfinished(cls) -> Optional["ResetSequence"]:
         """Take over from a keeper that died in the middle of one."""
         try:
             return cls(json.loads(System().read(RESETTING)))
