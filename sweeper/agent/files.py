@@ -1,4 +1,4 @@
-"""Find, fingerprint and write files on the board."""
+"""Find, fingerprint, read and write files on the board."""
 
 import contextlib
 import glob
@@ -35,6 +35,16 @@ def fingerprints(paths: List[str]) -> Dict[str, Any]:
             if os.path.isfile(path) and not os.path.realpath(path).startswith(("/proc/", "/sys/")):
                 found[path] = [digest(path), os.stat(path).st_mtime_ns]
     return found
+
+
+def read(path: str) -> str:
+    """Empty for a file that is missing or unreadable: each board has only some of them."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read()  # None if the read fails with EAGAIN, as an idle sensor's does.
+    except OSError:
+        return ""
+    return (data or b"").decode(errors="replace").strip()
 
 
 def write(path: str, data: bytes, mode: int = 0o644, append: bool = False) -> None:

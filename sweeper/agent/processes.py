@@ -7,7 +7,8 @@ import signal
 import time
 from typing import Callable, Dict, Iterator, List, NamedTuple, Optional, Set
 
-from .system import System, output_of
+from . import files
+from .system import output_of
 
 MARKER = "SWEEPER_ATTEMPT"
 TERM_GRACE_S = 2.0
@@ -34,7 +35,7 @@ def letting_daemons_go() -> Iterator[None]:
 
 
 def process(pid: int) -> Optional[Process]:
-    head, _, tail = System().read("/proc/{}/stat".format(pid)).rpartition(")")
+    head, _, tail = files.read("/proc/{}/stat".format(pid)).rpartition(")")
     fields = tail.split()
     return Process(pid, head.partition("(")[2], fields[0], int(fields[1])) if fields else None
 
@@ -70,7 +71,7 @@ def marked(mark: str) -> Callable[[], List[Process]]:
     known = set()  # type: Set[int]
 
     def is_marked(each: Process) -> bool:
-        return entry in "\0" + System().read("/proc/{}/environ".format(each.pid))
+        return entry in "\0" + files.read("/proc/{}/environ".format(each.pid))
 
     def find() -> List[Process]:
         everyone = [each for each in _everyone() if each.state != "Z"]

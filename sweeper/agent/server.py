@@ -9,7 +9,7 @@ import os
 import shutil
 import tempfile
 import traceback
-from typing import Any, Dict, List, Optional
+from typing import Dict, List, Optional
 
 from . import boot, evidence, files, places, processes, watchdog
 from .guard import Guard

@@ -8,6 +8,8 @@ import re
 import subprocess
 from typing import Any, Dict, List, Optional
 
+from . import files
+
 _FIRST_PID_NAMESPACE = "pid:[4026531836]"
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
@@ -34,13 +36,7 @@ class System:
         self._found = {}  # type: Dict[str, List[str]]
 
     def read(self, path: str) -> str:
-        """Empty for a file that is missing or unreadable: each board has only some of them."""
-        try:
-            with open(self.root + path, "rb") as file:
-                data = file.read()  # None if the read fails with EAGAIN, as an idle sensor's does.
-        except OSError:
-            return ""
-        return (data or b"").decode(errors="replace").strip()
+        return files.read(self.root + path)
 
     def exists(self, path: str) -> bool:
         return os.path.exists(self.root + path)
@@ -101,7 +97,7 @@ class System:
 
 
 def free_memory_bytes() -> Optional[int]:
-    match = re.search(r"MemAvailable:\s*(\d+)", System().read("/proc/meminfo"))
+    match = re.search(r"MemAvailable:\s*(\d+)", files.read("/proc/meminfo"))
     return int(match.group(1)) * 1024 if match else None
 
 

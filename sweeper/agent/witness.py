@@ -9,6 +9,7 @@ import os
 import select
 import subprocess
 
+from . import files
 from .processes import letting_daemons_go
 from .system import BOOT_ID, System
 
@@ -43,7 +44,7 @@ class Witness:
 
     def outlived_attempt(self) -> int:
         """The attempt that the witness of an earlier agent of this sweep spoke for, or 0."""
-        text = System().read(self._note)
+        text = files.read(self._note)
         return int(text) if text.isdigit() else 0
 
     def follow(self, attempt: object, group: object = "") -> None:
