@@ -6,6 +6,7 @@ a JSON file, so none of them has to survive the quoting rules of a unit file.
 """
 
 import contextlib
+import functools
 import json
 import os
 import shutil
@@ -13,11 +14,11 @@ import signal
 import socket
 import subprocess
 import sys
-import time
-from typing import Dict
+from typing import Callable, Dict
 
-from . import files, places
-from .system import System, become, output_of
+from . import places
+from .clock import Clock
+from .system import System, become
 from .wire import Message
 
 AGENT_DESCRIPTOR = "SWEEPER_AGENT_FD"
@@ -44,61 +45,73 @@ def unit_name(sweep_id: str) -> str:
     return "sweeper-{}.service".format(sweep_id)
 
 
-def install(sources: Dict[str, str], job: Message) -> None:
+def install(system: System, sources: Dict[str, str], job: Message) -> None:
     sweep_id = job["sweep_id"]
-    places.install(sources, _home(sweep_id), "boot")
-    files.write(_home(sweep_id) + "/job.json", json.dumps(job).encode(), 0o600)
-    files.write(_home(sweep_id) + "/boots", b"", 0o600)
-    name, command = unit_name(sweep_id), places.command(_home(sweep_id))
-    files.write(_UNITS + name, _UNIT_TEXT.format(sweep_id=sweep_id, command=command).encode())
-    os.makedirs(_WANTS, exist_ok=True)
+    home, name = _home(sweep_id), unit_name(sweep_id)
+    places.install(system, sources, home, "boot")
+    system.write(home + "/job.json", json.dumps(job), 0o600)
+    system.write(home + "/boots", "", 0o600)
+    command = places.command(system, home)
+    system.write(_UNITS + name, _UNIT_TEXT.format(sweep_id=sweep_id, command=command))
+    os.makedirs(system.path(_WANTS), exist_ok=True)
     with contextlib.suppress(FileExistsError):
-        os.symlink(_UNITS + name, _WANTS + name)
-    os.sync()
+        os.symlink(system.path(_UNITS + name), system.path(_WANTS + name))
+    system.sync()
 
 
-def remove(sweep_id: str) -> None:
+def remove(system: System, sweep_id: str) -> None:
     for folder in (_WANTS, _UNITS):
         with contextlib.suppress(FileNotFoundError):
-            os.remove(folder + unit_name(sweep_id))
-    shutil.rmtree(_home(sweep_id), ignore_errors=True)
-    os.sync()
+            os.remove(system.path(folder + unit_name(sweep_id)))
+    shutil.rmtree(system.path(_home(sweep_id)), ignore_errors=True)
+    system.sync()
 
 
 def main() -> None:
-    home = sys.path[0]
-    job = json.loads(System().read(home + "/job.json"))
-    # This count does not rest on the journal, so no fault of the sweep's can make a boot loop.
-    files.write(home + "/boots", b".", 0o600, append=True)
+    system = System()
+    job = count_boot(system, sys.path[0])
     signal.signal(signal.SIGTERM, lambda *_: None)  # The sweep gets its own, and needs a moment.
-    if os.path.getsize(home + "/boots") <= job["most_boots"] and _is_wanted(job):
+    run(system, Clock(), job, functools.partial(_resume, system, job))
+
+
+def count_boot(system: System, home: str) -> Message:
+    """Return the job of the unit that lives in `home`, with its `boots` up to and with this one."""
+    job = json.loads(system.read(home + "/job.json"))
+    # This count does not rest on the journal, so no fault of the sweep's can make a boot loop.
+    system.write(home + "/boots", ".", 0o600, append=True)
+    return dict(job, boots=os.path.getsize(system.path(home + "/boots")))
+
+
+def run(system: System, clock: Clock, job: Message, resume: Callable[[], int]) -> None:
+    """Resume the sweep if it is still wanted. Remove the unit, unless the sweep was cut short."""
+    if job["boots"] <= job["most_boots"] and _is_wanted(system, clock, job):
         try:
-            status = _resume(job)
+            status = resume()
         except OSError as error:
             print("Cannot resume the sweep: {}".format(error), file=sys.stderr)
         else:
-            if status < 0 or System().is_stopping() or os.path.exists(places.RESETTING):
+            if status < 0 or system.is_stopping() or system.exists(places.RESETTING):
                 return
-    remove(job["sweep_id"])
-    output_of("systemctl", "daemon-reload")
+    remove(system, job["sweep_id"])
+    system.ask("systemctl", "daemon-reload")
 
 
 def _home(sweep_id: str) -> str:
     return "{}/boot-{}".format(places.STATE, sweep_id)
 
 
-def _is_wanted(job: Message) -> bool:
-    directory = _raw(job["directory"])
-    deadline = time.monotonic() + _MOUNT_PATIENCE_S
-    while not os.path.isdir(directory) and time.monotonic() < deadline:
-        time.sleep(1)
-    return os.path.isdir(directory) and not os.path.lexists(_raw(job["stop_file"]))
+def _is_wanted(system: System, clock: Clock, job: Message) -> bool:
+    directory = _raw(system.path(job["directory"]))
+    deadline = clock.now() + _MOUNT_PATIENCE_S
+    while not os.path.isdir(directory) and clock.now() < deadline:
+        clock.sleep(1)
+    return os.path.isdir(directory) and not os.path.lexists(_raw(system.path(job["stop_file"])))
 
 
-def _resume(job: Message) -> int:
+def _resume(system: System, job: Message) -> int:
     ours, theirs = socket.socketpair()
     with ours, theirs:
-        command = [places.roots_python(), *job["agent_arguments"]]
+        command = [places.roots_python(system), *job["agent_arguments"]]
         subprocess.Popen(command, stdin=theirs.fileno(), stdout=theirs.fileno(), cwd="/")
         os.umask(job["umask"])
         sweep = subprocess.Popen(

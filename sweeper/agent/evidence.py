@@ -28,7 +28,7 @@ class KernelLog:
     def __init__(self, system: System) -> None:
         self._descriptor = None  # type: Optional[int]
         with contextlib.suppress(OSError):
-            self._descriptor = os.open(system.root + "/dev/kmsg", os.O_RDONLY | os.O_NONBLOCK)
+            self._descriptor = os.open(system.path("/dev/kmsg"), os.O_RDONLY | os.O_NONBLOCK)
             os.lseek(self._descriptor, 0, os.SEEK_END)
 
     def news(self) -> bytes:

@@ -1,15 +1,13 @@
 """The agent's line to the keeper, which it starts if there is none."""
 
 import contextlib
-import select
 import socket
-import subprocess
-import time
 from typing import Dict, List, Optional, Tuple
 
-from . import files, places
+from . import places
+from .clock import Clock
 from .processes import letting_daemons_go
-from .system import System, output_of
+from .system import System
 from .wire import Closed, Message, Refusal, Wire
 
 _UNIT = "sweeper-keeper.service"
@@ -36,13 +34,22 @@ _START_S = 60.0
 
 
 class Guard:
-    def __init__(self, sources: Dict[str, str], timeout_s: int, directories: List[str]) -> None:
+    def __init__(
+        self,
+        system: System,
+        clock: Clock,
+        sources: Dict[str, str],
+        timeout_s: int,
+        directories: List[str],
+    ) -> None:
+        self._system = system
+        self._clock = clock
         self._sources = sources
         self._request = {"op": "guard", "timeout_s": timeout_s, "directories": directories}
         self._attempt = {}  # type: Message
         self._line = None  # type: Optional[Tuple[socket.socket, Wire]]
-        places.make_private(places.RUNTIME)
-        places.make_private(places.STATE)
+        places.make_private(system, places.RUNTIME)
+        places.make_private(system, places.STATE)
         self.protection = self._connect()
 
     def tend(self) -> str:
@@ -72,22 +79,22 @@ class Guard:
             self._receive(10)
 
     def _connect(self) -> Message:
-        deadline, start_at = time.monotonic() + _START_S, 0.0
-        while time.monotonic() < deadline:
+        deadline, start_at = self._clock.now() + _START_S, 0.0
+        while self._clock.now() < deadline:
             if self._line:
                 self._line[0].close()
             connection = socket.socket(socket.AF_UNIX)
             self._line = (connection, Wire(connection.fileno(), connection.fileno()))
-            if connection.connect_ex(places.KEEPER_SOCKET) == 0:
+            if connection.connect_ex(self._system.path(places.KEEPER_SOCKET)) == 0:
                 with contextlib.suppress(Closed):
                     self._line[1].send(dict(self._request, attempt=self._attempt))
                     protection = self._receive(_START_S)
                     if protection:
                         return protection
-            elif time.monotonic() >= start_at:
+            elif self._clock.now() >= start_at:
                 self._start_keeper()
-                start_at = time.monotonic() + _START_S / 4
-            time.sleep(0.05)
+                start_at = self._clock.now() + _START_S / 4
+            self._clock.sleep(0.05)
         raise Refusal(
             "The watchdog keeper did not start.",
             "See `journalctl -u {}` on the board, or sweep with --watchdog off.".format(_UNIT),
@@ -97,23 +104,23 @@ class Guard:
         assert self._line
         wire = self._line[1]
         frame = wire.take()
-        while not frame and select.select([wire], [], [], timeout_s)[0]:
+        while not frame and self._clock.readable([wire], timeout_s):
             wire.fill()
             frame = wire.take()
         return frame[0] if frame else None
 
     def _start_keeper(self) -> None:
+        system = self._system
         # Never rewrite the files of a keeper that systemd may be restarting at this moment.
-        if not System().read(_HOME + "/__main__.py"):
-            places.install(self._sources, _HOME, "keeper")
-        command = places.command(_HOME)
-        if System().has_systemd():
-            if not System().read(_UNIT_FILE):
-                files.write(_UNIT_FILE, _UNIT_TEXT.format(command).encode())
-            if System().unit(_UNIT, "LoadState").get("LoadState") != "loaded":
-                output_of("systemctl", "daemon-reload")
-            output_of("systemctl", "start", "--no-block", _UNIT)
+        if not system.read(_HOME + "/__main__.py"):
+            places.install(system, self._sources, _HOME, "keeper")
+        command = places.command(system, _HOME)
+        if system.has_systemd():
+            if not system.read(_UNIT_FILE):
+                system.write(_UNIT_FILE, _UNIT_TEXT.format(command))
+            if system.unit(_UNIT, "LoadState").get("LoadState") != "loaded":
+                system.ask("systemctl", "daemon-reload")
+            system.ask("systemctl", "start", "--no-block", _UNIT)
             return
         with letting_daemons_go():
-            detached = ["/bin/sh", "-c", command + " </dev/null >/dev/null 2>&1 &"]
-            subprocess.call(detached, cwd="/", env={}, start_new_session=True)
+            system.shell(command + " </dev/null >/dev/null 2>&1 &")

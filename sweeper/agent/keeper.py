@@ -6,18 +6,15 @@ is impossible, goes on feeding it until the next boot and guards the next sweep 
 
 import contextlib
 import errno
-import select
-import signal
 import socket
-import time
 from typing import Any, List, Optional, Tuple
 
 from . import health, survival
+from .clock import Clock
 from .lock import peer_pid
-from .places import KEEPER_SOCKET
 from .reset import ResetSequence
 from .system import System
-from .watchdog import USUAL_TIMEOUT_S, Watchdog, nowayout
+from .watchdog import DEVICE, USUAL_TIMEOUT_S, Watchdog, nowayout
 from .wire import Closed, Message, Wire
 
 _TICK_S = 0.5
@@ -26,20 +23,23 @@ _LINGER_S = 10.0  # An agent that vanished may have left an attempt that is stil
 
 
 class Keeper:
-    def __init__(self, listener: socket.socket, watchdog: Optional[Watchdog]) -> None:
+    def __init__(
+        self, system: System, clock: Clock, listener: socket.socket, watchdog: Optional[Watchdog]
+    ) -> None:
+        self._system = system
+        self._clock = clock
         self._listener = listener
         self._watchdog = watchdog
-        self._must_hold = watchdog is not None and nowayout(System()) is not False
+        self._must_hold = watchdog is not None and nowayout(system) is not False
         self._agent = None  # type: Optional[Tuple[socket.socket, Wire]]
         self._probes = []  # type: List[Any]
         self._patience_s = _LEAST_PATIENCE_S
         self._attempt = {}  # type: Message
-        self._leave_at = time.monotonic() + 6 * _LINGER_S
+        self._leave_at = clock.now() + 6 * _LINGER_S
         self._planned_reset = None  # type: Optional[Tuple[float, str]]
-        self._reset = ResetSequence.left_unfinished()
+        self._reset = ResetSequence.left_unfinished(system, clock)
         self._sweeps_guarded = 0
         self.is_done = False
-        signal.signal(signal.SIGTERM, self._on_term)
 
     def tick(self) -> None:
         if self._watchdog and (not self._reset or self._reset.wants_feeding):
@@ -49,16 +49,25 @@ class Keeper:
             return
         stalls = [(probe.stalled_s(), probe.trouble) for probe in self._probes]
         longest_s, trouble = max(stalls, default=(0.0, ""))
-        if self._planned_reset and time.monotonic() >= self._planned_reset[0]:
+        if self._planned_reset and self._clock.now() >= self._planned_reset[0]:
             self._begin_reset(self._planned_reset[1])
         elif longest_s > self._patience_s:
             self._begin_reset("{} for {:.0f} s".format(trouble, longest_s))
-        elif not self._agent and time.monotonic() > self._leave_at and longest_s < 2 * _TICK_S:
+        elif not self._agent and self._clock.now() > self._leave_at and longest_s < 2 * _TICK_S:
             self._stand_down()
+
+    def on_sigterm(self) -> None:
+        """Under nowayout its end would reset the board, so it ends only with the system."""
+        is_last_call = self._system.read("/proc/1/comm").startswith("systemd-shut")
+        if self._reset and is_last_call:
+            self._reset.hurry()
+        elif is_last_call:
+            self._stand_down()
+            self.is_done = True
 
     def _listen(self) -> None:
         sources = [self._listener, *(self._agent[:1] if self._agent else ())]
-        ready = select.select(sources, [], [], _TICK_S)[0]
+        ready = self._clock.readable(sources, _TICK_S)
         if self._agent and self._agent[0] in ready:
             wire = self._agent[1]
             try:
@@ -77,8 +86,8 @@ class Keeper:
         self._attempt = attempt
         self._close_probes()
         self._patience_s = max(timeout_s, _LEAST_PATIENCE_S)
-        self._probes = [health.DiskProbe(directory) for directory in directories]
-        self._probes.append(health.AgentProbe(peer_pid(self._agent[0])))
+        self._probes = [health.DiskProbe(self._system, self._clock, path) for path in directories]
+        self._probes.append(health.AgentProbe(self._system, self._clock, peer_pid(self._agent[0])))
         if self._watchdog:
             self._watchdog.set_timeout(timeout_s)
         self._sweeps_guarded += 1
@@ -95,25 +104,16 @@ class Keeper:
         self._attempt = attempt
 
     def _on_reset(self, reason: str, after_s: float) -> None:
-        self._planned_reset = (time.monotonic() + after_s, reason)
+        self._planned_reset = (self._clock.now() + after_s, reason)
 
     def _on_release(self) -> None:
         self._stand_down()
         self._tell({})
 
-    def _on_term(self, *_: Any) -> None:
-        """Under nowayout its end would reset the board, so it ends only with the system."""
-        is_last_call = System().read("/proc/1/comm").startswith("systemd-shut")
-        if self._reset and is_last_call:
-            self._reset.hurry()
-        elif is_last_call:
-            self._stand_down()
-            self.is_done = True
-
     def _begin_reset(self, reason: str) -> None:
         self._tell({"resetting": reason})
         note = dict(self._attempt, reason=reason, orderly_s=min(self._patience_s, 90))
-        self._reset = ResetSequence(note)
+        self._reset = ResetSequence(self._system, self._clock, note)
 
     def _stand_down(self) -> None:
         if self._planned_reset or self._reset:
@@ -139,7 +139,7 @@ class Keeper:
         if self._agent:
             self._agent[0].close()
         self._agent = None
-        self._leave_at = time.monotonic() + _LINGER_S
+        self._leave_at = self._clock.now() + _LINGER_S
 
     def _close_probes(self) -> None:
         for probe in self._probes:
@@ -148,27 +148,34 @@ class Keeper:
 
 
 def main() -> None:
-    if System().is_container() or not survival.become_the_only_keeper():
+    system = System()
+    run(system, Clock(), survival.KeeperProcess(system))
+
+
+def run(system: System, clock: Clock, process: survival.KeeperProcess) -> None:
+    if system.is_container() or not survival.become_the_only_keeper(system, clock):
         return
-    listener = survival.listen(KEEPER_SOCKET)
-    watchdog = _open_watchdog()
-    twin = survival.Twin()
+    process.ignore_signals()
+    process.harden()
+    listener = survival.listen(system)
+    watchdog = _open_watchdog(system)
     keeper = None  # type: Optional[Keeper]
     while not (keeper and keeper.is_done):
-        if twin.keep_alive() or not keeper:
-            survival.harden()
-            keeper = Keeper(listener, watchdog)
+        if process.keep_twin_alive() or not keeper:
+            process.harden()
+            keeper = Keeper(system, clock, listener, watchdog)
+            process.on_sigterm(keeper.on_sigterm)
         try:
             keeper.tick()
         except Exception:  # No fault of ours may stop the feeding.
-            time.sleep(_TICK_S)
-    twin.dismiss()
+            clock.sleep(_TICK_S)
+    process.dismiss_twin()
 
 
-def _open_watchdog() -> Optional[Watchdog]:
+def _open_watchdog(system: System) -> Optional[Watchdog]:
     """None where there is none, or where systemd or another daemon feeds it."""
     try:
-        return Watchdog()
+        return Watchdog(system.open_device(DEVICE))
     except OSError as error:
         if error.errno in (errno.EBUSY, errno.ENOENT, errno.ENODEV, errno.ENXIO):
             return None

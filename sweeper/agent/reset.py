@@ -1,18 +1,15 @@
 """Reset the board as gently as it still allows: an orderly reboot, sysrq, then the watchdog."""
 
-import contextlib
 import json
-import subprocess
 import threading
-import time
-from typing import Callable, Optional
+from typing import Optional
 
-from . import files
+from .clock import Clock
 from .places import RESET_NOTE, RESETTING
 from .system import BOOT_ID, System
 from .wire import Message
 
-_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+_SYSRQ = "/proc/sysrq-trigger"
 _NOTE_S = 5.0
 _SYSRQ_STEP_S = 3.0
 
@@ -20,20 +17,23 @@ _SYSRQ_STEP_S = 3.0
 class ResetSequence:
     """Each step that may block for ever gets a thread, so that the next step still comes."""
 
-    def __init__(self, note: Message) -> None:
+    def __init__(self, system: System, clock: Clock, note: Message) -> None:
         """The note holds the `reason`, and in `orderly_s` how long an orderly reboot may take."""
         self.wants_feeding = True
+        self._system = system
+        self._clock = clock
         self._hurry = threading.Event()
-        self._note = dict(note, boot_id=System().read(BOOT_ID))  # type: Message
-        _write(RESETTING, json.dumps(note))
-        _write("/dev/kmsg", "<2>sweeper-keeper: resetting the board: {}\n".format(note["reason"]))
-        _in_thread(self._escalate)
+        self._note = dict(note, boot_id=system.read(BOOT_ID))  # type: Message
+        system.try_write(RESETTING, json.dumps(note))
+        notice = "<2>sweeper-keeper: resetting the board: {}\n".format(note["reason"])
+        system.try_write("/dev/kmsg", notice)
+        clock.in_thread(self._escalate)
 
     @classmethod
-    def left_unfinished(cls) -> Optional["ResetSequence"]:
+    def left_unfinished(cls, system: System, clock: Clock) -> Optional["ResetSequence"]:
         """Take over from a keeper that died in the middle of one."""
         try:
-            return cls(json.loads(System().read(RESETTING)))
+            return cls(system, clock, json.loads(system.read(RESETTING)))
         except ValueError:
             return None
 
@@ -42,28 +42,19 @@ class ResetSequence:
         self._hurry.set()
 
     def _escalate(self) -> None:
-        _in_thread(lambda: files.write(RESET_NOTE, json.dumps(self._note).encode())).join(_NOTE_S)
-        _in_thread(self._reboot)
-        self._hurry.wait(self._note["orderly_s"])
+        self._clock.wait(self._clock.in_thread(self._save_note), _NOTE_S)
+        self._clock.in_thread(self._reboot)
+        self._clock.wait(self._hurry, self._note["orderly_s"])
         for request in "su":  # Sync, and remount read-only. Both return at once.
-            _write("/proc/sysrq-trigger", request)
-            time.sleep(_SYSRQ_STEP_S)
+            self._system.try_write(_SYSRQ, request)
+            self._clock.sleep(_SYSRQ_STEP_S)
         self.wants_feeding = False
-        _write("/proc/sysrq-trigger", "b")
+        self._system.try_write(_SYSRQ, "b")
+
+    def _save_note(self) -> None:
+        self._system.write(RESET_NOTE, json.dumps(self._note))
 
     def _reboot(self) -> None:
-        command = "systemctl reboot" if System().has_systemd() else "reboot"
-        has_failed = subprocess.call(command, shell=True, env={"PATH": _PATH}) != 0
-        if has_failed and not System().is_stopping():
+        command = "systemctl reboot" if self._system.has_systemd() else "reboot"
+        if self._system.shell(command) != 0 and not self._system.is_stopping():
             self.hurry()
-
-
-def _in_thread(step: Callable[[], None]) -> threading.Thread:
-    thread = threading.Thread(target=step, daemon=True)
-    thread.start()
-    return thread
-
-
-def _write(path: str, text: str) -> None:
-    with contextlib.suppress(OSError), open(path, "wb", buffering=0) as file:
-        file.write(text.encode(errors="replace"))

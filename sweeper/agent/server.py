@@ -12,6 +12,7 @@ import traceback
 from typing import Dict, List, Optional
 
 from . import boot, evidence, files, places, processes, watchdog
+from .clock import Clock
 from .guard import Guard
 from .host import Host
 from .lock import BoardLock
@@ -25,10 +26,12 @@ _TIME_TO_JOURNAL_S = 20.0
 
 
 class Agent:
-    def __init__(self, host: Host, sources: Dict[str, str]) -> None:
+    def __init__(self, system: System, clock: Clock, host: Host, sources: Dict[str, str]) -> None:
         self._host = host
         self._sources = sources
-        self._system = System()
+        self._system = system
+        self._clock = clock
+        self._is_simulated = False
         self._sensors = Sensors(self._system)
         self._state = places.STATE
         self._board_name = "sweeper-board"
@@ -40,8 +43,10 @@ class Agent:
 
     def hello(self, root: str, state: str) -> Message:
         """A root or a state directory of its own makes this another board, with its own lock."""
-        self._system = System(root)
-        self._sensors = Sensors(self._system)
+        if root:
+            self._is_simulated = True
+            self._system = System(root)
+            self._sensors = Sensors(self._system)
         user = login()
         if root or state:
             self._board_name += "-" + hashlib.sha256(os.fsencode(root + state)).hexdigest()[:12]
@@ -135,7 +140,8 @@ class Agent:
 
     def guard(self, timeout_s: int, directories: List[str]) -> Message:
         self._require_the_real_board("arm a watchdog")
-        self._guard = Guard(self._sources, timeout_s, [places.STATE, *directories])
+        probed = [places.STATE, *directories]
+        self._guard = Guard(self._system, self._clock, self._sources, timeout_s, probed)
         return self._guard.protection
 
     def reset(self, reason: str) -> None:
@@ -144,7 +150,7 @@ class Agent:
 
     def install_boot_unit(self, job: Message) -> str:
         self._require_the_real_board("install a boot unit")
-        boot.install(self._sources, job)
+        boot.install(self._system, self._sources, job)
         return boot.unit_name(job["sweep_id"])
 
     def leave(self, is_journaled: bool, has_boot_unit: bool) -> None:
@@ -155,7 +161,7 @@ class Agent:
             self._witness.stand_down()
         if has_boot_unit:
             self._require_the_real_board("remove a boot unit")
-            boot.remove(self._sweep_id)
+            boot.remove(self._system, self._sweep_id)
         if self._guard:
             self._guard.release()
             self._guard = None
@@ -179,7 +185,7 @@ class Agent:
         return self._system.exists(places.RESETTING) or self._system.is_stopping()
 
     def _require_the_real_board(self, action: str) -> None:
-        if self._system.root or self._system.is_container():
+        if self._is_simulated or self._system.is_container():
             raise Refusal("sweeper will not {} from inside a container.".format(action), "")
 
     def _remove_stale_scratch(self) -> None:
@@ -193,7 +199,7 @@ class Agent:
 def main(sources: Dict[str, str]) -> None:
     os.chdir("/")
     host = Host()
-    agent = Agent(host, sources)
+    agent = Agent(System(), Clock(), host, sources)
     processes.adopt_orphans(True)
     try:
         host.greet()

@@ -7,46 +7,29 @@ import os
 import signal
 import socket
 import threading
-import time
+from typing import Callable
 
-from .places import KEEPER_LOCK
+from .clock import Clock
+from .places import KEEPER_LOCK, KEEPER_SOCKET
 from .system import System
 
 _MCL_CURRENT_AND_FUTURE = 3
 _M_ARENA_MAX = -8
+_IGNORED_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP)
 
 
-def become_the_only_keeper() -> bool:
-    lock = os.open(KEEPER_LOCK, os.O_WRONLY | os.O_CREAT, 0o600)
+def become_the_only_keeper(system: System, clock: Clock) -> bool:
+    lock = os.open(system.path(KEEPER_LOCK), os.O_WRONLY | os.O_CREAT, 0o600)
     for _ in range(30):  # The last one may be just leaving.
         with contextlib.suppress(BlockingIOError):
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            break
-        time.sleep(0.1)
-    else:
-        return False
-    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP):
-        signal.signal(number, signal.SIG_IGN)
-    harden()
-    return True
+            return True
+        clock.sleep(0.1)
+    return False
 
 
-def harden() -> None:
-    """Put this process beyond the out-of-memory killer and the swap. A fork undoes the second."""
-    with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as file:
-        file.write("-1000")
-    # High, but not real-time: a board whose user space is starved should be reset.
-    with contextlib.suppress(OSError):
-        os.setpriority(os.PRIO_PROCESS, 0, -20)
-    libc = ctypes.CDLL(None)
-    # All of a thread's stack and heap would be locked, so keep both small.
-    threading.stack_size(512 * 1024)
-    with contextlib.suppress(AttributeError):
-        libc.mallopt(_M_ARENA_MAX, 1)
-    libc.mlockall(_MCL_CURRENT_AND_FUTURE)
-
-
-def listen(path: str) -> socket.socket:
+def listen(system: System) -> socket.socket:
+    path = system.path(KEEPER_SOCKET)
     with contextlib.suppress(FileNotFoundError):
         os.remove(path)
     listener = socket.socket(socket.AF_UNIX)
@@ -55,36 +38,61 @@ def listen(path: str) -> socket.socket:
     return listener
 
 
-class Twin:
-    """Where no systemd restarts the keeper, a sleeping copy shares its device and takes over."""
+class KeeperProcess:
+    """What the keeper does to its own process.
 
-    def __init__(self) -> None:
-        self._is_needed = not System().has_systemd()
-        self._pid = 0
+    Where no systemd restarts it, it has a twin: a sleeping copy that shares its device and takes
+    over when it dies.
+    """
+
+    def __init__(self, system: System) -> None:
+        self._system = system
+        self._needs_twin = not system.has_systemd()
+        self._twin = 0
         self._lifeline = -1
 
-    def keep_alive(self) -> bool:
+    def ignore_signals(self) -> None:
+        for number in _IGNORED_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+
+    def on_sigterm(self, handle: Callable[[], None]) -> None:
+        signal.signal(signal.SIGTERM, lambda *_: handle())
+
+    def harden(self) -> None:
+        """Put the process beyond the out-of-memory killer and the swap. A fork undoes the last."""
+        self._system.try_write("/proc/self/oom_score_adj", "-1000")
+        # High, but not real-time: a board whose user space is starved should be reset.
+        with contextlib.suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, 0, -20)
+        libc = ctypes.CDLL(None)
+        # All of a thread's stack and heap would be locked, so keep both small.
+        threading.stack_size(512 * 1024)
+        with contextlib.suppress(AttributeError):
+            libc.mallopt(_M_ARENA_MAX, 1)
+        libc.mlockall(_MCL_CURRENT_AND_FUTURE)
+
+    def keep_twin_alive(self) -> bool:
         """Make a twin if there is none. True in a twin that has just become the keeper."""
-        if not self._is_needed or (self._pid and not os.waitpid(self._pid, os.WNOHANG)[0]):
+        if not self._needs_twin or (self._twin and not os.waitpid(self._twin, os.WNOHANG)[0]):
             return False
         with contextlib.suppress(OSError):
             os.close(self._lifeline)
-        self._pid, self._lifeline = 0, -1
+        self._twin, self._lifeline = 0, -1
         try:
             sleeper, self._lifeline = os.pipe()
-            self._pid = os.fork()
+            self._twin = os.fork()
         except OSError:  # Short of memory; the next tick tries again.
             return False
-        if not self._pid:
+        if not self._twin:
             os.close(self._lifeline)
             self._lifeline = -1
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
-            harden()
+            self.harden()
             os.read(sleeper, 1)
         os.close(sleeper)
-        return not self._pid
+        return not self._twin
 
-    def dismiss(self) -> None:
-        if self._pid:
-            os.kill(self._pid, signal.SIGKILL)
-            os.waitpid(self._pid, 0)
+    def dismiss_twin(self) -> None:
+        if self._twin:
+            os.kill(self._twin, signal.SIGKILL)
+            os.waitpid(self._twin, 0)

@@ -1,17 +1,24 @@
-"""Read the board's system files. Under another root they describe a board that is not real."""
+"""The board's system files, programs and devices.
+
+Under another root they describe a board that is not real, and nothing outside it is touched.
+"""
 
 import contextlib
+import fcntl
 import glob
 import os
 import pwd
 import re
+import struct
 import subprocess
+import tempfile
 from typing import Any, Dict, List, Optional
 
 from . import files
 
 _FIRST_PID_NAMESPACE = "pid:[4026531836]"
-_SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+_STOCK_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+_SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:" + _STOCK_PATH
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
 
 
@@ -30,16 +37,58 @@ def output_of(*command: str, timeout_s: float = 30) -> Optional[str]:
         return None
 
 
+class Device:
+    """A device file that is open for writing."""
+
+    def __init__(self, path: str) -> None:
+        self._descriptor = os.open(path, os.O_WRONLY)
+
+    def ioctl(self, request: int, value: int = 0) -> int:
+        answer = fcntl.ioctl(self._descriptor, request, struct.pack("i", value))
+        return int(struct.unpack("i", answer)[0])
+
+    def write(self, data: bytes) -> None:
+        os.write(self._descriptor, data)
+
+    def close(self) -> None:
+        os.close(self._descriptor)
+
+
 class System:
     def __init__(self, root: str = "") -> None:
         self.root = root
         self._found = {}  # type: Dict[str, List[str]]
 
+    def path(self, path: str) -> str:
+        return self.root + path
+
     def read(self, path: str) -> str:
-        return files.read(self.root + path)
+        return files.read(self.path(path))
+
+    def write(self, path: str, text: str, mode: int = 0o644, append: bool = False) -> None:
+        """Write a file so that it survives a reset."""
+        files.write(self.path(path), text.encode(), mode, append)
+
+    def try_write(self, path: str, text: str) -> None:
+        """Write to the kernel or to a file in RAM, without a sync and ignoring any failure."""
+        with contextlib.suppress(OSError), open(self.path(path), "wb", buffering=0) as file:
+            file.write(text.encode(errors="replace"))
+
+    def probe_disk(self, directory: str) -> None:
+        """Return once the directory's disk has taken a write."""
+        with tempfile.TemporaryFile(dir=self.path(directory)) as file:
+            os.write(file.fileno(), b".")
+            os.fsync(file.fileno())
+
+    def sync(self) -> None:
+        if not self.root:
+            os.sync()
+
+    def open_device(self, path: str) -> Device:
+        return Device(self.path(path))
 
     def exists(self, path: str) -> bool:
-        return os.path.exists(self.root + path)
+        return os.path.exists(self.path(path))
 
     def find(self, pattern: str) -> List[str]:
         if pattern not in self._found:
@@ -56,6 +105,11 @@ class System:
         path = self.root + "/usr/bin/" + program if self.root else program
         return (output_of(path, *arguments) or "").strip()
 
+    def shell(self, command: str) -> int:
+        """Run a command line, and return its status. Another root needs a stand-in for sh."""
+        argv = [self.path("/bin/sh"), "-c", command]
+        return subprocess.call(argv, cwd="/", env={"PATH": _STOCK_PATH}, start_new_session=True)
+
     def unit(self, name: str, *properties: str) -> Dict[str, str]:
         """Properties of a systemd unit, or of systemd itself. Empty without systemd."""
         text = self.ask("systemctl", "show", "-p", ",".join(properties), *filter(None, [name]))
@@ -70,7 +124,7 @@ class System:
     def is_container(self) -> bool:
         marks = ("/.dockerenv", "/run/.containerenv", "/run/systemd/container")
         with contextlib.suppress(OSError):
-            if os.readlink(self.root + "/proc/self/ns/pid") != _FIRST_PID_NAMESPACE:
+            if os.readlink(self.path("/proc/self/ns/pid")) != _FIRST_PID_NAMESPACE:
                 return True
         return any(map(self.exists, marks))
 

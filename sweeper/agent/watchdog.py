@@ -1,13 +1,10 @@
 """The watchdog device. On JetPack 4 and 5 opening it cannot be undone, so `inspect` never does."""
 
 import contextlib
-import fcntl
 import gzip
-import os
-import struct
 from typing import Any, Dict, Optional
 
-from .system import System
+from .system import Device, System
 
 DEVICE = "/dev/watchdog"
 USUAL_TIMEOUT_S = 120
@@ -34,7 +31,7 @@ def nowayout(system: System) -> Optional[bool]:
     if "nowayout" in system.read("/proc/cmdline"):
         return True
     try:
-        with gzip.open(system.root + "/proc/config.gz") as file:
+        with gzip.open(system.path("/proc/config.gz")) as file:
             config = file.read()
     except OSError:
         return None
@@ -44,32 +41,32 @@ def nowayout(system: System) -> Optional[bool]:
 class Watchdog:
     """The open device. From here on it must be fed."""
 
-    def __init__(self) -> None:
-        self._descriptor = os.open(DEVICE, os.O_WRONLY)
+    def __init__(self, device: Device) -> None:
+        self._device = device
         self.timeout_s = self._read_timeout()
 
     def feed(self) -> None:
         try:
-            fcntl.ioctl(self._descriptor, _KEEPALIVE, bytes(4))
+            self._device.ioctl(_KEEPALIVE)
         except OSError:  # Some drivers take only a write.
             with contextlib.suppress(OSError):
-                os.write(self._descriptor, b".")
+                self._device.write(b".")
 
     def set_timeout(self, seconds: int) -> None:
         """A driver may refuse or round it, so `timeout_s` is what it then reports."""
         for wanted in (seconds, USUAL_TIMEOUT_S):
             with contextlib.suppress(OSError):
-                fcntl.ioctl(self._descriptor, _SETTIMEOUT, struct.pack("i", wanted))
+                self._device.ioctl(_SETTIMEOUT, wanted)
                 break
         self.timeout_s = self._read_timeout()
         self.feed()
 
     def release(self) -> None:
-        os.write(self._descriptor, b"V")
-        os.close(self._descriptor)
+        self._device.write(b"V")
+        self._device.close()
 
     def _read_timeout(self) -> int:
         try:
-            return int(struct.unpack("i", fcntl.ioctl(self._descriptor, _GETTIMEOUT, bytes(4)))[0])
+            return self._device.ioctl(_GETTIMEOUT)
         except OSError:
             return 0

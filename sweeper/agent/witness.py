@@ -29,7 +29,7 @@ exec 3<&0
 class Witness:
     def __init__(self, system: System, state_directory: str, sweep_id: str) -> None:
         self._note = os.path.join(state_directory, sweep_id + ".outlived")
-        boot = [system.root + BOOT_ID, system.read(BOOT_ID)]
+        boot = [system.path(BOOT_ID), system.read(BOOT_ID)]
         with letting_daemons_go():
             self._shell = subprocess.Popen(
                 ["/bin/sh", "-c", _SCRIPT, "witness", self._note, *boot],
