@@ -18,7 +18,7 @@ from .host import Host
 from .lock import BoardLock
 from .sensors import Sensors
 from .supervision import Supervision
-from .system import System, login
+from .system import System, free_disk_bytes, free_memory_bytes, login
 from .wire import Closed, Message, Refusal
 from .witness import Witness
 
@@ -74,7 +74,16 @@ class Agent:
     def run(self, attempt: int, order: Message) -> Message:
         """Number 0 is a command that is no attempt, such as a catalog query."""
         folder = os.path.join(self._scratch, str(attempt))
-        supervision = Supervision(order, folder, self._system, self._host, self._send_file)
+        supervision = Supervision(
+            order,
+            folder,
+            self._system,
+            self._clock,
+            self._host,
+            self._send_file,
+            free_memory_bytes,
+            free_disk_bytes,
+        )
         witness = self._witness if attempt else None
         if self._guard and attempt:
             self._guard.follow(self._sweep_id, attempt)

@@ -4,14 +4,14 @@ import contextlib
 import os
 import shutil
 import subprocess
-import time
 from typing import Any, Callable, Dict, List, Optional
 
 from . import processes
 from .capture import Files, Send, Stream
+from .clock import Clock
 from .evidence import KernelLog
 from .host import Host
-from .system import System, become, free_memory_bytes
+from .system import System, become
 from .wire import CHUNK_BYTES, Message, Refusal
 
 _FLUSH_S = 0.5
@@ -23,10 +23,23 @@ _FASTEST_GROWTH_BYTES_PER_S = 4 * 2**30
 class Supervision:
     """`order` holds the fields of `sweeper.boards.orders.Order`."""
 
-    def __init__(self, order: Message, folder: str, system: System, host: Host, send: Send) -> None:
+    def __init__(
+        self,
+        order: Message,
+        folder: str,
+        system: System,
+        clock: Clock,
+        host: Host,
+        send: Send,
+        free_memory: Callable[[], Optional[int]],
+        free_disk: Callable[[str], float],
+    ) -> None:
         self._order = order
         self._folder = folder
+        self._clock = clock
         self._host = host
+        self._free_memory = free_memory
+        self._free_disk = free_disk
         self._streams = [Stream(name, order["max_output"], send) for name in order["streams"]]
         self._files = Files(folder, order["files"], send)
         self._kernel_log = KernelLog(system)
@@ -37,13 +50,13 @@ class Supervision:
     def run(self, mark: str, on_start: Callable[[int], None], tend: Callable[[], None]) -> Message:
         """`tend` is called twice a second, for the agent's other duties."""
         try:
-            started = time.monotonic()
+            started = self._clock.now()
             child = self._spawn(self._order["argv"], mark, capture=True)
             ending = "cancelled"
             try:
                 on_start(child.pid)
                 ending = self._watch(child, started + self._order["limit_s"], tend)
-                duration_s = time.monotonic() - started
+                duration_s = self._clock.now() - started
             finally:
                 self._end(ending, mark)
             self._finish(with_files=ending != "log")
@@ -95,10 +108,10 @@ class Supervision:
 
     def _watch(self, child: Any, deadline: float, tend: Callable[[], None]) -> str:
         self._note_free_disk()
-        flush_at = time.monotonic() + _FLUSH_S / 5
+        flush_at = self._clock.now() + _FLUSH_S / 5
         while child.poll() is None:
-            now = time.monotonic()
-            headroom = (free_memory_bytes() or 2**60) - self._order["min_free_memory"]
+            now = self._clock.now()
+            headroom = (self._free_memory() or 2**60) - self._order["min_free_memory"]
             if headroom < 0:
                 return "memory"
             if self._is_filling_a_disk():
@@ -111,7 +124,7 @@ class Supervision:
                 if self._flush() > self._order["max_log"]:
                     return "log"
                 tend()
-                flush_at = time.monotonic() + _FLUSH_S
+                flush_at = self._clock.now() + _FLUSH_S
             safe_s = max(headroom / _FASTEST_GROWTH_BYTES_PER_S, 0.03)
             pause_s = min(flush_at - now, deadline - now, safe_s)
             for pipe in self._host.wait(pause_s, list(self._pipes)):
@@ -121,10 +134,10 @@ class Supervision:
     def _note_free_disk(self) -> None:
         for path in (self._folder, self._order["cwd"]):
             # A disk that was short of space before is not this attempt's doing.
-            self._disk_floors[path] = min(self._order["min_free_disk"], _free_disk(path) / 2)
+            self._disk_floors[path] = min(self._order["min_free_disk"], self._free_disk(path) / 2)
 
     def _is_filling_a_disk(self) -> bool:
-        return any(_free_disk(path) < floor for path, floor in self._disk_floors.items())
+        return any(self._free_disk(path) < floor for path, floor in self._disk_floors.items())
 
     def _read(self, pipe: int) -> bool:
         try:
@@ -165,10 +178,3 @@ class Supervision:
             stream.finish()
         if with_files:
             self._files.finish()
-
-
-def _free_disk(path: str) -> float:
-    usage = None  # type: Optional[os.statvfs_result]
-    with contextlib.suppress(OSError):
-        usage = os.statvfs(path)
-    return usage.f_bavail * usage.f_frsize if usage else float("inf")

@@ -155,6 +155,14 @@ def free_memory_bytes() -> Optional[int]:
     return int(match.group(1)) * 1024 if match else None
 
 
+def free_disk_bytes(path: str) -> float:
+    try:
+        usage = os.statvfs(path)
+    except OSError:
+        return float("inf")
+    return usage.f_bavail * usage.f_frsize
+
+
 def login() -> Dict[str, Any]:
     """Who started the agent, and with which environment."""
     # Python adds to os.environ on its own; this is what it was given.
