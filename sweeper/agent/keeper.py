@@ -153,11 +153,20 @@ def main() -> None:
 
 
 def run(system: System, clock: Clock, process: survival.KeeperProcess) -> None:
-    if system.is_container() or not survival.become_the_only_keeper(system, clock):
+    if system.is_container():
         return
-    process.ignore_signals()
-    process.harden()
-    listener = survival.listen(system)
+    # Exiting would not close these while a thread of ours is stuck in a write to the disk.
+    with survival.open_lock(system) as lock:
+        if survival.become_the_only_keeper(lock, clock):
+            process.ignore_signals()
+            process.harden()
+            with survival.listen(system) as listener:
+                _keep(system, clock, process, listener)
+
+
+def _keep(
+    system: System, clock: Clock, process: survival.KeeperProcess, listener: socket.socket
+) -> None:
     watchdog = _open_watchdog(system)
     keeper = None  # type: Optional[Keeper]
     while not (keeper and keeper.is_done):

@@ -7,7 +7,7 @@ import os
 import signal
 import socket
 import threading
-from typing import Callable
+from typing import BinaryIO, Callable
 
 from .clock import Clock
 from .places import KEEPER_LOCK, KEEPER_SOCKET
@@ -18,8 +18,11 @@ _M_ARENA_MAX = -8
 _IGNORED_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP)
 
 
-def become_the_only_keeper(system: System, clock: Clock) -> bool:
-    lock = os.open(system.path(KEEPER_LOCK), os.O_WRONLY | os.O_CREAT, 0o600)
+def open_lock(system: System) -> BinaryIO:
+    return open(os.open(system.path(KEEPER_LOCK), os.O_WRONLY | os.O_CREAT, 0o600), "wb")
+
+
+def become_the_only_keeper(lock: BinaryIO, clock: Clock) -> bool:
     for _ in range(30):  # The last one may be just leaving.
         with contextlib.suppress(BlockingIOError):
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
