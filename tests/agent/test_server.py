@@ -1,0 +1,82 @@
+"""The agent's requests that arm the watchdog and install the boot unit, and those that undo it."""
+
+import tempfile
+
+import pytest
+
+from sweeper.agent.server import Agent
+from sweeper.agent.wire import Refusal
+from tests.agent.fakes import BOOT_ID, RESETTING, SOURCES
+
+JOB = {"sweep_id": ""}  # The id of an agent that has claimed no board.
+UNIT = "/etc/systemd/system/sweeper-.service"
+REQUESTS = {
+    "arm a watchdog": lambda agent: agent.guard(10, []),
+    "install a boot unit": lambda agent: agent.install_boot_unit(JOB),
+    "remove a boot unit": lambda agent: agent.leave(True, has_boot_unit=True),
+}
+
+
+@pytest.fixture
+def agent(system, clock, keeper):
+    keeper.start()
+    return Agent(system, clock, None, SOURCES)
+
+
+@pytest.mark.parametrize("action", REQUESTS)
+@pytest.mark.parametrize("mark", ["/.dockerenv", "/run/.containerenv", "/run/systemd/container"])
+def test_a_container_is_refused(system, agent, action, mark):
+    system.put(mark)
+
+    with pytest.raises(Refusal, match=f"will not {action} from inside a container"):
+        REQUESTS[action](agent)
+
+    assert system.watchdog.timeout_s == 120 and not system.exists(UNIT)
+
+
+@pytest.mark.parametrize(("namespace", "is_container"), [(4026531836, False), (4026532201, True)])
+def test_a_container_without_a_mark_is_known_by_its_namespace(system, namespace, is_container):
+    link = system.file("/proc/self/ns/pid")
+    link.parent.mkdir(parents=True)
+    link.symlink_to(f"pid:[{namespace}]")
+
+    assert system.is_container() is is_container
+
+
+@pytest.mark.parametrize("action", REQUESTS)
+def test_a_simulated_board_is_refused(system, agent, action, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    agent.hello(root=system.root, state="")
+
+    with pytest.raises(Refusal, match=f"will not {action}"):
+        REQUESTS[action](agent)
+
+
+def test_leaving_removes_the_unit_and_releases_the_watchdog(system, agent):
+    agent.guard(10, [])
+    assert agent.install_boot_unit(JOB) == "sweeper-.service"
+
+    agent.leave(True, has_boot_unit=True)
+
+    assert not system.exists(UNIT) and not system.watchdog.is_counting
+
+
+@pytest.mark.parametrize("go_down", [lambda s: s.begin_shutdown(), lambda s: s.put(RESETTING)])
+def test_leaving_a_board_that_is_going_down_keeps_both(system, agent, go_down):
+    agent.guard(10, [])
+    agent.install_boot_unit(JOB)
+
+    go_down(system)
+    agent.leave(True, has_boot_unit=True)
+
+    assert system.exists(UNIT) and system.watchdog.is_counting
+
+
+def test_the_keepers_note_speaks_only_for_the_boot_that_it_ended(clock, agent):
+    agent.guard(10, [])
+
+    agent.reset("stuck")
+    clock.sleep(0)
+
+    assert agent.last_reset(BOOT_ID)["keeper"]["reason"] == "stuck"
+    assert agent.last_reset("another")["keeper"] == {}
