@@ -6,15 +6,17 @@ is impossible, goes on feeding it until the next boot and guards the next sweep 
 
 import contextlib
 import errno
+import os
 import socket
 from typing import Any, List, Optional, Tuple
 
 from . import health, survival
 from .clock import Clock
+from .keeper_log import LOG, KeeperLog
 from .lock import peer_pid
 from .reset import ResetSequence
-from .system import System
-from .watchdog import DEVICE, USUAL_TIMEOUT_S, Watchdog, nowayout
+from .system import BOOT_ID, System
+from .watchdog import DEVICE, USUAL_TIMEOUT_S, Watchdog, identity, nowayout
 from .wire import Closed, Message, Wire
 
 _TICK_S = 0.5
@@ -59,9 +61,13 @@ class Keeper:
     def on_sigterm(self) -> None:
         """Under nowayout its end would reset the board, so it ends only with the system."""
         is_last_call = self._system.read("/proc/1/comm").startswith("systemd-shut")
-        if self._reset and is_last_call:
+        if not is_last_call:
+            LOG.info("Ignored SIGTERM.")
+            return
+        LOG.info("Got SIGTERM at the end of a shutdown.")
+        if self._reset:
             self._reset.hurry()
-        elif is_last_call:
+        else:
             self._stand_down()
             self.is_done = True
 
@@ -80,6 +86,7 @@ class Keeper:
             self._hang_up()  # The board's lock allows one agent, so an older one is dead.
             connection = self._listener.accept()[0]
             self._agent = (connection, Wire(connection.fileno(), connection.fileno()))
+            LOG.info("An agent connected, process %s.", peer_pid(connection))
 
     def _on_guard(self, timeout_s: int, directories: List[str], attempt: Message) -> None:
         assert self._agent
@@ -88,8 +95,10 @@ class Keeper:
         self._patience_s = max(timeout_s, _LEAST_PATIENCE_S)
         self._probes = [health.DiskProbe(self._system, self._clock, path) for path in directories]
         self._probes.append(health.AgentProbe(self._system, self._clock, peer_pid(self._agent[0])))
+        LOG.info("Guarding a sweep, and watching writes to %s.", ", ".join(directories))
         if self._watchdog:
             self._watchdog.set_timeout(timeout_s)
+            LOG.info("Timeout: %s s asked for, %s s granted.", timeout_s, self._watchdog.timeout_s)
         self._sweeps_guarded += 1
         self._tell(
             {
@@ -105,8 +114,10 @@ class Keeper:
 
     def _on_reset(self, reason: str, after_s: float) -> None:
         self._planned_reset = (self._clock.now() + after_s, reason)
+        LOG.warning("The agent asked for a reset in %s s: %s", after_s, reason)
 
     def _on_release(self) -> None:
+        LOG.info("The agent's sweep has ended.")
         self._stand_down()
         self._tell({})
 
@@ -124,10 +135,13 @@ class Keeper:
         if self._watchdog and self._must_hold:
             # With no sweep to guard, the timeout only has to be safe.
             self._watchdog.set_timeout(max(self._watchdog.timeout_s, USUAL_TIMEOUT_S))
+            LOG.info("Standing down, but feeding on. Timeout: %s s.", self._watchdog.timeout_s)
             return
+        LOG.info("Standing down.")
         if self._watchdog:
             self._watchdog.release()
             self._watchdog = None
+            LOG.info("Released the watchdog.")
         self.is_done = True
 
     def _tell(self, message: Message) -> None:
@@ -138,6 +152,7 @@ class Keeper:
     def _hang_up(self) -> None:
         if self._agent:
             self._agent[0].close()
+            LOG.info("The agent is gone.")
         self._agent = None
         self._leave_at = self._clock.now() + _LINGER_S
 
@@ -172,13 +187,30 @@ def _keep(
     while not (keeper and keeper.is_done):
         if process.keep_twin_alive() or not keeper:
             process.harden()
+            log = KeeperLog(system, clock)  # Its thread would not survive the twin's fork.
+            _log_start(system, watchdog)
             keeper = Keeper(system, clock, listener, watchdog)
             process.on_sigterm(keeper.on_sigterm)
         try:
             keeper.tick()
         except Exception:  # No fault of ours may stop the feeding.
+            with contextlib.suppress(MemoryError):
+                LOG.exception("The keeper's loop failed, and goes on.")
             clock.sleep(_TICK_S)
     process.dismiss_twin()
+    log.finish()
+
+
+def _log_start(system: System, watchdog: Optional[Watchdog]) -> None:
+    LOG.info("Started as process %s, in boot %s.", os.getpid(), system.read(BOOT_ID))
+    if watchdog:
+        name = "{} ({})".format(DEVICE, identity(system) or "no identity")
+        stays = {True: "yes", False: "no", None: "unknown"}[nowayout(system)]
+        LOG.info("Holding %s: timeout %s s, nowayout %s.", name, watchdog.timeout_s, stays)
+    elif system.exists(DEVICE):
+        LOG.info("Not feeding %s: another process holds it, or it has no driver.", DEVICE)
+    else:
+        LOG.info("There is no %s.", DEVICE)
 
 
 def _open_watchdog(system: System) -> Optional[Watchdog]:

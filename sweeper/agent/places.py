@@ -13,6 +13,7 @@ KEEPER_SOCKET = RUNTIME + "/keeper.sock"
 KEEPER_LOCK = RUNTIME + "/keeper.lock"
 RESETTING = RUNTIME + "/resetting"
 STATE = "/var/lib/sweeper"
+KEEPER_LOG = STATE + "/keeper.log"
 RESET_NOTE = STATE + "/last-reset.json"
 
 

@@ -5,6 +5,7 @@ import threading
 from typing import Optional
 
 from .clock import Clock
+from .keeper_log import LOG
 from .places import RESET_NOTE, RESETTING
 from .system import BOOT_ID, System
 from .wire import Message
@@ -27,34 +28,46 @@ class ResetSequence:
         system.try_write(RESETTING, json.dumps(note))
         notice = "<2>sweeper-keeper: resetting the board: {}\n".format(note["reason"])
         system.try_write("/dev/kmsg", notice)
+        LOG.warning("Resetting the board: %s", json.dumps(note, sort_keys=True))
         clock.in_thread(self._escalate)
 
     @classmethod
     def left_unfinished(cls, system: System, clock: Clock) -> Optional["ResetSequence"]:
         """Take over from a keeper that died in the middle of one."""
         try:
-            return cls(system, clock, json.loads(system.read(RESETTING)))
+            note = json.loads(system.read(RESETTING))
         except ValueError:
             return None
+        LOG.warning("Taking over the reset that the last keeper began.")
+        return cls(system, clock, note)
 
     def hurry(self) -> None:
         """The orderly part is over, and init is waiting for the last processes to end."""
         self._hurry.set()
 
     def _escalate(self) -> None:
-        self._clock.wait(self._clock.in_thread(self._save_note), _NOTE_S)
+        if not self._clock.wait(self._clock.in_thread(self._save_note), _NOTE_S):
+            LOG.warning("The note of this reset did not reach the disk in %g s.", _NOTE_S)
         self._clock.in_thread(self._reboot)
         self._clock.wait(self._hurry, self._note["orderly_s"])
         for request in "su":  # Sync, and remount read-only. Both return at once.
+            LOG.warning("Sending sysrq %s.", request)
             self._system.try_write(_SYSRQ, request)
             self._clock.sleep(_SYSRQ_STEP_S)
         self.wants_feeding = False
+        LOG.warning("Sending sysrq b, and leaving the watchdog unfed.")
         self._system.try_write(_SYSRQ, "b")
 
     def _save_note(self) -> None:
-        self._system.write(RESET_NOTE, json.dumps(self._note))
+        try:
+            self._system.write(RESET_NOTE, json.dumps(self._note))
+        except OSError as error:
+            LOG.warning("Cannot save the note of this reset: %s", error)
 
     def _reboot(self) -> None:
         command = "systemctl reboot" if self._system.has_systemd() else "reboot"
-        if self._system.shell(command) != 0 and not self._system.is_stopping():
+        LOG.warning("Running `%s`, which has %g s.", command, self._note["orderly_s"])
+        status = self._system.shell(command)
+        if status != 0 and not self._system.is_stopping():
+            LOG.warning("`%s` failed with status %s.", command, status)
             self.hurry()

@@ -17,10 +17,14 @@ def inspect(system: System) -> Dict[str, Any]:
     systemd_timeout = systemd.get("RuntimeWatchdogUSec", "0")
     return {
         "present": system.exists(DEVICE),
-        "identity": system.read(_SYSFS + "identity"),
+        "identity": identity(system),
         "nowayout": nowayout(system),
         "systemd_timeout": "" if systemd_timeout in ("0", "infinity") else systemd_timeout,
     }
+
+
+def identity(system: System) -> str:
+    return system.read(_SYSFS + "identity")
 
 
 def nowayout(system: System) -> Optional[bool]:

@@ -1,0 +1,65 @@
+"""The keeper as a real process with a real twin, on the oldest Python and without a device."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import subprocess
+from pathlib import Path
+
+from sweeper import agent
+from tests.agent.fakes import STATE
+from tests.tools import named_in
+
+KEEPER = """
+import errno, sys
+sys.path.insert(0, sys.argv[1])
+from agent import clock, keeper, keeper_log, survival, system
+
+class NoDevice(system.System):
+    def open_device(self, path):
+        print("listening", flush=True)
+        raise OSError(errno.ENOENT, path)
+
+class Ordinary(survival.KeeperProcess):
+    def harden(self):
+        pass
+
+keeper_log._FINISH_S = 600  # However busy this machine's disk is.
+board = NoDevice(sys.argv[2])
+keeper.run(board, clock.Clock(), Ordinary(board))
+"""
+GUARD = {"op": "guard", "timeout_s": 600, "directories": [STATE], "attempt": {}}
+
+
+def ask(system, *requests):
+    with socket.socket(socket.AF_UNIX) as line, line.makefile("rb") as replies:
+        line.connect(system.path("/run/sweeper/keeper.sock"))
+        line.sendall("".join(json.dumps(request) + "\n" for request in requests).encode())
+        return [json.loads(replies.readline()) for _ in requests]
+
+
+def test_the_twin_of_a_killed_keeper_serves_logs_and_leaves_nothing(system):
+    system.remove_systemd()
+    python, folder = named_in("SWEEPER_TEST_OLD_PYTHON")[0], Path(agent.__file__).parents[1]
+    command = [python, "-I", "-S", "-B", "-c", KEEPER, folder, system.root]
+
+    with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as first:
+        try:
+            assert first.stdout.readline() == b"listening\n"
+            first.terminate()
+            assert ask(system, GUARD)[0]["is_new"]
+            first.kill()
+            first.wait()
+
+            assert ask(system, GUARD, {"op": "release"})[0]["is_new"]
+            assert first.stdout.read() == b""  # Every process that shared it has ended.
+        except BaseException:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(first.pid, signal.SIGKILL)
+            raise
+
+    last_log = system.read(f"{STATE}/keeper.log").rpartition("Started as process ")[2]
+    assert not last_log.startswith(f"{first.pid},")
+    assert "There is no /dev/watchdog." in last_log and last_log.endswith("Exiting.")
