@@ -84,7 +84,10 @@ def count_boot(system: System, home: str) -> Message:
 
 def run(system: System, clock: Clock, job: Message, resume: Callable[[], int]) -> None:
     """Resume the sweep if it is still wanted. Remove the unit, unless the sweep was cut short."""
-    if job["boots"] <= job["most_boots"] and _is_wanted(system, clock, job):
+    objection = _why_not_to_resume(system, clock, job)
+    if objection:
+        print("Not resuming the sweep: {}.".format(objection), file=sys.stderr)
+    else:
         try:
             status = resume()
         except OSError as error:
@@ -100,12 +103,18 @@ def _home(sweep_id: str) -> str:
     return "{}/boot-{}".format(places.STATE, sweep_id)
 
 
-def _is_wanted(system: System, clock: Clock, job: Message) -> bool:
+def _why_not_to_resume(system: System, clock: Clock, job: Message) -> str:
+    if job["boots"] > job["most_boots"]:
+        return "it has used up its {} boots".format(job["most_boots"])
     directory = _raw(system.path(job["directory"]))
     deadline = clock.now() + _MOUNT_PATIENCE_S
     while not os.path.isdir(directory) and clock.now() < deadline:
         clock.sleep(1)
-    return os.path.isdir(directory) and not os.path.lexists(_raw(system.path(job["stop_file"])))
+    if not os.path.isdir(directory):
+        return "{} is still missing after {} s".format(job["directory"], _MOUNT_PATIENCE_S)
+    if os.path.lexists(_raw(system.path(job["stop_file"]))):
+        return "{} exists".format(job["stop_file"])
+    return ""
 
 
 def _resume(system: System, job: Message) -> int:

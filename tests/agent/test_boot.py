@@ -106,7 +106,7 @@ def test_a_sweep_that_is_killed_keeps_it(unit):
     assert unit.is_installed
 
 
-def test_it_gives_up_on_a_board_that_freezes_at_every_boot(unit):
+def test_it_gives_up_on_a_board_that_freezes_at_every_boot(unit, capsys):
     class Freeze(BaseException):
         pass
 
@@ -122,6 +122,7 @@ def test_it_gives_up_on_a_board_that_freezes_at_every_boot(unit):
 
     assert len(unit.resumed_at) == 3
     assert not unit.is_installed
+    assert capsys.readouterr().err == "Not resuming the sweep: it has used up its 3 boots.\n"
 
 
 def test_installing_it_again_starts_the_count_anew(system, unit):
@@ -144,12 +145,13 @@ def test_a_boot_that_cannot_be_counted_resumes_nothing(system, unit):
 
 
 @pytest.mark.parametrize("make", [lambda path: path.touch(), lambda path: path.symlink_to("gone")])
-def test_the_stop_file_removes_it(system, unit, make):
+def test_the_stop_file_removes_it(system, unit, make, capsys):
     make(system.file(JOB["stop_file"]))
 
     unit.start()
 
     assert not unit.resumed_at and not unit.is_installed
+    assert capsys.readouterr().err == "Not resuming the sweep: /mnt/night/no-resume exists.\n"
 
 
 def test_it_waits_for_a_directory_that_is_mounted_late(system, clock, unit):
@@ -162,13 +164,14 @@ def test_it_waits_for_a_directory_that_is_mounted_late(system, clock, unit):
     assert unit.resumed_at == [100]
 
 
-def test_a_directory_that_is_never_mounted_removes_it(system, clock, unit):
+def test_a_directory_that_is_never_mounted_removes_it(system, clock, unit, capsys):
     system.file(JOB["directory"]).rmdir()
 
     unit.start()
 
     assert clock.now() == 120
     assert not unit.resumed_at and not unit.is_installed
+    assert "/mnt/night is still missing after 120 s" in capsys.readouterr().err
 
 
 def test_a_sweep_that_cannot_start_removes_it(unit, capsys):
