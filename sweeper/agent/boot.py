@@ -140,5 +140,5 @@ def _resume(system: System, job: Message) -> int:
 
 
 def _raw(text: str) -> bytes:
-    """A unit has no locale, in which an old Python cannot encode a name that is not ASCII."""
+    """Encode a name as UTF-8. A unit has no locale, so an old Python would use ASCII."""
     return text.encode("utf-8", "surrogateescape")

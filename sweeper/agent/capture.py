@@ -89,7 +89,7 @@ class Files:
                 self._sent[name] = (offset, checksum)
 
     def _checksum(self, name: str) -> int:
-        """Of as many bytes as were sent."""
+        """The checksum of as much of a file as was sent."""
         length, checksum = self._sent[name][0], 0
         with open(self._path(name), "rb") as file:
             for start in range(0, length, CHUNK_BYTES):

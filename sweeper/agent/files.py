@@ -38,7 +38,7 @@ def fingerprints(paths: List[str]) -> Dict[str, Any]:
 
 
 def read(path: str) -> str:
-    """Empty for a file that is missing or unreadable: each board has only some of them."""
+    """Return a file's text, or "" if it is missing or unreadable, as many system files are."""
     try:
         with open(path, "rb") as file:
             data = file.read()  # None if the read fails with EAGAIN, as an idle sensor's does.
@@ -65,7 +65,7 @@ def write(path: str, data: bytes, mode: int = 0o644, append: bool = False) -> No
 
 
 def digest(path: str) -> str:
-    """A huge model is only sampled: reading it from an SD card at each boot would take minutes."""
+    """A file's SHA-256. A huge one is only sampled, since an SD card would take minutes."""
     size, digest = os.path.getsize(path), hashlib.sha256()
     with open(path, "rb") as file:
         if size <= _WHOLE_BYTES:

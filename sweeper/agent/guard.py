@@ -53,7 +53,7 @@ class Guard:
         self.protection = self._connect()
 
     def tend(self) -> str:
-        """Find or start a keeper if ours has died. Give its reason if it has begun a reset."""
+        """Find or start a keeper if ours has died. Return the reason of a reset it began."""
         try:
             message = self._receive(0)
         except Closed:

@@ -41,7 +41,7 @@ class Host:
         self._wire.send({"id": 0, "result": None})
 
     def wait(self, seconds: float, others: Sequence[int] = ()) -> List[int]:
-        """Sleep until a request, a child's end or input on `others`, and give those with input."""
+        """Sleep until a request, a child's end or input on `others`, and return the latter."""
         ready = select.select([0, self._wakeup, *others], [], [], max(seconds, 0))[0]
         with contextlib.suppress(BlockingIOError):
             os.read(self._wakeup, 4096)

@@ -21,6 +21,7 @@ from .wire import Closed, Message, Wire
 
 _TICK_S = 0.5
 _LEAST_PATIENCE_S = 30  # With a stall: a short watchdog timeout must not make the keeper jumpy.
+_FIRST_AGENT_S = 60.0
 _LINGER_S = 10.0  # An agent that vanished may have left an attempt that is still dying.
 
 
@@ -37,13 +38,14 @@ class Keeper:
         self._probes = []  # type: List[Any]
         self._patience_s = _LEAST_PATIENCE_S
         self._attempt = {}  # type: Message
-        self._leave_at = clock.now() + 6 * _LINGER_S
+        self._leave_at = clock.now() + _FIRST_AGENT_S
         self._planned_reset = None  # type: Optional[Tuple[float, str]]
         self._reset = ResetSequence.left_unfinished(system, clock)
         self._sweeps_guarded = 0
         self.is_done = False
 
     def tick(self) -> None:
+        """Feed the watchdog, serve the agent, and reset or stand down if it is time to."""
         if self._watchdog and (not self._reset or self._reset.wants_feeding):
             self._watchdog.feed()
         self._listen()
@@ -59,7 +61,7 @@ class Keeper:
             self._stand_down()
 
     def on_sigterm(self) -> None:
-        """Under nowayout its end would reset the board, so it ends only with the system."""
+        """Obey SIGTERM only at the end of a shutdown: under nowayout an exit resets the board."""
         is_last_call = self._system.read("/proc/1/comm").startswith("systemd-shut")
         if not is_last_call:
             LOG.info("Ignored SIGTERM.")
@@ -72,7 +74,9 @@ class Keeper:
             self.is_done = True
 
     def _listen(self) -> None:
-        sources = [self._listener, *(self._agent[:1] if self._agent else ())]
+        sources = [self._listener]
+        if self._agent:
+            sources.append(self._agent[0])
         ready = self._clock.readable(sources, _TICK_S)
         if self._agent and self._agent[0] in ready:
             wire = self._agent[1]
@@ -127,6 +131,7 @@ class Keeper:
         self._reset = ResetSequence(self._system, self._clock, note)
 
     def _stand_down(self) -> None:
+        """Stop guarding, unless a reset is due. Release the watchdog if it can be stopped."""
         if self._planned_reset or self._reset:
             return
         self._close_probes()
@@ -214,7 +219,7 @@ def _log_start(system: System, watchdog: Optional[Watchdog]) -> None:
 
 
 def _open_watchdog(system: System) -> Optional[Watchdog]:
-    """None where there is none, or where systemd or another daemon feeds it."""
+    """Open the watchdog. Return None if there is none, or if another process holds it."""
     try:
         return Watchdog(system.open_device(DEVICE))
     except OSError as error:

@@ -19,7 +19,7 @@ class BoardLock:
         self._sockets = []  # type: List[socket.socket]
 
     def take(self, sweep_id: str, patience_s: float) -> bool:
-        """False if this sweep's own earlier agent holds it and cannot be ended."""
+        """Take the lock. Return False if this sweep's last agent holds it and cannot be ended."""
         own_name = self._name + "-" + sweep_id
         predecessor = _holder(own_name)  # It has lost its host, and may not know that yet.
         if predecessor:

@@ -107,7 +107,7 @@ def end(find: Callable[[], List[Process]], grace_s: float, patience_s: float) ->
 
 
 def _signal(processes: List[Process], number: int) -> Set[int]:
-    """Give the processes that we may not signal."""
+    """Signal the processes, and return the ids of those that we may not signal."""
     refused = set()
     for each in processes:
         try:

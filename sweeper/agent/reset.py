@@ -16,7 +16,7 @@ _SYSRQ_STEP_S = 3.0
 
 
 class ResetSequence:
-    """Each step that may block for ever gets a thread, so that the next step still comes."""
+    """Resets the board in steps. Each that may block gets a thread, so the next still comes."""
 
     def __init__(self, system: System, clock: Clock, note: Message) -> None:
         """The note holds the `reason`, and in `orderly_s` how long an orderly reboot may take."""
@@ -33,7 +33,7 @@ class ResetSequence:
 
     @classmethod
     def left_unfinished(cls, system: System, clock: Clock) -> Optional["ResetSequence"]:
-        """Take over from a keeper that died in the middle of one."""
+        """Begin again the reset of a keeper that died in the middle of it, if there is one."""
         try:
             note = json.loads(system.read(RESETTING))
         except ValueError:
@@ -42,7 +42,7 @@ class ResetSequence:
         return cls(system, clock, note)
 
     def hurry(self) -> None:
-        """The orderly part is over, and init is waiting for the last processes to end."""
+        """Stop waiting for the orderly reboot, and go on to sysrq."""
         self._hurry.set()
 
     def _escalate(self) -> None:

@@ -42,7 +42,10 @@ class Agent:
         self._guard = None  # type: Optional[Guard]
 
     def hello(self, root: str, state: str) -> Message:
-        """A root or a state directory of its own makes this another board, with its own lock."""
+        """Report the board's facts and who is logged in.
+
+        With a root or a state directory of its own, this counts as another board with its own lock.
+        """
         if root:
             self._is_simulated = True
             self._system = System(root)
@@ -72,7 +75,7 @@ class Agent:
         return dict(survivors._asdict(), outlived=self._witness.outlived_attempt())
 
     def run(self, attempt: int, order: Message) -> Message:
-        """Number 0 is a command that is no attempt, such as a catalog query."""
+        """Run an order. Attempt 0 stands for any other command, such as a catalog query."""
         folder = os.path.join(self._scratch, str(attempt))
         supervision = Supervision(
             order,
@@ -104,7 +107,7 @@ class Agent:
         return ended
 
     def cancel(self) -> None:
-        """Any request ends a running command. This one asks for nothing else."""
+        """Do nothing: the arrival of any request ends the command that is running."""
 
     def conditions(self) -> Message:
         return self._sensors.conditions()
@@ -141,8 +144,9 @@ class Agent:
         while not os.path.exists(os.path.dirname(made[-1])):
             made.append(os.path.dirname(made[-1]))
         files.write(path, payload, mode, append)
-        for each in made if os.geteuid() == 0 else ():
-            os.chown(each, ids["uid"], ids["gid"], follow_symlinks=False)
+        if os.geteuid() == 0:
+            for each in made:
+                os.chown(each, ids["uid"], ids["gid"], follow_symlinks=False)
 
     def inspect_watchdog(self) -> Message:
         return watchdog.inspect(self._system)
@@ -163,7 +167,7 @@ class Agent:
         return boot.unit_name(job["sweep_id"])
 
     def leave(self, is_journaled: bool, has_boot_unit: bool) -> None:
-        """The sweep has ended or stopped. In a shutdown it has not: it goes on at boot."""
+        """Undo the sweep's protection, except in a shutdown, after which the sweep goes on."""
         if self._is_going_down():
             return
         if self._witness and is_journaled:
@@ -176,7 +180,7 @@ class Agent:
             self._guard = None
 
     def tend(self) -> None:
-        """The host hears of a reset at once: ending an attempt may take longer than that does."""
+        """Tell the host at once if the keeper has begun a reset, which may outrun the attempt."""
         reason = self._guard.tend() if self._guard else ""
         if reason:
             self._host.reply({"resetting": reason})
@@ -198,7 +202,7 @@ class Agent:
             raise Refusal("sweeper will not {} from inside a container.".format(action), "")
 
     def _remove_stale_scratch(self) -> None:
-        """With the lock held, scratch that bears this board's name is a dead agent's."""
+        """Remove the scratch directories of this board's dead agents, and tag ours."""
         pattern = os.path.join(glob.escape(tempfile.gettempdir()), "sweeper-*", self._board_name)
         for tag in glob.glob(pattern):
             shutil.rmtree(os.path.dirname(tag), ignore_errors=True)

@@ -21,7 +21,7 @@ _FASTEST_GROWTH_BYTES_PER_S = 4 * 2**30
 
 
 class Supervision:
-    """`order` holds the fields of `sweeper.boards.orders.Order`."""
+    """Runs one order, which holds the fields of `sweeper.boards.orders.Order`."""
 
     def __init__(
         self,
@@ -48,7 +48,7 @@ class Supervision:
         self.survivors = processes.Survivors([], [])
 
     def run(self, mark: str, on_start: Callable[[int], None], tend: Callable[[], None]) -> Message:
-        """`tend` is called twice a second, for the agent's other duties."""
+        """Run the command and report its ending. Meanwhile call `tend` twice a second."""
         try:
             started = self._clock.now()
             child = self._spawn(self._order["argv"], mark, capture=True)
@@ -77,8 +77,9 @@ class Supervision:
         environment = dict(order["environment"])
         if not order["leaves_daemons"]:
             environment.update({"TMPDIR": temporary, processes.MARKER: mark})
-        for path in (self._folder, temporary) if ids else ():
-            os.chown(path, ids["uid"], ids["gid"])
+        if ids:
+            for path in (self._folder, temporary):
+                os.chown(path, ids["uid"], ids["gid"])
         with contextlib.ExitStack() as opened:
             outputs = [subprocess.DEVNULL, subprocess.DEVNULL]
             for index, stream in enumerate(self._streams[:2] if capture else []):
@@ -151,7 +152,7 @@ class Supervision:
         return bool(data)
 
     def _flush(self) -> int:
-        """Send what is new, and give the size of the largest file."""
+        """Send what is new, and return the size of the largest file."""
         self._streams[2].add(self._kernel_log.news())
         for stream in self._streams:
             stream.flush()

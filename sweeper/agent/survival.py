@@ -75,7 +75,7 @@ class KeeperProcess:
         libc.mlockall(_MCL_CURRENT_AND_FUTURE)
 
     def keep_twin_alive(self) -> bool:
-        """Make a twin if there is none. True in a twin that has just become the keeper."""
+        """Make a twin if there is none. Return True in a twin that has just become the keeper."""
         if not self._needs_twin or (self._twin and not os.waitpid(self._twin, os.WNOHANG)[0]):
             return False
         with contextlib.suppress(OSError):

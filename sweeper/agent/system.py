@@ -101,7 +101,7 @@ class System:
         return next(filter(None, texts), "")
 
     def ask(self, program: str, *arguments: str) -> str:
-        """Under another root, only a stand-in that lies in that root may answer."""
+        """Return what a program prints. Under another root, only a stand-in in there is run."""
         path = self.root + "/usr/bin/" + program if self.root else program
         return (output_of(path, *arguments) or "").strip()
 

@@ -57,7 +57,7 @@ class Watchdog:
                 self._device.write(b".")
 
     def set_timeout(self, seconds: int) -> None:
-        """A driver may refuse or round it, so `timeout_s` is what it then reports."""
+        """Ask for a timeout. A driver may refuse or round it, so read `timeout_s` afterwards."""
         for wanted in (seconds, USUAL_TIMEOUT_S):
             with contextlib.suppress(OSError):
                 self._device.ioctl(_SETTIMEOUT, wanted)

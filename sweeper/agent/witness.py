@@ -43,7 +43,7 @@ class Witness:
             self._shell.wait()
 
     def outlived_attempt(self) -> int:
-        """The attempt that the witness of an earlier agent of this sweep spoke for, or 0."""
+        """The attempt that the board outlived, as noted by this sweep's last witness, or 0."""
         text = files.read(self._note)
         return int(text) if text.isdigit() else 0
 
@@ -53,7 +53,7 @@ class Witness:
             self._shell.stdin.write("{} {}\n".format(attempt, group).encode())
 
     def stand_down(self) -> None:
-        """The host knows how the last attempt ended, or the board is not well: write nothing."""
+        """Forget the last attempt and remove its note, once the host has recorded its outcome."""
         self.follow("")
         with contextlib.suppress(OSError):
             os.remove(self._note)
