@@ -4,7 +4,7 @@ import pytest
 
 from tests.rig import stand_in
 from tests.rig.sweeps import FromHost, OnBoard, flags
-from tests.rig.watching import IS_IDLE, KEEPERS, WATCHDOG, assert_is_fed
+from tests.rig.watching import IS_IDLE, KEEPER_LOG, KEEPERS, WATCHDOG, assert_is_fed
 
 EVENTS = ("page-faults", "context-switches")
 PERF = {"profiler": "perf", "metrics": ",".join(EVENTS)}
@@ -71,6 +71,7 @@ def test_under_nowayout_a_killed_keeper_is_replaced_and_the_next_sweep_uses_it(
     assert_is_fed(guest, SHORT_TIMEOUT_S)
     assert guest.read(f"/proc/{keeper}/oom_score_adj") == "-1000\n"
     guest.run(rf"grep -E 'VmLck:\s+[1-9]' /proc/{keeper}/status")
+    guest.run(f"grep 'Started as process {keeper},' {KEEPER_LOG}", user="root")
 
     assert_all_counted(FromHost(guest, tmp_path / "second").run(**PERF).results())
     assert guest.run(f"{KEEPERS} --oldest").stdout.strip() == keeper

@@ -1,11 +1,12 @@
 """Sweeps on the board itself, which a systemd unit goes on with after each reset."""
 
+import re
 import shlex
 
 from tests.rig import stand_in
 from tests.rig.image import ASKER_PASSWORD
 from tests.rig.sweeps import GUILTY, NO_BOOT_UNIT, PATIENCE_S, FromHost, OnBoard, Results
-from tests.rig.watching import KEEPERS, WATCHDOG, assert_is_fed
+from tests.rig.watching import KEEPER_LOG, KEEPERS, WATCHDOG, assert_is_fed
 
 R35 = "R35 (release), REVISION: 5.0"
 VERIFIER = "nv-l4t-bootloader-config.service"
@@ -13,6 +14,11 @@ ODD_DIRECTORY = "/home/asker/100% of %h é"
 ODD_VALUE = "a 'b' \"c\" %n $HOME \\\nsecond line"
 # It answers once, as a person would who then goes to bed.
 ASKPASS = f'#!/bin/sh\nrm "$0" && sync && echo {ASKER_PASSWORD}\n'
+# QEMU cannot change a guest's command line. systemd reads this file anew at each start of a unit.
+ADD_SWEEPER_OFF = (
+    'echo "$(cat /proc/cmdline) sweeper.off" >/run/cmdline'
+    " && mount --bind /run/cmdline /proc/cmdline"
+)
 
 
 def test_a_panic_costs_one_metric_and_the_sweep_goes_on_as_the_same_user(boot):
@@ -73,9 +79,14 @@ def test_a_timeout_that_wedges_the_gpu_is_charged_with_the_reset_and_r35_waits_f
         "the board was reset by the keeper (seen once)"
     )
     assert "Shutting down" in guest.run("journalctl -b -1 _PID=1", user="root").stdout
+    story = (
+        rf"in boot {first_boot}.*nowayout yes.*10 s granted.*Resetting the board: [^\n]*timed out"
+        rf".*Running `systemctl reboot`.*in boot {guest.boot_id}"
+    )
+    assert re.search(story, guest.read(KEEPER_LOG, user="root"), re.DOTALL)
 
 
-def test_the_operators_reboots_blame_nothing_and_no_resume_is_obeyed(boot):
+def test_the_operators_reboots_blame_nothing_and_each_way_to_stop_the_unit_works(boot):
     guest = boot(init="systemd", nowayout=True)
     guest.install_sweeper()
     stand_in.install(guest, stand_in.on(GUILTY, f"test -e /run/pass || {stand_in.HOLD}"))
@@ -87,11 +98,27 @@ def test_the_operators_reboots_blame_nothing_and_no_resume_is_obeyed(boot):
         guest.run("systemctl reboot", user="root", check=False)
         guest.wait_for_new_boot(old_boot)
 
+    guest.wait_until(stand_in.IS_HOLDING, timeout_s=PATIENCE_S)
+    unit = guest.run("cd /etc/systemd/system && ls sweeper-*").stdout.strip()
+    guest.run(f"{ADD_SWEEPER_OFF} && systemctl start {unit}", user="root")
+    assert guest.run(f"systemctl is-active {unit}", check=False).stdout == "inactive\n"
+    assert guest.run("cat /var/lib/sweeper/boot-*/boots", user="root").stdout == ""
+
     reboot_in_the_attempt()
+    guest.wait_until(stand_in.IS_HOLDING, timeout_s=PATIENCE_S)
+    guest.run(f"systemctl stop {unit}", user="root")
+    guest.run(f"{NO_BOOT_UNIT} && ! {stand_in.IS_HOLDING}", user="root")
+
+    sweep.resume()  # It installs the unit again, which then takes the sweep over.
+    guest.wait_until(stand_in.IS_HOLDING, timeout_s=PATIENCE_S)
+    guest.run("kill -KILL $(pgrep -f '^/opt/sweeper/bin/python .* resume')", user="root")
+    guest.wait_until(f"! {stand_in.IS_HOLDING}")
+    guest.run(f"systemctl start {unit}", user="root")
     guest.wait_until(stand_in.IS_HOLDING, timeout_s=PATIENCE_S)
     guest.put(f"{sweep.out}/no-resume", "")
     reboot_in_the_attempt()
     guest.wait_until(NO_BOOT_UNIT, user="root")
+    guest.wait_until(f"journalctl -b -u {unit} | grep 'no-resume exists'", user="root")
     assert sweep.fetch().history.boot_id != guest.boot_id
     guest.run("touch /run/pass", user="root")
 

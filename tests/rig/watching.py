@@ -5,6 +5,7 @@ from tests.rig.guest import Guest
 
 WATCHDOG = "/sys/class/watchdog/watchdog0"
 KEEPERS = "pgrep -f '^[^ ]*python.* /run/sweeper/keeper$'"
+KEEPER_LOG = "/var/lib/sweeper/keeper.log"
 IS_IDLE = f"grep -qx {USUAL_TIMEOUT_S} {WATCHDOG}/timeout"
 _WAS_FED = 0x8000  # WDIOF_KEEPALIVEPING, which each read of `status` clears.
 
