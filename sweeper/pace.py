@@ -24,7 +24,7 @@ class OutOfTime(StoppedEarly):
         )
 
 
-class Clock(Protocol):
+class TimeSource(Protocol):
     """The `time` module, or a test's own."""
 
     def monotonic(self) -> float: ...
@@ -35,7 +35,7 @@ class Clock(Protocol):
 class Pace:
     """A signal only sets a number here, so that no write is ever cut in half by an exception."""
 
-    def __init__(self, clock: Clock = time) -> None:
+    def __init__(self, clock: TimeSource = time) -> None:
         self.clock = clock
         self.signal_number = 0
         self.deadline = math.inf
