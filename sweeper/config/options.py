@@ -59,6 +59,9 @@ class Config:
     probe: bool = option(
         False, values.boolean, WORKLOAD, "",
         "Build the standard CUDA workload on the board, and sweep that.")
+    allow_changed_workload: bool = option(
+        False, values.boolean, WORKLOAD, "",
+        "Go on if one of its files changes during the sweep, and flag the later values.")
 
     profiler: str = option(
         "auto", _profiler, METRICS, "NAME|PATH",
@@ -109,6 +112,9 @@ class Config:
     budget: Optional[float] = option(
         None, values.unless("none", values.duration_s), LIMITS, "DURATION",
         "Stop within this time; `resume` goes on.")
+    patience: float = option(
+        30 * 60.0, values.duration_s, LIMITS, "DURATION",
+        "How long to wait for a workload or a board that has worked, and no longer does.")
     combination_budget: int = option(
         16, values.count, LIMITS, "N", "Attempts to spend on a batch whose parts all pass.")
     trace: Optional[float] = option(
@@ -156,6 +162,8 @@ class Config:
         "", values.text, OUTPUT, "DIR", "The sweep directory. Default: a new one under logs/.")
     on_finish: str = option(
         "", values.text, OUTPUT, "CMD", "A shell command to run here when the sweep ends or stops.")
+    detach: bool = option(
+        False, values.boolean, OUTPUT, "", "Go into the background once the sweep is under way.")
     dry_run: bool = option(
         False, values.boolean, OUTPUT, "", "Print the plan and its command lines, and run none.")
 # fmt: on
@@ -170,7 +178,7 @@ OPTIONS: dict[str, Option] = {each.name: each.metadata["option"] for each in fie
 
 # What may change between one run of a sweep and the next without changing what it measures.
 RESUME_KEYS = (
-    *("timeout", "budget", "min_free_memory", "min_free_disk", "control_metric"),
+    *("timeout", "budget", "patience", "min_free_memory", "min_free_disk", "control_metric"),
     *(key for key, option in OPTIONS.items() if option.group == SAFETY),
-    *("host", "ssh_config", "sudo", "on_finish"),
+    *("host", "ssh_config", "sudo", "on_finish", "detach", "allow_changed_workload"),
 )
