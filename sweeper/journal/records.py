@@ -145,6 +145,7 @@ class Reset:
     reason: str
     downtime_s: float = 0.0  # 0 where nobody was there to measure it.
     after_wedge: bool = False  # The board outlived the attempt, and the control after it failed.
+    excuse: str = ""  # "heat" or "brown-out", where that is why the attempt is no freeze.
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,8 @@ class Conditions(TypedDict, total=False):
     gpu_max_hz: int
     cpu_min_khz: int
     cpu_max_khz: int
+    over_current_events: int  # Since the boot. Under-voltage is counted among them.
+    uptime_s: float  # On the clock that stamps the kernel's lines.
 
 
 @dataclass(frozen=True)
