@@ -3,13 +3,16 @@
 import contextlib
 import os
 import re
-from typing import Any, Dict, Optional
+from typing import Any, Dict, Iterator, Optional, Tuple
 
+from .sensors import OverCurrentWatch, uptime_s
 from .system import System
 
+# A USB port's "over-current" says nothing about the board's own supply.
+SUPPLY_ALARM = re.compile(r"OC ALARM|soctherm_oc|under-?voltage|brown-?out", re.IGNORECASE)
 _TELLING = re.compile(
     r"nvgpu|gk20a|gm20b|gp10b|gv11b|ga10b|NVRM|Xid|out of memory|oom[-_]kill|killed process"
-    r"|blocked for more than|lockup|kernel panic",
+    r"|blocked for more than|lockup|kernel panic|" + SUPPLY_ALARM.pattern,
     re.IGNORECASE,
 )
 _RESET_REASONS = (
@@ -20,31 +23,50 @@ _RESET_REASONS = (
 )
 _PSTORE = ("/sys/fs/pstore/*", "/var/lib/systemd/pstore/*-*", "/var/lib/systemd/pstore/*/dmesg.txt")
 _KEPT_CHARACTERS = 64 * 1024
+_RECORD = re.compile(r"^\d+,\d+,(\d+),[^;]*;(.*)", re.MULTILINE)
+_MOST_ALARMS = 20  # A weak supply raises one every second, which would crowd out all else.
 
 
 class KernelLog:
-    """The telling lines that the kernel logs from now on. Reading them may need root."""
+    """The telling lines that the kernel logs from now on. Reading them may need root.
+
+    Over-current events that the kernel only counts get a line too, since a reset loses the count.
+    """
 
     def __init__(self, system: System) -> None:
         self._descriptor = None  # type: Optional[int]
+        self._over_current = OverCurrentWatch(system)
+        self._alarms = 0
         with contextlib.suppress(OSError):
             self._descriptor = os.open(system.path("/dev/kmsg"), os.O_RDONLY | os.O_NONBLOCK)
             os.lseek(self._descriptor, 0, os.SEEK_END)
 
     def news(self) -> bytes:
         lines = []
+        for stamp_s, text in self._new_lines():
+            is_alarm = bool(SUPPLY_ALARM.search(text))
+            self._alarms += is_alarm
+            if _TELLING.search(text) and not (is_alarm and self._alarms > _MOST_ALARMS):
+                lines.append("[{:12.6f}] {}\n".format(stamp_s, text))
+        return "".join(lines).encode()
+
+    def close(self) -> None:
+        self._over_current.close()
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+
+    def _new_lines(self) -> Iterator[Tuple[float, str]]:
         for _ in range(1000):  # A driver can log faster than this reads.
             record = self._next_record()
             if not record:
                 break
-            match = re.match(r"\d+,\d+,(\d+),[^;]*;(.*)", record)
-            if match and _TELLING.search(match.group(2)):
-                lines.append("[{:12.6f}] {}\n".format(int(match.group(1)) / 1e6, match.group(2)))
-        return "".join(lines).encode()
-
-    def close(self) -> None:
-        if self._descriptor is not None:
-            os.close(self._descriptor)
+            for microseconds, text in _RECORD.findall(record):
+                yield int(microseconds) / 1e6, text
+        for name, before, now in self._over_current.rises():
+            yield (
+                uptime_s(),
+                "sweeper: soctherm_oc's {} rose from {} to {}".format(name, before, now),
+            )
 
     def _next_record(self) -> str:
         if self._descriptor is None:
@@ -56,7 +78,7 @@ class KernelLog:
 
 
 def telling(log: str) -> str:
-    """The lines about the GPU, memory and hangs. Any driver, or the keeper, may say "timed out"."""
+    """The lines about the GPU, memory, hangs and the supply. Any driver may say "timed out"."""
     return "\n".join(filter(_TELLING.search, log.splitlines()))
 
 
@@ -67,7 +89,8 @@ def pstore(system: System) -> Dict[str, str]:
 
 def of_last_reset(system: System, boot_id: str) -> Dict[str, Any]:
     """What is left of the boot that had this id."""
-    log = system.ask("journalctl", "-q", "-k", "-n", "2000", "-b", boot_id.replace("-", ""))
+    boot = boot_id.replace("-", "")
+    log = system.ask("journalctl", "-q", "-k", "-o", "short-monotonic", "-n", "2000", "-b", boot)
     return {
         "reset_reason": system.first(*_RESET_REASONS).strip("\0"),
         "pstore": pstore(system),

@@ -1,9 +1,10 @@
-"""Temperature, clocks and power mode. A sensor that fails or blocks is left out of a reading."""
+"""Temperature, clocks, power mode and over-current. A sensor that fails or blocks is left out."""
 
 import os
 import re
 import threading
-from typing import Any, Dict, Optional, Set
+import time
+from typing import Any, Callable, Dict, List, Optional, Set, Tuple
 
 from .system import System, free_memory_bytes
 
@@ -11,6 +12,13 @@ _PATIENCE_S = 5.0
 _CPU = "/sys/devices/system/cpu/cpu0/cpufreq"
 # A zone that is offline reads -256 C, and no chip still runs at the upper bound.
 _COLDEST_C, _HOTTEST_C = -100, 200
+_HWMON = ("/sys/class/hwmon/hwmon*", "/sys/devices/platform/soctherm*/hwmon/hwmon*")
+_COUNT_EVERY_S = 0.2
+
+
+def uptime_s() -> float:
+    """The time as the kernel's log stamps it, which neither NTP nor a suspend moves."""
+    return time.clock_gettime(time.CLOCK_MONOTONIC_RAW)
 
 
 class Sensors:
@@ -27,9 +35,41 @@ class Sensors:
             reader.start()
             reader.join(self._patience_s)
             if not reader.is_alive() or reader.path in skipped:
-                return reader.conditions
+                return dict(reader.conditions, uptime_s=round(uptime_s(), 3))
             self._blocked[reader.path] = reader
             skipped = skipped | {reader.path}
+
+
+class OverCurrentWatch:
+    """Follows the over-current counters, in a thread, where a read that blocks stops nothing."""
+
+    def __init__(self, system: System) -> None:
+        self._system = system
+        self._told = {}  # type: Dict[str, int]
+        self._latest = {}  # type: Dict[str, int]
+        self._closed = threading.Event()
+        if _over_current_counters(system):
+            threading.Thread(target=self._follow, daemon=True).start()
+
+    def rises(self) -> List[Tuple[str, int, int]]:
+        """Each counter that has risen since the last call, with its count then and now."""
+        risen = []
+        for name, count in sorted(self._latest.items()):
+            if count > self._told[name]:
+                risen.append((name, self._told[name], count))
+            self._told[name] = count
+        return risen
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _follow(self) -> None:
+        while not self._closed.is_set():
+            counts = _over_current_counts(self._system, self._system.read)
+            for name, count in counts.items():
+                self._told.setdefault(name, count)
+            self._latest = counts
+            self._closed.wait(_COUNT_EVERY_S)
 
 
 class _Reader(threading.Thread):
@@ -45,6 +85,7 @@ class _Reader(threading.Thread):
     def run(self) -> None:
         gpus = [path for path in self._system.find("/sys/class/devfreq/*") if _is_gpu(path)]
         gpu = gpus[0] if gpus else "/none"
+        over_current = _over_current_counts(self._system, self._read)
         found = {
             "temperature_c": self._temperature_c(),
             "free_memory_bytes": free_memory_bytes(),
@@ -54,6 +95,7 @@ class _Reader(threading.Thread):
             "gpu_max_hz": self._number(gpu + "/max_freq"),
             "cpu_min_khz": self._number(_CPU + "/scaling_min_freq"),
             "cpu_max_khz": self._number(_CPU + "/scaling_max_freq"),
+            "over_current_events": sum(over_current.values()) if over_current else None,
         }
         self.conditions = {name: value for name, value in found.items() if value is not None}
 
@@ -76,6 +118,20 @@ class _Reader(threading.Thread):
             return ""
         self.path = path
         return self._system.read(path)
+
+
+def _over_current_counters(system: System) -> List[str]:
+    """The files are ocN_event_cnt from Orin on, and ocN_irq_cnt before. A Nano has none."""
+    for folder in _HWMON:
+        paths = system.find(folder + "/oc[0-9]_*_cnt")
+        if paths:
+            return paths
+    return []
+
+
+def _over_current_counts(system: System, read: Callable[[str], str]) -> Dict[str, int]:
+    texts = {os.path.basename(path): read(path) for path in _over_current_counters(system)}
+    return {name: int(text) for name, text in texts.items() if re.fullmatch("[0-9]{1,18}", text)}
 
 
 def _is_gpu(path: str) -> bool:
