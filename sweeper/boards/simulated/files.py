@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import shlex
 import sys
-import uuid
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -52,6 +51,9 @@ def build(root: Path, scenario: Scenario) -> None:
     _write(root / DEMO_WORKLOAD, "#!/bin/sh\necho 'Classified 6 simulated images.'\n", mode=0o755)
     _install(root / _CUDA_BIN, _description(scenario, "../../../.."), sys.executable)
     durable.make_directory(root / "run")
+    for name, content in _supply_files(scenario).items():
+        if not (root / name).exists():
+            _write(root / name, content)
     if not (root / state.BOOT_ID).exists():
         _write(root / state.TEMPERATURE, f"{state.IDLE_MILLIDEGREES}\n")
         reset(root, "TEGRA_POWER_ON_RESET")
@@ -59,8 +61,8 @@ def build(root: Path, scenario: Scenario) -> None:
 
 def reset(root: Path, reason: str = "TEGRA_SOFTWARE_RESET") -> None:
     """Start a new boot."""
-    _write(root / state.RESET_REASON, f"{reason}\n")
-    _write(root / state.BOOT_ID, f"{uuid.uuid4()}\n")
+    for name, content in state.new_boot(str(root), reason).items():
+        _write(root / name, content)
 
 
 def install(
@@ -127,6 +129,14 @@ def _system_files(scenario: Scenario) -> dict[str, str]:
         f"{devfreq}/cur_freq": f"{gpu.max_hz}\n",
         f"{devfreq}/max_freq": f"{gpu.max_hz}\n",
     }
+
+
+def _supply_files(scenario: Scenario) -> dict[str, str]:
+    """Where a weak supply shows. The Nano's chip only logs it, and the later ones count it too."""
+    if scenario.model.soc == "tegra210":
+        return {state.KERNEL_LOG: ""}
+    name = str(Path(state.UNDER_VOLTAGE_COUNT).with_name("name"))
+    return {state.KERNEL_LOG: "", state.UNDER_VOLTAGE_COUNT: "0\n", name: "soctherm_oc\n"}
 
 
 def _cuda(l4t: str) -> str:

@@ -19,8 +19,8 @@ from sweeper.text.metric_lists import metric_list
 
 BOARDS = {model.name: model for model in MODELS if model.soc in (*SOCS_BEFORE_VOLTA, XAVIER)}
 EFFECTS = (
-    *("freeze", "thermal", "dead", "hang", "wedge"),
-    *("error", "crash_after", "overflow", "slow", "command"),
+    *("freeze", "thermal", "brownout", "dead", "hang", "wedge"),
+    *("error", "crash_after", "overflow", "slow", "sag", "command"),
 )
 _MOST_LAUNCHES = 1000
 
@@ -33,7 +33,7 @@ class Fault:
     launch: int = 0  # A launch that must be profiled, counted from 1.
     only_first: int = 0  # It strikes this many times; 0 for always.
     avoided_by_application_replay: bool = False
-    seconds: float | None = None  # How long `slow`, `hang` and `wedge` last.
+    seconds: float | None = None  # How long `slow`, `hang`, `wedge` and `brownout` last.
     names_metric: bool = False  # Whether an `error` says which metric failed.
     command: str = ""
 

@@ -4,23 +4,40 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import signal
 import sys
 import time
+from contextlib import suppress
 from typing import NoReturn, Protocol
 
-from .state import BOOT_ID, IDLE_MILLIDEGREES, RESET_REASON, TEMPERATURE, Json, read, write
+from .state import (
+    BOOT_ID,
+    CONSOLE,
+    IDLE_MILLIDEGREES,
+    KERNEL_LOG,
+    TEMPERATURE,
+    UNDER_VOLTAGE_COUNT,
+    Json,
+    new_boot,
+    read,
+    write,
+)
 
 _RESETS = {
     "freeze": "TEGRA_BCCPLEX_WATCHDOG",
     "thermal": "TEGRA_SENSOR",
+    "brownout": "TEGRA_POWER_ON_RESET",
     "dead": "TEGRA_POWER_ON_RESET",
 }
 _LAST_WORDS = {
-    "thermal": "[  412.031] soctherm: critical temperature reached, shutting down (simulated)\n",
-    "freeze": "[  412.031] nvgpu: gk20a_channel_timeout_handler [ERR] Job on channel 507 timed out"
-    " (simulated)\n[  415.114] nvgpu: gk20a_fifo_preempt_tsg [ERR] preempt timeout (simulated)\n",
+    "thermal": ["soctherm: critical temperature reached, shutting down"],
+    "freeze": [
+        "nvgpu: gk20a_channel_timeout_handler [ERR] Job on channel 507 timed out",
+        "nvgpu: gk20a_fifo_preempt_tsg [ERR] preempt timeout",
+    ],
 }
+_SAG_S = 1.5  # Long enough for the agent, which looks twice a second, to pass the alarm on.
 _LONGEST_HANG_S = 3600  # So that a hang which nobody kills does end.
 
 
@@ -65,8 +82,14 @@ class Faults:
     def suffer(self, fault: Json) -> bool:
         """Carry out a fault. False for one that only shows in the profiler's output."""
         effect = fault["effect"]
-        if effect in _RESETS and self.root:
+        if effect == "brownout" and self.root:
+            self._sag()
+            time.sleep(_SAG_S if fault["seconds"] is None else fault["seconds"])
             self._go_down(effect)
+        elif effect in _RESETS and self.root:
+            self._go_down(effect)
+        elif effect == "sag":
+            self._sag()
         elif effect in (*_RESETS, "hang", "wedge"):
             _hang(fault["seconds"])
         elif effect == "slow":
@@ -77,17 +100,40 @@ class Faults:
             return False
         return True
 
+    def _sag(self) -> None:
+        if not self.root:
+            return
+        with open(f"{self.root}/{KERNEL_LOG}", "a", encoding="utf-8") as log:
+            log.write(f"3,0,{_uptime_us()},-;soctherm: OC ALARM 0x00000001 (simulated)\n")
+        if count := read(f"{self.root}/{UNDER_VOLTAGE_COUNT}"):
+            write(f"{self.root}/{UNDER_VOLTAGE_COUNT}", f"{int(count) + 1}\n")
+
+    def _console(self, last_words: list[str]) -> str:
+        """All that this boot has logged, as pstore keeps it."""
+        lines = re.findall(r"^\d+,\d+,(\d+),-;(.*)", read(f"{self.root}/{KERNEL_LOG}"), re.M)
+        lines += [(_uptime_us(), f"{text} (simulated)") for text in last_words]
+        return "".join(f"[{int(stamp) / 1e6:12.6f}] {text}\n" for stamp, text in lines)
+
     def _go_down(self, effect: str) -> NoReturn:
         if effect == "dead":
             write(f"{self.root}/run/dead", "")
-        cause = "thermal" if effect == "thermal" else "freeze"
-        write(f"{self.root}/sys/fs/pstore/console-ramoops-0", _LAST_WORDS[cause])
-        write(f"{self.root}/{RESET_REASON}", f"{_RESETS[effect]}\n")
-        write(f"{self.root}/{BOOT_ID}", read("/proc/sys/kernel/random/uuid") + "\n")
+        if effect == "brownout":  # A loss of power erases pstore.
+            with suppress(FileNotFoundError):
+                os.remove(f"{self.root}/{CONSOLE}")
+        else:
+            cause = "thermal" if effect == "thermal" else "freeze"
+            write(f"{self.root}/{CONSOLE}", self._console(_LAST_WORDS[cause]))
+        for name, text in new_boot(self.root, _RESETS[effect]).items():
+            write(f"{self.root}/{name}", text)
         agent = os.getppid()
         if read(f"{self.root}/run/board.pid") == str(agent):
             os.kill(agent, signal.SIGKILL)
         sys.exit(128 + signal.SIGKILL)
+
+
+def _uptime_us() -> int:
+    """The agent runs on this machine, so the board's kernel goes by this machine's clock."""
+    return int(time.clock_gettime(time.CLOCK_MONOTONIC_RAW) * 1e6)
 
 
 def _applies(fault: Json, request: Profiled) -> bool:
