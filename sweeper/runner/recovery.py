@@ -15,7 +15,8 @@ from sweeper.journal.journal import Journal
 from sweeper.journal.records import End, Reset, Void, Wedge
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.planning import controls
-from sweeper.planning.blame import blame
+from sweeper.planning.blame import blame, split_at
+from sweeper.results.logs import lines_of
 from sweeper.results.sweep import Sweep
 from sweeper.runner.context import Context
 
@@ -32,7 +33,8 @@ def recover(context: Context, outlived_attempt: int) -> None:
         seen = history.ready.pstore if history.ready else ()
         news = {path: text for path, text in evidence.pstore.items() if _digest(text) not in seen}
         evidence = replace(evidence, pstore=news)
-        if reset := blame(history, last, evidence, outlived_attempt == last.number):
+        streamed = lines_of(context.folder(last.number).kernel_log)
+        if reset := blame(history, last, evidence, outlived_attempt == last.number, streamed):
             _record_reset(context, reset, last, evidence)
     if history.open_attempt:
         interrupt(context, "the sweep was killed, or lost its link; the board lived")
@@ -83,7 +85,8 @@ def _record_reset(context: Context, reset: Reset, last: Attempt, evidence: Reset
     earlier = history.recovery.unchecked_reset
     has_worked_since_boot = not earlier and history.first_passed(Purpose.CONTROL)
     folder = context.folder(reset.attempt)
-    _save(folder, evidence)
+    _, own_lines = split_at(history.by_number[reset.attempt], evidence.kernel_log)
+    _save(folder, replace(evidence, kernel_log="\n".join(own_lines)))
     # A board's clock may jump at a reset, so a gap that makes no sense counts as unknown.
     gap_s = time.time() - last.started_at - last.duration_s
     if 0 < gap_s < last.limit_s + _LONGEST_RECOVERY_S:
