@@ -1,120 +1,107 @@
-"""The systemd unit that goes on with a sweep at boot.
+"""What a boot unit runs, as root.
 
-The unit starts `main` as root. That runs `sweeper resume` as the user, and hands it a connection
-to a root agent: nobody is there to type sudo's password. The user's paths and environment are in
-a JSON file, so none of them has to survive the quoting rules of a unit file.
+It runs `sweeper resume` as the user, and hands it a connection to a root agent: nobody is there to
+type sudo's password.
 """
 
 import contextlib
+import fcntl
 import functools
-import json
 import os
-import shutil
 import signal
 import socket
 import subprocess
 import sys
-from typing import Callable, Dict
+from typing import Callable
 
-from . import places
+from . import places, units
 from .clock import Clock
 from .system import System, become
 from .wire import Message
 
 AGENT_DESCRIPTOR = "SWEEPER_AGENT_FD"
-_UNITS = "/etc/systemd/system/"
-_WANTS = _UNITS + "multi-user.target.wants/"
-_UNIT_TEXT = """\
-[Unit]
-Description=Resume sweep {sweep_id}
-After=local-fs.target remote-fs.target network.target
-ConditionKernelCommandLine=!sweeper.off
-
-[Service]
-ExecStart={command}
-OOMPolicy=continue
-TimeoutStopSec=20
-
-[Install]
-WantedBy=multi-user.target
-"""
 _MOUNT_PATIENCE_S = 120
+_MOST_STARTS = 20  # In one boot.
+_TERMINATED = 128 + signal.SIGTERM
 
 
-def unit_name(sweep_id: str) -> str:
-    return "sweeper-{}.service".format(sweep_id)
+class UnitRun:
+    """One start of the unit. It removes the unit, unless the sweep is to go on later."""
 
+    def __init__(self, system: System, clock: Clock, job: Message) -> None:
+        self._system = system
+        self._clock = clock
+        self._job = job
+        self._name = units.name_of(job["sweep_id"])
+        self._directory = _raw(system.path(job["directory"]))
+        self._is_told_to_end = False
 
-def install(system: System, sources: Dict[str, str], job: Message) -> None:
-    sweep_id = job["sweep_id"]
-    home, name = _home(sweep_id), unit_name(sweep_id)
-    places.install(system, sources, home, "boot")
-    system.write(home + "/job.json", json.dumps(job), 0o600)
-    system.write(home + "/boots", "", 0o600)
-    command = places.command(system, home)
-    system.write(_UNITS + name, _UNIT_TEXT.format(sweep_id=sweep_id, command=command))
-    os.makedirs(system.path(_WANTS), exist_ok=True)
-    with contextlib.suppress(FileExistsError):
-        os.symlink(system.path(_UNITS + name), system.path(_WANTS + name))
-    system.sync()
+    def on_sigterm(self) -> None:
+        """The sweep gets its own. systemd may kill us both before it has written its tables."""
+        self._is_told_to_end = True
+        if self._systemds_job() == "stop" and not self._is_going_down():
+            units.remove(self._system, self._job["sweep_id"])
 
+    def run(self, resume: Callable[[], int]) -> int:
+        """Resume the sweep if it is still wanted, and return the unit's exit status."""
+        objection = self._why_not_to_resume()
+        if self._is_told_to_end:
+            return self._end(was_cut_short=True)
+        if objection:
+            _say("Not resuming the sweep: {}.".format(objection))
+            return self._end(was_cut_short=False)
+        try:
+            status = resume()
+        except OSError as error:
+            _say("Cannot resume the sweep: {}".format(error))
+            return self._end(was_cut_short=False)
+        if status > 0 and _is_locked(self._directory):
+            _say("Another process runs the sweep. This unit stays, for the next boot.")
+            return 0
+        return self._end(was_cut_short=status < 0 or status == _TERMINATED)
 
-def remove(system: System, sweep_id: str) -> None:
-    for folder in (_WANTS, _UNITS):
-        with contextlib.suppress(FileNotFoundError):
-            os.remove(system.path(folder + unit_name(sweep_id)))
-    shutil.rmtree(system.path(_home(sweep_id)), ignore_errors=True)
-    system.sync()
+    def _end(self, was_cut_short: bool) -> int:
+        systemds_job = self._systemds_job()
+        if self._is_going_down() or (was_cut_short and systemds_job == "restart"):
+            return 0
+        if was_cut_short and systemds_job != "stop":
+            _say("The sweep was killed, and goes on. To stop it: systemctl stop " + self._name)
+            return units.START_AGAIN
+        units.remove(self._system, self._job["sweep_id"])
+        self._system.ask("systemctl", "daemon-reload")
+        return 0
+
+    def _why_not_to_resume(self) -> str:
+        job, clock = self._job, self._clock
+        if job["boots"] > job["most_boots"]:
+            return "it has used up its {} boots".format(job["most_boots"])
+        if job["starts"] > _MOST_STARTS:
+            return "it has been started {} times in this boot".format(_MOST_STARTS)
+        deadline = clock.now() + _MOUNT_PATIENCE_S
+        while not os.path.isdir(self._directory):
+            if self._is_told_to_end or clock.now() >= deadline:
+                return "{} is still missing after {} s".format(job["directory"], _MOUNT_PATIENCE_S)
+            clock.sleep(1)
+        if os.path.lexists(_raw(self._system.path(job["stop_file"]))):
+            return "{} exists".format(job["stop_file"])
+        return ""
+
+    def _systemds_job(self) -> str:
+        """Return "stop" or "restart" if systemd is doing that to the unit. Both send SIGTERM."""
+        listing = self._system.ask("systemctl", "list-jobs", "--no-legend", "--full", self._name)
+        words = listing.split()
+        return words[words.index(self._name) + 1] if self._name in words[:-1] else ""
+
+    def _is_going_down(self) -> bool:
+        return self._system.exists(places.RESETTING) or self._system.is_stopping()
 
 
 def main() -> None:
     system = System()
-    job = count_boot(system, sys.path[0])
-    signal.signal(signal.SIGTERM, lambda *_: None)  # The sweep gets its own, and needs a moment.
-    run(system, Clock(), job, functools.partial(_resume, system, job))
-
-
-def count_boot(system: System, home: str) -> Message:
-    """Return the job of the unit that lives in `home`, with its `boots` up to and with this one."""
-    job = json.loads(system.read(home + "/job.json"))
-    # This count does not rest on the journal, so no fault of the sweep's can make a boot loop.
-    system.write(home + "/boots", ".", 0o600, append=True)
-    return dict(job, boots=os.path.getsize(system.path(home + "/boots")))
-
-
-def run(system: System, clock: Clock, job: Message, resume: Callable[[], int]) -> None:
-    """Resume the sweep if it is still wanted. Remove the unit, unless the sweep was cut short."""
-    objection = _why_not_to_resume(system, clock, job)
-    if objection:
-        print("Not resuming the sweep: {}.".format(objection), file=sys.stderr)
-    else:
-        try:
-            status = resume()
-        except OSError as error:
-            print("Cannot resume the sweep: {}".format(error), file=sys.stderr)
-        else:
-            if status < 0 or system.is_stopping() or system.exists(places.RESETTING):
-                return
-    remove(system, job["sweep_id"])
-    system.ask("systemctl", "daemon-reload")
-
-
-def _home(sweep_id: str) -> str:
-    return "{}/boot-{}".format(places.STATE, sweep_id)
-
-
-def _why_not_to_resume(system: System, clock: Clock, job: Message) -> str:
-    if job["boots"] > job["most_boots"]:
-        return "it has used up its {} boots".format(job["most_boots"])
-    directory = _raw(system.path(job["directory"]))
-    deadline = clock.now() + _MOUNT_PATIENCE_S
-    while not os.path.isdir(directory) and clock.now() < deadline:
-        clock.sleep(1)
-    if not os.path.isdir(directory):
-        return "{} is still missing after {} s".format(job["directory"], _MOUNT_PATIENCE_S)
-    if os.path.lexists(_raw(system.path(job["stop_file"]))):
-        return "{} exists".format(job["stop_file"])
-    return ""
+    job = units.count_start(system, sys.path[0])
+    unit = UnitRun(system, Clock(), job)
+    signal.signal(signal.SIGTERM, lambda *_: unit.on_sigterm())
+    sys.exit(unit.run(functools.partial(_resume, system, job)))
 
 
 def _resume(system: System, job: Message) -> int:
@@ -137,6 +124,23 @@ def _resume(system: System, job: Message) -> int:
             preexec_fn=lambda: become(job["ids"]),
         )
     return sweep.wait()
+
+
+def _is_locked(directory: bytes) -> bool:
+    """Whether a sweep holds the lock of its directory."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        finally:
+            os.close(descriptor)
+    return False
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr)
 
 
 def _raw(text: str) -> bytes:

@@ -2,12 +2,14 @@
 
 import contextlib
 import os
+import re
 import signal
 import socket
 import struct
 import time
 from typing import List, Optional
 
+from . import files
 from .wire import Refusal
 
 _STRANGER_PATIENCE_S = 4.0  # Long enough for the agent of a sweep that was killed to clean up.
@@ -31,11 +33,7 @@ class BoardLock:
             if time.monotonic() > deadline and predecessor:
                 return False
             if time.monotonic() > deadline:
-                raise Refusal(
-                    "Another sweep is already running on this board and holds its lock "
-                    "(its agent is process {}).".format(_holder(self._name) or "unknown"),
-                    "Two sweeps would disturb each other. Wait for that one, or stop it.",
-                )
+                raise _refusal(_holder(self._name))
             time.sleep(0.05)
         self._bind(own_name)
         return True
@@ -50,6 +48,16 @@ class BoardLock:
         listener.listen(128)
         self._sockets.append(listener)
         return True
+
+
+def _refusal(holder: Optional[int]) -> Refusal:
+    unit = re.search(r"/(sweeper-\w+\.service)", files.read("/proc/{}/cgroup".format(holder)))
+    how = ": sudo systemctl stop " + unit.group(1) if unit else "."
+    return Refusal(
+        "Another sweep is already running on this board and holds its lock "
+        "(its agent is process {}).".format(holder or "unknown"),
+        "Two sweeps would disturb each other. Wait for that one, or stop it" + how,
+    )
 
 
 def _holder(name: str) -> Optional[int]:

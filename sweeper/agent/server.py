@@ -11,7 +11,7 @@ import tempfile
 import traceback
 from typing import Dict, List, Optional
 
-from . import boot, evidence, files, places, processes, watchdog
+from . import evidence, files, places, processes, units, watchdog
 from .clock import Clock
 from .guard import Guard
 from .host import Host
@@ -34,10 +34,12 @@ class Agent:
         self._is_simulated = False
         self._sensors = Sensors(self._system)
         self._state = places.STATE
-        self._board_name = "sweeper-board"
+        self._board_name = _lock_name("")
+        self._has_own_state = False
         self._sweep_id = ""
         self._scratch = ""
         self._lock = None  # type: Optional[BoardLock]
+        self._real_boards_lock = None  # type: Optional[BoardLock]
         self._witness = None  # type: Optional[Witness]
         self._guard = None  # type: Optional[Guard]
 
@@ -52,7 +54,8 @@ class Agent:
             self._sensors = Sensors(self._system)
         user = login()
         if root or state:
-            self._board_name += "-" + hashlib.sha256(os.fsencode(root + state)).hexdigest()[:12]
+            self._has_own_state = True
+            self._board_name = _lock_name(root + state)
             self._state = state or root + places.STATE
         elif os.geteuid() != 0:
             self._state = os.path.join(user["home"], ".local/state/sweeper")
@@ -152,7 +155,7 @@ class Agent:
         return watchdog.inspect(self._system)
 
     def guard(self, timeout_s: int, directories: List[str]) -> Message:
-        self._require_the_real_board("arm a watchdog")
+        self._lock_the_real_board("arm a watchdog")
         probed = [places.STATE, *directories]
         self._guard = Guard(self._system, self._clock, self._sources, timeout_s, probed)
         return self._guard.protection
@@ -161,10 +164,19 @@ class Agent:
         assert self._guard
         self._guard.tell("reset", reason=reason, after_s=0)
 
+    def boot_units(self) -> List[Message]:
+        return units.installed(self._system)
+
     def install_boot_unit(self, job: Message) -> str:
-        self._require_the_real_board("install a boot unit")
-        boot.install(self._system, self._sources, job)
-        return boot.unit_name(job["sweep_id"])
+        self._lock_the_real_board("install a boot unit")
+        units.install(self._system, self._sources, job)
+        return units.name_of(job["sweep_id"])
+
+    def remove_boot_unit(self, sweep_id: str) -> None:
+        """Remove a unit whose sweep is not running. It may still be waiting for its directory."""
+        self._lock_the_real_board("remove a boot unit")
+        self._system.ask("systemctl", "stop", "--no-block", units.name_of(sweep_id))
+        units.remove(self._system, sweep_id)
 
     def leave(self, is_journaled: bool, has_boot_unit: bool) -> None:
         """Undo the sweep's protection, except in a shutdown, after which the sweep goes on."""
@@ -174,7 +186,7 @@ class Agent:
             self._witness.stand_down()
         if has_boot_unit:
             self._require_the_real_board("remove a boot unit")
-            boot.remove(self._system, self._sweep_id)
+            units.remove(self._system, self._sweep_id)
         if self._guard:
             self._guard.release()
             self._guard = None
@@ -201,6 +213,14 @@ class Agent:
         if self._is_simulated or self._system.is_container():
             raise Refusal("sweeper will not {} from inside a container.".format(action), "")
 
+    def _lock_the_real_board(self, action: str) -> None:
+        """A board has one keeper and one next boot, however many state directories it has."""
+        self._require_the_real_board(action)
+        if self._has_own_state and not self._real_boards_lock:
+            lock = BoardLock(_lock_name(self._system.root))
+            lock.take(self._sweep_id, 1)  # `claim` has waited for this sweep's last agent.
+            self._real_boards_lock = lock
+
     def _remove_stale_scratch(self) -> None:
         """Remove the scratch directories of this board's dead agents, and tag ours."""
         pattern = os.path.join(glob.escape(tempfile.gettempdir()), "sweeper-*", self._board_name)
@@ -225,6 +245,12 @@ def main(sources: Dict[str, str]) -> None:
             host.reply(_failure(error))
     finally:
         agent.close()
+
+
+def _lock_name(place: str) -> str:
+    if not place:
+        return "sweeper-board"
+    return "sweeper-board-" + hashlib.sha256(os.fsencode(place)).hexdigest()[:12]
 
 
 def _serve_one(agent: Agent, host: Host) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import re
+import signal
 import sys
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -30,6 +31,7 @@ from sweeper.boards.messages import (
     Fingerprint,
     Greeting,
     Guarded,
+    InstalledUnit,
     Leftovers,
     ResetEvidence,
     WatchdogDevice,
@@ -40,7 +42,7 @@ from sweeper.model.attempt import Conditions
 from sweeper.model.facts import Facts
 from sweeper.model.identity import Identity
 from sweeper.model.protection import Protection
-from sweeper.pace import Pace
+from sweeper.pace import Interrupted, Pace
 from sweeper.stored import restore
 
 T = TypeVar("T")
@@ -117,6 +119,11 @@ class Board(ABC):
     @property
     def cache(self) -> str:
         return self.path("~/.cache/sweeper")
+
+    @property
+    def state_directory(self) -> str:
+        """Where its agent keeps notes, if not in the usual place. It then has a lock of its own."""
+        return "" if self.root else os.environ.get("SWEEPER_STATE_DIR", "")
 
     def connect(self) -> None:
         """Start a new agent, with the privilege that the last one had."""
@@ -216,6 +223,12 @@ class Board(ABC):
     def reset(self, reason: str) -> None:
         self._ask(type(None), "reset", reason=reason)
 
+    def boot_units(self) -> list[InstalledUnit]:
+        return self._ask(List[InstalledUnit], "boot_units")
+
+    def remove_boot_unit(self, sweep_id: str) -> None:
+        self._ask(type(None), "remove_boot_unit", sweep_id=sweep_id)
+
     def install_boot_unit(self, job: BootJob) -> str:
         """Give the unit's name."""
         return self._ask(str, "install_boot_unit", job=asdict(job))
@@ -229,6 +242,8 @@ class Board(ABC):
         return True
 
     def leave(self, is_journaled: bool, has_boot_unit: bool) -> None:
+        if self.was_started_at_boot and self.pace.signal_number:
+            has_boot_unit = False  # Only the unit can tell `systemctl stop` from a restart.
         arguments = {"is_journaled": is_journaled, "has_boot_unit": has_boot_unit}
         with suppress(LinkLost, AgentFault):
             self._open_link().call("leave", arguments, Pace(), _FAREWELL_S)
@@ -255,8 +270,7 @@ class Board(ABC):
         self._link = link
         if self.is_remote:
             link.keep_alive()
-        state = "" if self.root else os.environ.get("SWEEPER_STATE_DIR", "")
-        hello = self._ask(Dict[str, Any], "hello", root=self.root, state=state)
+        hello = self._ask(Dict[str, Any], "hello", root=self.root, state=self.state_directory)
         greeting, login = restore(Greeting, hello["facts"]), restore(Login, hello["login"])
         self.facts, self.scratch = restore(Facts, hello["facts"]), greeting.scratch
         self.is_root = login.ids["uid"] == 0
@@ -281,7 +295,11 @@ class Board(ABC):
                 link = Link.spawn(self.command_for([*sudo, *command]))
             link.start_agent(self.pace, self._passwords())
         except NoAgent as failure:
-            raise self._explain(failure, with_sudo) from failure
+            error = self._explain(failure, with_sudo)
+            if isinstance(error, NoRoot) and self.was_started_at_boot:
+                # The unit's root agent has died. Ending like this has the unit start both again.
+                raise Interrupted(signal.SIGTERM) from error
+            raise error from failure
         return link
 
     def _passwords(self) -> Iterator[str]:

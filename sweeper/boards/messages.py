@@ -62,6 +62,15 @@ class Guarded:
 
 
 @dataclass(frozen=True)
+class InstalledUnit:
+    """A boot unit that is on the board."""
+
+    sweep_id: str
+    name: str
+    directory: str  # Its sweep's. Only root can find that out.
+
+
+@dataclass(frozen=True)
 class BootJob:
     """How the boot unit goes on with a sweep."""
 

@@ -3,26 +3,15 @@
 from __future__ import annotations
 
 import math
-import os
-import sys
-from pathlib import Path
 
 from sweeper.agent.watchdog import USUAL_TIMEOUT_S
 from sweeper.boards.board import Board, NoRoot
-from sweeper.boards.link import AGENT_ARGUMENTS
-from sweeper.boards.messages import BootJob, WatchdogDevice
+from sweeper.boards.messages import WatchdogDevice
 from sweeper.config.options import Config
 from sweeper.errors import SetupError
 from sweeper.model.protection import Protection
 from sweeper.runner.context import Context
 from sweeper.text.values import duration_s
-
-_SPARE_BOOTS = 3  # For the operator's own reboots.
-# The workload's directory may hold a yaml.py, so sweeper's own place takes its turn on the path.
-_START = (
-    "import sys;sys.path[:]=[*filter(None,sys.path),sys.argv.pop(1)];"
-    "from sweeper.cli.main import main;main()"
-)
 
 
 def wants_keeper(board: Board, config: Config) -> bool:
@@ -90,30 +79,6 @@ def arm(context: Context) -> Protection:
     timeout_s = granted.timeout_s or asked_s
     differs = "" if timeout_s == asked_s else f" (the driver does not grant {asked_s} s)"
     return Protection(f"the hardware watchdog, set to {timeout_s} s{differs}", True, timeout_s)
-
-
-def install_boot_unit(context: Context) -> None:
-    directory, config = context.journal.directory, context.config
-    umask = os.umask(0o077)
-    os.umask(umask)
-    package_home = str(Path(__file__).parents[2])
-    job = BootJob(
-        sweep_id=context.history.sweep_id,
-        argv=(sys.executable, "-c", _START, package_home, "resume", str(directory)),
-        directory=str(directory),
-        stop_file=str(directory.stop_file),
-        cwd=os.getcwd(),
-        environment={**os.environ, **context.board.login.search_paths},
-        ids={"uid": os.getuid(), "gid": os.getgid(), "groups": os.getgroups()},
-        umask=umask,
-        agent_arguments=AGENT_ARGUMENTS,
-        most_boots=config.max_resets + _SPARE_BOOTS,
-    )
-    unit = context.board.install_boot_unit(job)
-    context.note(
-        f"After a reset, {unit} goes on with this sweep. To prevent that, create the file "
-        f"{directory.stop_file}"
-    )
 
 
 def _without_keeper(board: Board, config: Config) -> Protection:

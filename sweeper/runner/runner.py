@@ -17,6 +17,7 @@ from sweeper.planning.schedule import MakeSource, check_resets, is_done
 from sweeper.profilers.registry import PROFILERS
 from sweeper.runner import protection, readiness, recovery
 from sweeper.runner.board_wait import BoardWait
+from sweeper.runner.boot_unit import BootUnit
 from sweeper.runner.context import Context, NeedsReset
 from sweeper.runner.loop import Loop
 from sweeper.runner.preparation import check_board, prepare
@@ -33,6 +34,7 @@ class Runner:
         self._context = context
         self._board, self._journal, self._history = context.board, context.journal, context.history
         self._protection = Protection()
+        self._boot_unit = BootUnit(context)
         self._holds_board = False
         self._has_announced = False
         self._fruitless_losses = 0
@@ -95,8 +97,10 @@ class Runner:
         if history.setup:
             get_privilege(board, config, PROFILERS[history.setup.tool.name])
         readiness.get_root_for_hook(context)
+        self._boot_unit.get_root()
         leftovers = board.claim(history.sweep_id, context.patience_s)
         self._holds_board = True
+        self._boot_unit.settle()
         if leftovers.stuck or leftovers.refused:
             self._deal_with(leftovers)
         recovery.recover(context, leftovers.outlived)
@@ -119,8 +123,6 @@ class Runner:
         if not self._has_announced:
             self._has_announced = True
             context.observer.ready(self._history, self._journal.directory.path)
-            if context.config.resume_at_boot and not board.was_started_at_boot:
-                protection.install_boot_unit(context)
 
     def _deal_with(self, leftovers: Leftovers) -> None:
         last, names = self._history.last_attempt, ", ".join(leftovers.stuck or leftovers.refused)

@@ -1,11 +1,13 @@
 """The boot unit: what it installs, when it resumes a sweep, and when it removes itself."""
 
 import errno
+import fcntl
+import os
 import signal
 
 import pytest
 
-from sweeper.agent import boot
+from sweeper.agent import boot, units
 from tests.agent.fakes import RESETTING, SOURCES, failure
 
 HOME = "/var/lib/sweeper/boot-abc"
@@ -17,6 +19,7 @@ JOB = {
     "stop_file": "/mnt/night/no-resume",
     "most_boots": 3,
 }
+LIST_JOBS = "systemctl list-jobs --no-legend --full sweeper-abc.service"
 KILLED, STOPPED = -signal.SIGKILL, 128 + signal.SIGTERM
 
 
@@ -26,14 +29,26 @@ class Unit:
         self._clock = clock
         self.resumed_at = []
 
+    def boot(self, sweep=lambda: 0):
+        self._system.file("/run/sweeper/starts-abc").unlink(missing_ok=True)
+        return self.start(sweep)
+
     def start(self, sweep=lambda: 0):
-        """Do what the unit does at one boot. `sweep` gives the status of `sweeper resume`."""
+        """Give the unit's exit status. `sweep` gives that of `sweeper resume`."""
 
         def resume():
             self.resumed_at.append(self._clock.now())
             return sweep()
 
-        boot.run(self._system, self._clock, boot.count_boot(self._system, HOME), resume)
+        self._system.programs.pop(LIST_JOBS, None)
+        self._run = boot.UnitRun(self._system, self._clock, units.count_start(self._system, HOME))
+        return self._run.run(resume)
+
+    def systemctl(self, job):
+        """Do what `systemctl stop` or `restart` does. With "", what `systemctl kill` does."""
+        listing = f"214 sweeper-abc.service {job} running" if job else ""
+        self._system.programs[LIST_JOBS] = lambda: listing
+        self._run.on_sigterm()
 
     @property
     def is_installed(self):
@@ -45,7 +60,7 @@ class Unit:
 @pytest.fixture
 def unit(system, clock):
     system.file(JOB["directory"]).mkdir(parents=True)
-    boot.install(system, SOURCES, JOB)
+    units.install(system, SOURCES, JOB)
     return Unit(system, clock)
 
 
@@ -70,40 +85,110 @@ def test_sweeper_off_on_the_kernels_command_line_keeps_systemd_from_starting_it(
 
 
 def test_a_removal_can_be_repeated_and_spares_other_sweeps(system, unit):
-    boot.install(system, SOURCES, {**JOB, "sweep_id": "other"})
+    units.install(system, SOURCES, {**JOB, "sweep_id": "other"})
 
-    boot.remove(system, "abc")
-    boot.remove(system, "abc")
+    units.remove(system, "abc")
+    units.remove(system, "abc")
 
     assert not unit.is_installed
     assert system.exists(LINK.replace("abc", "other"))
 
 
-@pytest.mark.parametrize("status", [0, 3, STOPPED], ids=["finished", "failed", "systemctl stop"])
+def test_units_are_listed_without_the_users_own(system, unit):
+    system.put("/etc/systemd/system/sweeper-nightly.service", "ExecStart=/usr/bin/sweeper run")
+    system.put("/var/lib/sweeper/boot-torn/job.json", '{"swe')
+
+    assert units.installed(system) == [
+        {"sweep_id": "abc", "name": "sweeper-abc.service", "directory": "/mnt/night"},
+        {"sweep_id": "torn", "name": "sweeper-torn.service", "directory": ""},
+    ]
+
+
+def test_an_installation_that_fails_halfway_leaves_nothing_to_run(system, unit):
+    system.disk_is_full = True
+
+    with pytest.raises(OSError):
+        units.install(system, SOURCES, JOB)
+
+    assert not system.file(LINK).is_symlink()
+
+
+@pytest.mark.parametrize("status", [0, 3, 4, 128 + signal.SIGINT])
 def test_a_sweep_that_ends_removes_it(system, unit, status):
-    unit.start(lambda: status)
+    assert unit.start(lambda: status) == 0
 
     assert unit.resumed_at == [0]
     assert not unit.is_installed
     assert system.times_of("systemctl daemon-reload")
 
 
+@pytest.mark.parametrize("status", [STOPPED, -signal.SIGTERM])
+def test_systemctl_stop_removes_it_before_the_sweep_has_ended(unit, status):
+    def sweep():
+        unit.systemctl("stop")
+        assert not unit.is_installed
+        return status
+
+    assert unit.start(sweep) == 0
+
+
+def test_systemctl_restart_keeps_it(unit):
+    assert unit.start(lambda: unit.systemctl("restart") or STOPPED) == 0
+
+    assert unit.is_installed
+
+
 def test_a_shutdown_keeps_it(system, unit):
-    unit.start(lambda: system.begin_shutdown() or STOPPED)
+    assert unit.start(lambda: system.begin_shutdown() or unit.systemctl("stop") or STOPPED) == 0
 
     assert unit.is_installed
 
 
 def test_a_keepers_reset_keeps_it(system, unit):
-    unit.start(lambda: system.put(RESETTING) or STOPPED)
+    assert unit.start(lambda: system.put(RESETTING) or unit.systemctl("stop") or STOPPED) == 0
 
     assert unit.is_installed
 
 
-def test_a_sweep_that_is_killed_keeps_it(unit):
-    unit.start(lambda: KILLED)
+@pytest.mark.parametrize("status", [KILLED, STOPPED, -signal.SIGSEGV])
+def test_a_sweep_that_is_killed_has_systemd_start_it_again(system, unit, status, capsys):
+    exit_status = unit.start(lambda: status)
 
+    assert exit_status != 0
+    assert f"RestartForceExitStatus={exit_status}" in system.read(UNIT).splitlines()
     assert unit.is_installed
+    assert "To stop it: systemctl stop sweeper-abc.service" in capsys.readouterr().err
+
+
+def test_starts_use_up_no_boots_and_have_a_limit_of_their_own(unit, capsys):
+    while unit.start(lambda: KILLED):
+        pass
+
+    assert len(unit.resumed_at) == 20
+    assert not unit.is_installed
+    assert "started 20 times in this boot" in capsys.readouterr().err
+
+
+def test_a_start_while_the_sweep_runs_in_a_terminal_keeps_it(system, unit):
+    lock = os.open(system.file(JOB["directory"]), os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+
+    exit_status = unit.start(lambda: 3)
+    os.close(lock)
+
+    assert exit_status == 0 and unit.is_installed
+
+
+@pytest.mark.parametrize(
+    ("job", "stays", "exit_status"), [("stop", False, 0), ("restart", True, 0), ("", True, 75)]
+)
+def test_sigterm_ends_the_wait_for_the_directory(system, clock, unit, job, stays, exit_status):
+    system.file(JOB["directory"]).rmdir()
+    clock.in_thread(lambda: clock.sleep(4.5) or unit.systemctl(job))
+
+    assert unit.start() == exit_status
+
+    assert (clock.now(), unit.resumed_at, unit.is_installed) == (5, [], stays)
 
 
 def test_it_gives_up_on_a_board_that_freezes_at_every_boot(unit, capsys):
@@ -115,10 +200,10 @@ def test_it_gives_up_on_a_board_that_freezes_at_every_boot(unit, capsys):
 
     for _ in range(3):
         with pytest.raises(Freeze):
-            unit.start(freeze)
+            unit.boot(freeze)
     assert unit.is_installed
 
-    unit.start(freeze)
+    unit.boot(freeze)
 
     assert len(unit.resumed_at) == 3
     assert not unit.is_installed
@@ -127,9 +212,9 @@ def test_it_gives_up_on_a_board_that_freezes_at_every_boot(unit, capsys):
 
 def test_installing_it_again_starts_the_count_anew(system, unit):
     for _ in range(3):
-        unit.start(lambda: KILLED)
+        unit.boot(lambda: KILLED)
 
-    boot.install(system, SOURCES, JOB)
+    units.install(system, SOURCES, JOB)
     unit.start()
 
     assert len(unit.resumed_at) == 4

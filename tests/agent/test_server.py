@@ -1,9 +1,11 @@
 """The agent's requests that arm the watchdog and install the boot unit, and those that undo it."""
 
 import tempfile
+from unittest.mock import Mock
 
 import pytest
 
+from sweeper.agent import lock, server
 from sweeper.agent.server import Agent
 from sweeper.agent.wire import Refusal
 from tests.agent.fakes import BOOT_ID, RESETTING, SOURCES
@@ -13,7 +15,7 @@ UNIT = "/etc/systemd/system/sweeper-.service"
 REQUESTS = {
     "arm a watchdog": lambda agent: agent.guard(10, []),
     "install a boot unit": lambda agent: agent.install_boot_unit(JOB),
-    "remove a boot unit": lambda agent: agent.leave(True, has_boot_unit=True),
+    "remove a boot unit": lambda agent: agent.remove_boot_unit("other"),
 }
 
 
@@ -50,6 +52,34 @@ def test_a_simulated_board_is_refused(system, agent, action, tmp_path, monkeypat
 
     with pytest.raises(Refusal, match=f"will not {action}"):
         REQUESTS[action](agent)
+
+
+@pytest.mark.parametrize("action", REQUESTS)
+def test_another_state_directory_gives_no_second_claim_to_the_keeper_or_the_next_boot(
+    system, clock, agent, action, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(lock, "_STRANGER_PATIENCE_S", 0)
+    monkeypatch.setattr(server, "Witness", Mock())
+    second = Agent(system, clock, None, SOURCES)
+    for name, each in {"first": agent, "second": second}.items():
+        each.hello(root="", state=str(tmp_path / name))
+        each.claim(name, 1)
+    agent.guard(20, [])
+
+    with pytest.raises(Refusal, match="Another sweep is already running"):
+        REQUESTS[action](second)
+
+    assert system.watchdog.timeout_s == 20 and not system.exists(UNIT)
+
+
+def test_a_unit_that_is_left_over_is_stopped_and_removed(system, agent):
+    agent.install_boot_unit({"sweep_id": "other"})
+
+    agent.remove_boot_unit("other")
+
+    assert agent.boot_units() == []
+    assert system.times_of("systemctl stop --no-block sweeper-other.service")
 
 
 def test_leaving_removes_the_unit_and_releases_the_watchdog(system, agent):
