@@ -23,7 +23,9 @@ from sweeper.journal.records import (
     State,
     Stop,
     Void,
+    Wait,
     Wedge,
+    WorkloadChanged,
 )
 from sweeper.model.attempt import Attempt, Outcome, Purpose, Step
 from sweeper.model.plan import Plan
@@ -63,6 +65,9 @@ class History:
     job: dict[str, Any] = field(default_factory=dict)  # Unfinished work other than the plan.
     stop: Stop | None = None  # None while it runs, and after it was killed.
     spent_s: float = 0.0  # How much of the budget the current run has used.
+    reading_s: float = 0.0  # How long all of its logs took to parse.
+    waiting_for: str = ""  # What a running sweep waits for, between two attempts.
+    changed_from: int | None = None  # The first attempt that ran a changed workload.
     revision: int = 0  # Grows when the plan, or the outcome of an ended attempt, changes.
     damaged_lines: list[int] = field(default_factory=list)
 
@@ -112,6 +117,8 @@ class History:
         """Attempts that went wrong since the set-up was last seen to work, the earliest first."""
         found: list[Attempt] = []
         for attempt in reversed(self.by_number.values()):
+            if attempt.purpose is Purpose.TIMING:  # It does not show that metrics can be collected.
+                continue
             outcome = attempt.outcome
             gave_something = attempt.delivered or attempt.unknown or not attempt.reason
             if outcome is Outcome.FREEZE or (outcome is Outcome.OK and gave_something):
@@ -132,6 +139,8 @@ class History:
         return next((each for each in passed if each.purpose is purpose), None)
 
     def apply(self, record: Record) -> None:
+        """Raise a KeyError, and change nothing, if the record names an unknown attempt."""
+        self.waiting_for = ""
         _HANDLERS[type(record)](self, record)
 
     def _on_created(self, created: Created) -> None:
@@ -175,6 +184,8 @@ class History:
         self.ready = ready
 
     def _on_start(self, start: Start) -> None:
+        if lost := self.open_attempt:
+            self._amend(lost.number, Outcome.INTERRUPTED, "the journal has lost how it ended")
         self.by_number[start.number] = Attempt(
             start.number,
             Step(start.purpose, start.metrics, start.parent, start.why, start.scope),
@@ -191,16 +202,26 @@ class History:
         ended = replace(self.by_number[end.number], **asdict(end))
         self.by_number[end.number] = ended
         self.spent_s += ended.duration_s
+        self.reading_s += ended.reading_s
         if ended.outcome is Outcome.OK and ended.purpose is Purpose.CONTROL:
             self.recovery = replace(self.recovery, wedge=None, unchecked_reset=None)
 
+    def _on_wait(self, wait: Wait) -> None:
+        self.waiting_for = wait.what
+        self.spent_s += wait.pause_s
+
+    def _on_workload_changed(self, change: WorkloadChanged) -> None:
+        self.changed_from = self.changed_from or change.attempt
+
     def _on_wedge(self, wedge: Wedge) -> None:
+        self._require(wedge.attempt)
         self.recovery = replace(self.recovery, wedge=wedge)
 
     def _on_power_cycle(self, _: PowerCycle) -> None:
         self.recovery = replace(self.recovery, power_cycled=True)
 
     def _on_reset(self, reset: Reset) -> None:
+        self._require(reset.attempt)
         if self.open_attempt:
             self._amend(self.open_attempt.number, Outcome.INTERRUPTED, "the board was reset")
         if self.by_number[reset.attempt].outcome is not Outcome.OK or reset.after_wedge:
@@ -211,7 +232,7 @@ class History:
         self.recovery = Recovery(unchecked_reset=reset)
 
     def _on_void(self, void: Void) -> None:
-        for number in void.attempts:
+        for number in filter(self.by_number.__contains__, void.attempts):
             self.voided.add(self.by_number[number].metrics)
             self._amend(number, Outcome.INTERRUPTED, void.reason)
 
@@ -219,6 +240,10 @@ class History:
         self.stop = stop
         if self.is_finished:
             self.job = {}
+
+    def _require(self, number: int) -> None:
+        if number not in self.by_number:
+            raise KeyError(number)
 
     def _renew_limits(self) -> None:
         self.spent_s, self.resets_before = 0.0, len(self.resets)
@@ -242,6 +267,8 @@ _HANDLERS: dict[type[Record], Callable[[History, Any], None]] = {
     Ready: History._on_ready,
     Start: History._on_start,
     End: History._on_end,
+    Wait: History._on_wait,
+    WorkloadChanged: History._on_workload_changed,
     Wedge: History._on_wedge,
     PowerCycle: History._on_power_cycle,
     Reset: History._on_reset,

@@ -119,6 +119,25 @@ class End:
     shortfalls: Dict[str, str] = field(default_factory=dict)
     launches: Dict[str, int] = field(default_factory=dict)
     log_stamp: str = ""
+    problem: str = ""
+    gpu_complained: bool = False
+    reading_s: float = 0.0
+
+
+@dataclass(frozen=True)
+class Wait:
+    """No attempt runs until something has happened."""
+
+    what: str
+    pause_s: float = 0.0  # What this wait takes from the budget, where that is known.
+
+
+@dataclass(frozen=True)
+class WorkloadChanged:
+    """Values from this attempt on come from a workload that is no longer the same."""
+
+    attempt: int
+    file: str
 
 
 @dataclass(frozen=True)
@@ -165,7 +184,7 @@ class Stop:
 # fmt: off
 Record = Union[
     Created, Resumed, Catalog, Setup, Plan, MoreMetrics, FewerMetrics, JobBegun,
-    Ready, Start, End, Wedge, PowerCycle, Reset, Void, Stop,
+    Ready, Start, End, Wait, WorkloadChanged, Wedge, PowerCycle, Reset, Void, Stop,
 ]
 # fmt: on
 
@@ -182,6 +201,8 @@ KINDS: dict[str, type[Record]] = {
     "ready": Ready,
     "start": Start,
     "end": End,
+    "wait": Wait,
+    "workload_changed": WorkloadChanged,
     "wedge": Wedge,
     "power": PowerCycle,
     "reset": Reset,

@@ -98,6 +98,9 @@ class Attempt:
     shortfalls: dict[str, str] = field(default_factory=dict)
     launches: dict[str, int] = field(default_factory=dict)  # By kernel; kept for controls only.
     log_stamp: str = ""  # Stays the same while reading its logs again would give the same.
+    problem: str = ""  # The gravest `Problem` that the profiler complained of.
+    gpu_complained: bool = False  # The kernel logged that the GPU timed out or faulted.
+    reading_s: float = 0.0  # How long its logs took to parse.
     imported: ImportedRun | None = None
 
     @property

@@ -19,3 +19,6 @@ class Plan:
     combination_budget: int = 16  # Attempts to spend on a batch whose parts all pass.
     largest_batch: int = 64  # The most metrics that this profiler should get at once.
     share_of: str = ""  # The lab's shared list from which `metrics` are taken, a few at a time.
+    # Whether the workload's own failures excuse a metric's. A plan that does not say keeps the
+    # verdicts that it was made for.
+    weighs_noise: bool = False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from contextlib import suppress
 from dataclasses import dataclass
 
 from sweeper.boards.board import Board
@@ -11,6 +12,7 @@ from sweeper.config.options import Config
 from sweeper.journal.directory import AttemptFolder
 from sweeper.journal.history import History
 from sweeper.journal.journal import Journal
+from sweeper.journal.records import Wait
 from sweeper.pace import Pace
 from sweeper.runner.observer import Observer
 
@@ -51,8 +53,10 @@ class Context:
         _log.warning(text)
         self.observer.warn(text)
 
-    def waiting(self, what: str) -> None:
+    def waiting(self, what: str, pause_s: float = 0.0) -> None:
         _log.info(what)
+        with suppress(OSError):  # A board that is going down may have a read-only disk.
+            self.journal.append(Wait(what, pause_s))
         self.observer.waiting(what)
 
     def folder(self, number: int) -> AttemptFolder:
