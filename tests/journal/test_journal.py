@@ -102,7 +102,7 @@ def test_a_damaged_line_is_named_and_the_rest_is_read(path, damage):
     lines[3] = damage + b"\n"
     history = history_of(path, b"".join(lines))
     assert history.damaged_lines == [4]
-    assert outcomes(history) == {1: None, 2: Outcome.ERROR}
+    assert outcomes(history) == {1: Outcome.INTERRUPTED, 2: Outcome.ERROR}
 
 
 def test_an_end_whose_start_is_damaged_counts_as_damaged_too(path):
