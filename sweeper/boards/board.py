@@ -117,6 +117,11 @@ class Board(ABC):
         return not self.facts.container
 
     @property
+    def is_under_sudo(self) -> bool:
+        """Whether a user other than root typed `sudo sweeper`."""
+        return self.is_root and not self._uses_sudo and self.login.ids["uid"] != 0
+
+    @property
     def cache(self) -> str:
         return self.path("~/.cache/sweeper")
 
@@ -154,7 +159,7 @@ class Board(ABC):
         return self._ask(Leftovers, "claim", sweep_id=sweep_id, patience_s=patience_s)
 
     def run(self, attempt: int, order: Order, sink: Sink) -> Ended:
-        if not self.profiles_as_root and not order.leaves_daemons and self._uses_sudo:
+        if not self.profiles_as_root and not order.leaves_daemons and self.is_root:
             order = replace(order, ids=self.login.ids)
         arguments = {"attempt": attempt, "order": asdict(order)}
         killing_s = 2 * order.patience_s + 60

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import pwd
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -40,14 +41,15 @@ class Login:
         owner = invoking_user()
         if not owner:
             return self
-        typed = _environment_of_sudo()
-        environment = {**self.environment, **{n: typed[n] for n in SEARCH_PATHS if n in typed}}
-        login = replace(self, environment=environment)
+        uid, gid = owner
+        user, home, groups = str(uid), self.home, [gid]
         with suppress(KeyError):
-            entry = pwd.getpwuid(owner[0])
-            ids = {"uid": owner[0], "gid": owner[1], "groups": []}
-            login = Login(entry.pw_name, entry.pw_dir, environment, ids)
-        return login
+            entry = pwd.getpwuid(uid)
+            user, home, groups = entry.pw_name, entry.pw_dir, os.getgrouplist(entry.pw_name, gid)
+        typed = _environment_of_sudo()
+        environment = {**self.environment, "USER": user, "LOGNAME": user, "HOME": home}
+        environment.update({name: typed[name] for name in SEARCH_PATHS if name in typed})
+        return Login(user, home, environment, {"uid": uid, "gid": gid, "groups": groups})
 
 
 def with_plain_numbers(environment: Mapping[str, str]) -> dict[str, str]:

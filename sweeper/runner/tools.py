@@ -20,6 +20,7 @@ from sweeper.text.words import any_of
 
 def find_tool(board: Board, config: Config) -> Tool:
     """Find the binary. From here on the board runs it with the privilege that it needs."""
+    _keep_only_given_root(board, config)
     if "/" in config.profiler:
         return _named_binary(board, config)
     kinds = _kinds(board, config.profiler.lower())
@@ -42,7 +43,7 @@ def find_tool(board: Board, config: Config) -> Tool:
 
 
 def get_privilege(board: Board, config: Config, kind: type[Profiler]) -> None:
-    board.profiles_as_root = False
+    _keep_only_given_root(board, config)
     if config.sudo == "on" or (config.sudo == "auto" and kind.needs_root(board.facts)):
         try:
             board.profile_as_root(f"Reading counters with {kind.name}")
@@ -60,6 +61,10 @@ def query_catalog(board: Board, tool: Tool) -> tuple[Listed, ...]:
         if not catalog:
             raise _no_catalog(profiler, query, lines)
     return tuple(catalog)
+
+
+def _keep_only_given_root(board: Board, config: Config) -> None:
+    board.profiles_as_root = board.is_under_sudo and config.sudo != "off"
 
 
 def _kinds(board: Board, name: str) -> list[type[Profiler]]:
