@@ -16,9 +16,10 @@ from .clock import Clock
 from .guard import Guard
 from .host import Host
 from .lock import BoardLock
+from .memory import spare_memory_bytes
 from .sensors import Sensors
 from .supervision import Supervision
-from .system import System, free_disk_bytes, free_memory_bytes, login
+from .system import System, free_disk_bytes, login
 from .wire import Closed, Message, Refusal
 from .witness import Witness
 
@@ -87,7 +88,7 @@ class Agent:
             self._clock,
             self._host,
             self._send_file,
-            free_memory_bytes,
+            functools.partial(spare_memory_bytes, System()),  # A simulated board has real RAM.
             free_disk_bytes,
         )
         witness = self._witness if attempt else None

@@ -112,7 +112,7 @@ class Supervision:
         flush_at = self._clock.now() + _FLUSH_S / 5
         while child.poll() is None:
             now = self._clock.now()
-            headroom = (self._free_memory() or 2**60) - self._order["min_free_memory"]
+            headroom = self._memory_headroom()
             if headroom < 0:
                 return "memory"
             if self._is_filling_a_disk():
@@ -131,6 +131,10 @@ class Supervision:
             for pipe in self._host.wait(pause_s, list(self._pipes)):
                 self._read(pipe)
         return "exited"
+
+    def _memory_headroom(self) -> float:
+        free = self._free_memory()
+        return float("inf") if free is None else float(free - self._order["min_free_memory"])
 
     def _note_free_disk(self) -> None:
         for path in (self._folder, self._order["cwd"]):

@@ -72,6 +72,12 @@ def test_one_that_takes_the_memory_is_killed_before_it_has_all(command, clock):
     assert 50 * MB < command.free_memory() < 200 * MB
 
 
+def test_no_free_memory_at_all_ends_it(command):
+    command.free_memory = lambda: 0
+
+    assert command.run(min_free_memory=200 * MB) == ("memory", 0)
+
+
 def test_a_kernel_that_does_not_tell_its_free_memory_ends_nothing(command):
     command.free_memory = lambda: None
 
