@@ -8,6 +8,7 @@ from . import places
 from .clock import Clock
 from .processes import letting_daemons_go
 from .system import System
+from .watchdog import SHORTEST_SAFE_TIMEOUT_S, USUAL_TIMEOUT_S
 from .wire import Closed, Message, Refusal, Wire
 
 _UNIT = "sweeper-keeper.service"
@@ -45,7 +46,8 @@ class Guard:
         self._system = system
         self._clock = clock
         self._sources = sources
-        self._request = {"op": "guard", "timeout_s": timeout_s, "directories": directories}
+        self._timeout_s = max(timeout_s, SHORTEST_SAFE_TIMEOUT_S)
+        self._directories = directories
         self._attempt = {}  # type: Message
         self._line = None  # type: Optional[Tuple[socket.socket, Wire]]
         places.make_private(system, places.RUNTIME)
@@ -59,7 +61,7 @@ class Guard:
         except Closed:
             self._connect()
             return ""
-        return str(message["resetting"]) if message else ""
+        return str(message.get("resetting", "")) if message else ""
 
     def follow(self, sweep_id: str, attempt: int) -> None:
         self._attempt = {"sweep_id": sweep_id, "attempt": attempt}
@@ -87,10 +89,7 @@ class Guard:
             self._line = (connection, Wire(connection.fileno(), connection.fileno()))
             if connection.connect_ex(self._system.path(places.KEEPER_SOCKET)) == 0:
                 with contextlib.suppress(Closed):
-                    self._line[1].send(dict(self._request, attempt=self._attempt))
-                    protection = self._receive(_START_S)
-                    if protection:
-                        return protection
+                    return self._agree_on_a_timeout()
             elif self._clock.now() >= start_at:
                 self._start_keeper()
                 start_at = self._clock.now() + _START_S / 4
@@ -99,6 +98,33 @@ class Guard:
             "The watchdog keeper did not start.",
             "See `journalctl -u {}` on the board, or sweep with --watchdog off.".format(_UNIT),
         )
+
+    def _agree_on_a_timeout(self) -> Message:
+        """Return the keeper's answer, in which `timeout_s` is the one now in force."""
+        first = answer = self._ask_to_be_guarded()
+        if 0 < answer["timeout_s"] < SHORTEST_SAFE_TIMEOUT_S:
+            self._timeout_s = USUAL_TIMEOUT_S
+            answer = self._ask_to_be_guarded()
+        is_patient_as_asked = answer.get("protocol", 1) == 1  # And not as granted.
+        if is_patient_as_asked and answer["timeout_s"] not in (0, self._timeout_s):
+            self._timeout_s = answer["timeout_s"]
+            answer = self._ask_to_be_guarded()
+        return dict(answer, is_new=first["is_new"])
+
+    def _ask_to_be_guarded(self) -> Message:
+        """Every protocol takes exactly these fields. Raise Closed if no answer comes."""
+        assert self._line
+        request = {"op": "guard", "timeout_s": self._timeout_s, "directories": self._directories}
+        self._line[1].send(dict(request, attempt=self._attempt))
+        answer = self._receive(_START_S)
+        if answer and "failed" in answer:
+            raise Refusal(
+                "The watchdog keeper cannot guard the sweep: {}.".format(answer["error"]),
+                "See {} on the board, or sweep with --watchdog off.".format(places.KEEPER_LOG),
+            )
+        if not answer or "armed" not in answer:
+            raise Closed
+        return answer
 
     def _receive(self, timeout_s: float) -> Optional[Message]:
         assert self._line
@@ -109,10 +135,22 @@ class Guard:
             frame = wire.take()
         return frame[0] if frame else None
 
+    def _may_install(self) -> bool:
+        """Replace an earlier keeper's files, unless systemd may be restarting it at this moment."""
+        system = self._system
+        if not system.read(_HOME + "/__main__.py"):
+            return True
+        is_ours = all(
+            system.read("{}/agent/{}.py".format(_HOME, name)) == source.strip()
+            for name, source in self._sources.items()
+        )
+        if is_ours or not system.has_systemd():
+            return not is_ours
+        return system.unit(_UNIT, "ActiveState").get("ActiveState") == "inactive"
+
     def _start_keeper(self) -> None:
         system = self._system
-        # Never rewrite the files of a keeper that systemd may be restarting at this moment.
-        if not system.read(_HOME + "/__main__.py"):
+        if self._may_install():
             places.install(system, self._sources, _HOME, "keeper")
         command = places.command(system, _HOME)
         if system.has_systemd():

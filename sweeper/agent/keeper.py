@@ -2,6 +2,14 @@
 
 It guards the board while an agent is connected. Afterwards it releases the device, or, where that
 is impossible, goes on feeding it until the next boot and guards the next sweep too.
+
+So an agent may meet a keeper of any release. The answer to `guard` names the keeper's protocol, and
+an agent sends nothing that this protocol lacks.
+
+1. The requests are `guard`, `attempt`, `reset` and `release`, and the answer names no protocol. An
+   unknown request or field gets no answer, and holds up the requests that are queued behind it.
+2. Unknown fields are ignored, and a request that fails is answered with `failed`. The patience
+   with a stall follows the granted timeout. The answer to `guard` adds `identity` and `trouble`.
 """
 
 import contextlib
@@ -16,10 +24,12 @@ from .keeper_log import LOG, KeeperLog
 from .lock import peer_pid
 from .reset import ResetSequence
 from .system import BOOT_ID, System
-from .watchdog import DEVICE, USUAL_TIMEOUT_S, Watchdog, identity, nowayout
+from .watchdog import DEVICE, USUAL_TIMEOUT_S, Watchdog, nowayout
 from .wire import Closed, Message, Wire
 
+PROTOCOL = 2
 _TICK_S = 0.5
+_OPENING_TRIES = 6
 _LEAST_PATIENCE_S = 30  # With a stall: a short watchdog timeout must not make the keeper jumpy.
 _FIRST_AGENT_S = 60.0
 _LINGER_S = 10.0  # An agent that vanished may have left an attempt that is still dying.
@@ -27,12 +37,18 @@ _LINGER_S = 10.0  # An agent that vanished may have left an attempt that is stil
 
 class Keeper:
     def __init__(
-        self, system: System, clock: Clock, listener: socket.socket, watchdog: Optional[Watchdog]
+        self,
+        system: System,
+        clock: Clock,
+        listener: socket.socket,
+        watchdog: Optional[Watchdog],
+        trouble: str,
     ) -> None:
         self._system = system
         self._clock = clock
         self._listener = listener
         self._watchdog = watchdog
+        self._trouble = trouble
         self._must_hold = watchdog is not None and nowayout(system) is not False
         self._agent = None  # type: Optional[Tuple[socket.socket, Wire]]
         self._probes = []  # type: List[Any]
@@ -48,17 +64,10 @@ class Keeper:
         """Feed the watchdog, serve the agent, and reset or stand down if it is time to."""
         if self._watchdog and (not self._reset or self._reset.wants_feeding):
             self._watchdog.feed()
-        self._listen()
-        if self._reset:
-            return
-        stalls = [(probe.stalled_s(), probe.trouble) for probe in self._probes]
-        longest_s, trouble = max(stalls, default=(0.0, ""))
-        if self._planned_reset and self._clock.now() >= self._planned_reset[0]:
-            self._begin_reset(self._planned_reset[1])
-        elif longest_s > self._patience_s:
-            self._begin_reset("{} for {:.0f} s".format(trouble, longest_s))
-        elif not self._agent and self._clock.now() > self._leave_at and longest_s < 2 * _TICK_S:
-            self._stand_down()
+        try:
+            self._listen()
+        finally:  # A fault that repeats there must not put off a reset.
+            self._act()
 
     def on_sigterm(self) -> None:
         """Obey SIGTERM only at the end of a shutdown: under nowayout an exit resets the board."""
@@ -73,6 +82,23 @@ class Keeper:
             self._stand_down()
             self.is_done = True
 
+    def _act(self) -> None:
+        if not self._reset:
+            self._look_at_the_board()
+        if self._reset:
+            self._reset.advance()
+
+    def _look_at_the_board(self) -> None:
+        if self._planned_reset and self._clock.now() >= self._planned_reset[0]:
+            self._begin_reset(self._planned_reset[1])
+            return
+        stalls = [(probe.stalled_s(), probe.trouble) for probe in self._probes]
+        longest_s, trouble = max(stalls, default=(0.0, ""))
+        if longest_s > self._patience_s:
+            self._begin_reset("{} for {:.0f} s".format(trouble, longest_s))
+        elif not self._agent and self._clock.now() > self._leave_at and longest_s < 2 * _TICK_S:
+            self._stand_down()
+
     def _listen(self) -> None:
         sources = [self._listener]
         if self._agent:
@@ -83,8 +109,8 @@ class Keeper:
             try:
                 wire.fill()
                 for message, _ in iter(wire.take, None):
-                    getattr(self, "_on_" + message.pop("op"))(**message)
-            except Closed:
+                    self._serve(message)
+            except (Closed, ValueError):  # Nothing can be read past a line that is not JSON.
                 self._hang_up()
         if self._listener in ready:
             self._hang_up()  # The board's lock allows one agent, so an older one is dead.
@@ -92,43 +118,55 @@ class Keeper:
             self._agent = (connection, Wire(connection.fileno(), connection.fileno()))
             LOG.info("An agent connected, process %s.", peer_pid(connection))
 
-    def _on_guard(self, timeout_s: int, directories: List[str], attempt: Message) -> None:
+    def _serve(self, request: Message) -> None:
+        op = request.pop("op", "")
+        try:
+            getattr(self, "_on_" + op)(**request)
+        except Exception as error:
+            self._tell({"failed": op, "error": repr(error)})
+            LOG.exception("A request failed.")
+
+    def _on_guard(self, timeout_s: int, directories: List[str], attempt: Message, **_: Any) -> None:
         assert self._agent
         self._attempt = attempt
         self._close_probes()
-        self._patience_s = max(timeout_s, _LEAST_PATIENCE_S)
         self._probes = [health.DiskProbe(self._system, self._clock, path) for path in directories]
         self._probes.append(health.AgentProbe(self._system, self._clock, peer_pid(self._agent[0])))
         LOG.info("Guarding a sweep, and watching writes to %s.", ", ".join(directories))
         if self._watchdog:
             self._watchdog.set_timeout(timeout_s)
             LOG.info("Timeout: %s s asked for, %s s granted.", timeout_s, self._watchdog.timeout_s)
+        granted_s = self._watchdog.timeout_s if self._watchdog else 0
+        self._patience_s = max(granted_s or timeout_s, _LEAST_PATIENCE_S)
         self._sweeps_guarded += 1
         self._tell(
             {
+                "protocol": PROTOCOL,
                 "armed": self._watchdog is not None,
-                "timeout_s": self._watchdog.timeout_s if self._watchdog else 0,
+                "timeout_s": granted_s,
+                "identity": self._watchdog.identity if self._watchdog else "",
+                "trouble": self._trouble,
                 "stays": self._must_hold,
                 "is_new": self._sweeps_guarded == 1,
             }
         )
 
-    def _on_attempt(self, attempt: Message) -> None:
+    def _on_attempt(self, attempt: Message, **_: Any) -> None:
         self._attempt = attempt
 
-    def _on_reset(self, reason: str, after_s: float) -> None:
+    def _on_reset(self, reason: str, after_s: float, **_: Any) -> None:
         self._planned_reset = (self._clock.now() + after_s, reason)
         LOG.warning("The agent asked for a reset in %s s: %s", after_s, reason)
 
-    def _on_release(self) -> None:
+    def _on_release(self, **_: Any) -> None:
         LOG.info("The agent's sweep has ended.")
         self._stand_down()
         self._tell({})
 
     def _begin_reset(self, reason: str) -> None:
-        self._tell({"resetting": reason})
         note = dict(self._attempt, reason=reason, orderly_s=min(self._patience_s, 90))
         self._reset = ResetSequence(self._system, self._clock, note)
+        self._tell({"resetting": reason})
 
     def _stand_down(self) -> None:
         """Stop guarding, unless a reset is due. Release the watchdog if it can be stopped."""
@@ -187,14 +225,14 @@ def run(system: System, clock: Clock, process: survival.KeeperProcess) -> None:
 def _keep(
     system: System, clock: Clock, process: survival.KeeperProcess, listener: socket.socket
 ) -> None:
-    watchdog = _open_watchdog(system)
+    watchdog, trouble = _open_watchdog(system, clock)
     keeper = None  # type: Optional[Keeper]
     while not (keeper and keeper.is_done):
         if process.keep_twin_alive() or not keeper:
             process.harden()
             log = KeeperLog(system, clock)  # Its thread would not survive the twin's fork.
-            _log_start(system, watchdog)
-            keeper = Keeper(system, clock, listener, watchdog)
+            _log_start(system, watchdog, trouble)
+            keeper = Keeper(system, clock, listener, watchdog, trouble)
             process.on_sigterm(keeper.on_sigterm)
         try:
             keeper.tick()
@@ -206,23 +244,26 @@ def _keep(
     log.finish()
 
 
-def _log_start(system: System, watchdog: Optional[Watchdog]) -> None:
+def _log_start(system: System, watchdog: Optional[Watchdog], trouble: str) -> None:
     LOG.info("Started as process %s, in boot %s.", os.getpid(), system.read(BOOT_ID))
     if watchdog:
-        name = "{} ({})".format(DEVICE, identity(system) or "no identity")
+        name = "{} ({})".format(DEVICE, watchdog.identity or "no identity")
         stays = {True: "yes", False: "no", None: "unknown"}[nowayout(system)]
         LOG.info("Holding %s: timeout %s s, nowayout %s.", name, watchdog.timeout_s, stays)
     elif system.exists(DEVICE):
-        LOG.info("Not feeding %s: another process holds it, or it has no driver.", DEVICE)
+        LOG.info("Not feeding %s: %s.", DEVICE, trouble or "another process holds it")
     else:
         LOG.info("There is no %s.", DEVICE)
 
 
-def _open_watchdog(system: System) -> Optional[Watchdog]:
-    """Open the watchdog. Return None if there is none, or if another process holds it."""
-    try:
-        return Watchdog(system.open_device(DEVICE))
-    except OSError as error:
-        if error.errno in (errno.EBUSY, errno.ENOENT, errno.ENODEV, errno.ENXIO):
-            return None
-        raise
+def _open_watchdog(system: System, clock: Clock) -> Tuple[Optional[Watchdog], str]:
+    """Return the watchdog or None, and what went wrong unless another process holds it."""
+    for _ in range(_OPENING_TRIES):
+        try:
+            return Watchdog(system.open_device(DEVICE)), ""
+        except OSError as error:
+            trouble = "" if error.errno == errno.EBUSY else error.strerror or str(error)
+            if error.errno in (errno.EBUSY, errno.ENOENT, errno.ENODEV, errno.ENXIO):
+                break
+        clock.sleep(_TICK_S)  # It may pass, and the last keeper may have left the device counting.
+    return None, trouble

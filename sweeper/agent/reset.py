@@ -1,7 +1,6 @@
 """Reset the board as gently as it still allows: an orderly reboot, sysrq, then the watchdog."""
 
 import json
-import threading
 from typing import Optional
 
 from .clock import Clock
@@ -11,25 +10,26 @@ from .system import BOOT_ID, System
 from .wire import Message
 
 _SYSRQ = "/proc/sysrq-trigger"
+_SYSRQ_REQUESTS = "sub"  # Sync, remount read-only, and boot. The first two return at once.
 _NOTE_S = 5.0
 _SYSRQ_STEP_S = 3.0
 
 
 class ResetSequence:
-    """Resets the board in steps. Each that may block gets a thread, so the next still comes."""
+    """Resets the board in steps.
+
+    The orderly reboot may block, so it has a thread. The later steps need only the clock and the
+    keeper's loop, so they come even if no thread or process can be started.
+    """
 
     def __init__(self, system: System, clock: Clock, note: Message) -> None:
         """The note holds the `reason`, and in `orderly_s` how long an orderly reboot may take."""
-        self.wants_feeding = True
         self._system = system
         self._clock = clock
-        self._hurry = threading.Event()
-        self._note = dict(note, boot_id=system.read(BOOT_ID))  # type: Message
-        system.try_write(RESETTING, json.dumps(note))
-        notice = "<2>sweeper-keeper: resetting the board: {}\n".format(note["reason"])
-        system.try_write("/dev/kmsg", notice)
-        LOG.warning("Resetting the board: %s", json.dumps(note, sort_keys=True))
-        clock.in_thread(self._escalate)
+        self._note = note
+        self._has_begun = False
+        self._sysrq_at = clock.now() + _NOTE_S + note["orderly_s"]
+        self._requests_sent = 0
 
     @classmethod
     def left_unfinished(cls, system: System, clock: Clock) -> Optional["ResetSequence"]:
@@ -41,33 +41,61 @@ class ResetSequence:
         LOG.warning("Taking over the reset that the last keeper began.")
         return cls(system, clock, note)
 
+    @property
+    def wants_feeding(self) -> bool:
+        return self._clock.now() < self._time_of(_SYSRQ_REQUESTS.index("b"))
+
+    def advance(self) -> None:
+        """Take the next step if it is due. Call this at every tick."""
+        if not self._has_begun:
+            self._has_begun = True
+            self._begin()
+        sent = self._requests_sent
+        if sent < len(_SYSRQ_REQUESTS) and self._clock.now() >= self._time_of(sent):
+            self._system.try_write(_SYSRQ, _SYSRQ_REQUESTS[sent])
+            self._requests_sent += 1
+            LOG.warning("Sent sysrq %s.", _SYSRQ_REQUESTS[sent])
+
     def hurry(self) -> None:
         """Stop waiting for the orderly reboot, and go on to sysrq."""
-        self._hurry.set()
+        self._sysrq_at = min(self._sysrq_at, self._clock.now())
 
-    def _escalate(self) -> None:
-        if not self._clock.wait(self._clock.in_thread(self._save_note), _NOTE_S):
-            LOG.warning("The note of this reset did not reach the disk in %g s.", _NOTE_S)
-        self._clock.in_thread(self._reboot)
-        self._clock.wait(self._hurry, self._note["orderly_s"])
-        for request in "su":  # Sync, and remount read-only. Both return at once.
-            LOG.warning("Sending sysrq %s.", request)
-            self._system.try_write(_SYSRQ, request)
-            self._clock.sleep(_SYSRQ_STEP_S)
-        self.wants_feeding = False
-        LOG.warning("Sending sysrq b, and leaving the watchdog unfed.")
-        self._system.try_write(_SYSRQ, "b")
+    def _time_of(self, request: int) -> float:
+        return float(self._sysrq_at + request * _SYSRQ_STEP_S)
 
-    def _save_note(self) -> None:
+    def _begin(self) -> None:
+        self._system.try_write(RESETTING, json.dumps(self._note))
+        notice = "<2>sweeper-keeper: resetting the board: {}\n".format(self._note["reason"])
+        self._system.try_write("/dev/kmsg", notice)
+        LOG.warning("Resetting the board: %s", json.dumps(self._note, sort_keys=True))
         try:
-            self._system.write(RESET_NOTE, json.dumps(self._note))
-        except OSError as error:
-            LOG.warning("Cannot save the note of this reset: %s", error)
+            self._clock.in_thread(self._reboot)
+        except (RuntimeError, MemoryError) as error:
+            self._give_up_the_reboot(error)
 
     def _reboot(self) -> None:
         command = "systemctl reboot" if self._system.has_systemd() else "reboot"
-        LOG.warning("Running `%s`, which has %g s.", command, self._note["orderly_s"])
-        status = self._system.shell(command)
+        orderly_s = self._note["orderly_s"]
+        try:
+            if not self._clock.wait(self._clock.in_thread(self._save_note), _NOTE_S):
+                LOG.warning("The note of this reset did not reach the disk in %g s.", _NOTE_S)
+            self._sysrq_at = min(self._sysrq_at, self._clock.now() + orderly_s)
+            LOG.warning("Running `%s`, which has %g s.", command, orderly_s)
+            status = self._system.shell(command)
+        except (OSError, RuntimeError, MemoryError) as error:
+            self._give_up_the_reboot(error)
+            return
         if status != 0 and not self._system.is_stopping():
-            LOG.warning("`%s` failed with status %s.", command, status)
             self.hurry()
+            LOG.warning("`%s` failed with status %s.", command, status)
+
+    def _give_up_the_reboot(self, error: BaseException) -> None:
+        self.hurry()
+        LOG.warning("Cannot start an orderly reboot: %r", error)
+
+    def _save_note(self) -> None:
+        note = dict(self._note, boot_id=self._system.read(BOOT_ID))
+        try:
+            self._system.write(RESET_NOTE, json.dumps(note))
+        except OSError as error:
+            LOG.warning("Cannot save the note of this reset: %s", error)

@@ -47,6 +47,9 @@ class Device:
         answer = fcntl.ioctl(self._descriptor, request, struct.pack("i", value))
         return int(struct.unpack("i", answer)[0])
 
+    def query(self, request: int, size: int) -> bytes:
+        return fcntl.ioctl(self._descriptor, request, bytes(size))
+
     def write(self, data: bytes) -> None:
         os.write(self._descriptor, data)
 

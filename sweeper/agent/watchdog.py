@@ -2,29 +2,40 @@
 
 import contextlib
 import gzip
+import os
+import zlib
 from typing import Any, Dict, Optional
 
 from .system import Device, System
 
 DEVICE = "/dev/watchdog"
 USUAL_TIMEOUT_S = 120
+# A keeper that dies must be restarted within this, on a busy board that reads from an SD card.
+SHORTEST_SAFE_TIMEOUT_S = 10
 _SYSFS = "/sys/class/watchdog/watchdog0/"
 _KEEPALIVE, _SETTIMEOUT, _GETTIMEOUT = 0x80045705, 0xC0045706, 0x80045707
+_GETSUPPORT, _SUPPORT_BYTES = 0x80285700, 40  # Two numbers of 4 bytes, and the identity.
 
 
 def inspect(system: System) -> Dict[str, Any]:
     systemd = system.unit("", "RuntimeWatchdogUSec") if system.has_systemd() else {}
     systemd_timeout = systemd.get("RuntimeWatchdogUSec", "0")
+    timeout = system.read(_SYSFS + "timeout")
     return {
         "present": system.exists(DEVICE),
         "identity": identity(system),
+        "timeout_s": int(timeout) if timeout.isdigit() else 0,
         "nowayout": nowayout(system),
         "systemd_timeout": "" if systemd_timeout in ("0", "infinity") else systemd_timeout,
     }
 
 
 def identity(system: System) -> str:
-    return system.read(_SYSFS + "identity")
+    """The driver's name for itself. A Jetson's kernel does not show that, but shows the driver."""
+    stated, driver = system.read(_SYSFS + "identity"), _SYSFS + "device/driver"
+    if stated or not system.exists(driver):
+        return stated
+    return os.path.basename(os.path.realpath(system.path(driver)))
 
 
 def nowayout(system: System) -> Optional[bool]:
@@ -37,7 +48,7 @@ def nowayout(system: System) -> Optional[bool]:
     try:
         with gzip.open(system.path("/proc/config.gz")) as file:
             config = file.read()
-    except OSError:
+    except (OSError, EOFError, zlib.error):
         return None
     return b"# CONFIG_WATCHDOG_NOWAYOUT is not set" not in config
 
@@ -47,6 +58,7 @@ class Watchdog:
 
     def __init__(self, device: Device) -> None:
         self._device = device
+        self.identity = self._read_identity()
         self.timeout_s = self._read_timeout()
 
     def feed(self) -> None:
@@ -68,6 +80,13 @@ class Watchdog:
     def release(self) -> None:
         self._device.write(b"V")
         self._device.close()
+
+    def _read_identity(self) -> str:
+        try:
+            support = self._device.query(_GETSUPPORT, _SUPPORT_BYTES)
+        except OSError:
+            return ""
+        return support[8:].partition(b"\0")[0].decode(errors="replace")
 
     def _read_timeout(self) -> int:
         try:

@@ -49,6 +49,8 @@ class WatchdogDevice:
     present: bool
     nowayout: Optional[bool]  # None where nothing says.
     systemd_timeout: str  # Empty unless systemd holds it.
+    identity: str = ""  # Its driver. Empty where nothing says.
+    timeout_s: int = 0  # The one in force. 0 where nothing says.
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,9 @@ class Guarded:
     timeout_s: int  # What the driver granted; 0 if it does not say.
     stays: bool  # It can never release the device.
     is_new: bool  # No earlier sweep has used this keeper.
+    # A keeper of protocol 1 does not tell these.
+    identity: str = ""  # The driver's name for itself.
+    trouble: str = ""  # Why the device could not be opened, unless another process holds it.
 
 
 @dataclass(frozen=True)

@@ -9,4 +9,5 @@ from dataclasses import dataclass
 class Protection:
     description: str = "none"
     can_reset: bool = False  # A board whose kernel lives can be made to reset itself.
-    timeout_s: float = 0.0  # A watchdog resets a dead kernel after this long; 0 without one.
+    timeout_s: float = 0.0  # The watchdog's, as its driver granted it; 0 without a watchdog.
+    is_software: bool = False  # That watchdog is a kernel timer, and dies with the kernel.

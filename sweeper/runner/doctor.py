@@ -82,12 +82,12 @@ def _conditions(board: Board, config: Config) -> Check:
     now = board.conditions()
     free, degrees = now.get("free_memory_bytes"), now.get("temperature_c")
     parts = [
-        f"{free / 2**30:.1f} GB of RAM free" if free else "",
+        f"{free / 2**30:.1f} GB of RAM free" if free is not None else "",
         f"{degrees:.0f} C" if degrees else "",
         f"power mode {now['power_mode']}" if "power_mode" in now else "",
     ]
     detail = ", ".join(filter(None, parts))
-    if free and free < 2 * config.min_free_memory:
+    if free is not None and free < 2 * config.min_free_memory:
         return Check("conditions", Grade.WARNING, detail, "Close the desktop to free some RAM.")
     if degrees and degrees >= config.max_temperature:
         return Check("conditions", Grade.WARNING, detail, "A sweep would wait for it to cool.")
@@ -97,7 +97,7 @@ def _conditions(board: Board, config: Config) -> Check:
 def _watchdog(board: Board, config: Config) -> Check:
     protection.check(board, config)
     foreseen = protection.foresee(board, config)
-    resets_a_dead_kernel = board.own_protection or foreseen.timeout_s
+    resets_a_dead_kernel = board.own_protection or (foreseen.timeout_s and not foreseen.is_software)
     is_wanted = foreseen.can_reset or board.identity.is_jetson
     if resets_a_dead_kernel or not is_wanted:
         return Check("watchdog", Grade.OK, foreseen.description)

@@ -19,6 +19,7 @@ RESETTING = "/run/sweeper/resetting"
 RESET_NOTE = "/var/lib/sweeper/last-reset.json"
 SOURCES = {"__init__": "", "keeper": "# the keeper", "boot": "# the boot unit"}
 KEEPALIVE, SETTIMEOUT, GETTIMEOUT = 0x80045705, 0xC0045706, 0x80045707
+GETSUPPORT = 0x80285700
 
 
 def failure(number):
@@ -32,6 +33,7 @@ class FakeDriver:
         self._clock = clock
         self.nowayout = False
         self.steps = ()  # The only timeouts of a power chip, to which it rounds up.
+        self.identity = "Tegra WDT"
         self.has_ioctls = True
         self.open_error = 0
         self.timeout_s = 120
@@ -69,6 +71,11 @@ class FakeDriver:
         if request == KEEPALIVE:
             self._feed()
         return self.timeout_s if request == GETTIMEOUT else 0
+
+    def query(self, request, size):
+        self.ioctl(request)
+        assert (request, size) == (GETSUPPORT, 40)
+        return bytes(8) + self.identity.encode().ljust(32, b"\0")
 
     def write(self, data):
         assert self.is_open
@@ -234,7 +241,13 @@ class FakeAgent:
         return protection
 
     def tell(self, op, **fields):
-        self._socket.sendall(json.dumps({"op": op, **fields}).encode() + b"\n")
+        self.send({"op": op, **fields})
+
+    def send(self, *requests):
+        self.send_bytes("".join(json.dumps(each) + "\n" for each in requests).encode())
+
+    def send_bytes(self, data):
+        self._socket.sendall(data)
         self._clock.sleep(0)
 
     def heard(self):

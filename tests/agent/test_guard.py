@@ -1,10 +1,11 @@
 """The agent's line to a real keeper, which it starts and finds again."""
 
 import socket
+from unittest.mock import Mock
 
 import pytest
 
-from sweeper.agent import processes
+from sweeper.agent import health, processes
 from sweeper.agent.guard import Guard
 from sweeper.agent.wire import Refusal
 from tests.agent.fakes import SOURCES, STATE
@@ -58,7 +59,47 @@ def test_a_running_keeper_is_used(system, keeper, new_guard):
     assert not system.acts and not system.exists(HOME)
 
 
-def test_the_files_of_an_earlier_keeper_are_not_rewritten(system, new_guard):
+@pytest.mark.parametrize(
+    ("steps", "asked_s", "granted_s"),
+    [((), 1, 10), ((), 10, 10), ((2, 16, 64, 128), 2, 16), ((), 600, 120), ((2,), 60, 2)],
+)
+def test_a_timeout_that_is_too_short_is_raised(system, clock, keeper, steps, asked_s, granted_s):
+    system.watchdog.steps = steps
+    keeper.start()
+
+    protection = Guard(system, clock, SOURCES, asked_s, [STATE]).protection
+
+    assert protection["timeout_s"] == system.watchdog.timeout_s == granted_s
+    assert protection["is_new"]
+
+
+def test_a_driver_that_rounds_down_too_far_is_asked_for_more(system, new_guard, monkeypatch):
+    ioctl = system.watchdog.ioctl
+    monkeypatch.setattr(system.watchdog, "ioctl", lambda what, n=0: ioctl(what, n // 8 * 8))
+
+    assert new_guard().protection["timeout_s"] == 120
+
+
+def test_a_keeper_that_cannot_guard_says_why_at_once(clock, keeper, new_guard, monkeypatch):
+    keeper.start()
+    monkeypatch.setattr(health, "DiskProbe", Mock(side_effect=RuntimeError("no new thread")))
+
+    with pytest.raises(Refusal, match=r"cannot guard the sweep.*no new thread"):
+        new_guard()
+
+    assert clock.now() == 0
+
+
+def test_the_files_of_a_keeper_that_has_ended_give_way_to_this_releases(system, new_guard):
+    system.put(f"{HOME}/__main__.py", "earlier")
+    system.programs[SHOW.replace("LoadState", "ActiveState")] = lambda: "ActiveState=inactive"
+
+    new_guard()
+
+    assert system.read(f"{HOME}/agent/keeper.py") == SOURCES["keeper"]
+
+
+def test_the_files_of_a_keeper_that_may_be_restarting_are_not_rewritten(system, new_guard):
     system.put(f"{HOME}/__main__.py", "earlier")
     system.put(UNIT_FILE, "earlier")
     system.programs[SHOW] = lambda: "LoadState=loaded"

@@ -5,10 +5,20 @@ import os
 
 import pytest
 
+from sweeper.agent.keeper import Keeper
 from tests.agent.fakes import BOOT_ID, STATE, FakeProcess
 
 REBOOT = "systemctl reboot"
 ATTEMPT = {"sweep_id": "abc", "attempt": 7}
+GUARDED = {
+    "protocol": 2,
+    "armed": True,
+    "timeout_s": 10,
+    "stays": False,
+    "is_new": True,
+    "identity": "Tegra WDT",
+    "trouble": "",
+}
 
 
 @pytest.fixture
@@ -26,7 +36,7 @@ def show_agent(system, state, switches=1):
 
 def test_a_healthy_board_is_fed_and_left_alone(system, clock, keeper, connect):
     protection = connect().guard(timeout_s=1)
-    assert protection == {"armed": True, "timeout_s": 1, "stays": False, "is_new": True}
+    assert protection == {**GUARDED, "timeout_s": 1}
     agent = connect()
     agent.guard(timeout_s=1)
 
@@ -64,7 +74,7 @@ def test_under_nowayout_it_feeds_on_and_guards_the_next_sweep(system, clock, con
     clock.sleep(150)
 
     assert (system.watchdog.timeout_s, system.watchdog.has_fired) == (120, False)
-    assert connect().guard() == {"armed": True, "timeout_s": 10, "stays": True, "is_new": False}
+    assert connect().guard() == {**GUARDED, "stays": True, "is_new": False}
 
 
 def test_an_idle_keeper_never_shortens_the_timeout(system, connect):
@@ -159,8 +169,9 @@ def test_the_watchdog_is_fed_until_sysrq_has_had_its_turn(
     assert system.times_of("sysrq b") == [orderly_s + 6]
 
 
-@pytest.mark.parametrize(("timeout_s", "patience_s"), [(5, 30), (60, 60)])
+@pytest.mark.parametrize(("timeout_s", "patience_s"), [(5, 30), (20, 64), (600, 128)])
 def test_blocked_writes_reset_the_board(system, clock, connect, timeout_s, patience_s):
+    system.watchdog.steps = (2, 16, 64, 128)
     agent = connect()
     agent.guard(timeout_s)
     clock.sleep(4.75)  # The next write is at 5 s.
@@ -249,8 +260,8 @@ def test_a_new_keeper_finishes_the_reset_of_one_that_died(system, clock, keeper,
     keeper.start()
     clock.sleep(70)
 
-    assert system.times_of(REBOOT) == [0, 5]
-    assert system.times_of("sysrq b") == [41]
+    assert system.times_of(REBOOT) == [0, 5.5]
+    assert system.times_of("sysrq b") == [41.5]
     assert system.reset_note == note
     assert keeper.is_running and system.watchdog.has_fired
 
@@ -297,28 +308,86 @@ def test_the_last_sigterm_hurries_a_reset(system, clock, keeper, agent):
     keeper.sigterm()
     clock.sleep(10)
 
-    assert system.times_of("sysrq s") == [4]
+    assert system.times_of("sysrq s") == [4.5]
     assert keeper.is_running
 
 
-def test_a_request_that_it_does_not_know_does_not_stop_the_feeding(system, clock, keeper, agent):
-    agent.tell("of_a_later_release")
-    clock.sleep(20)
+def test_a_request_that_it_does_not_know_is_refused_and_holds_up_no_other(keeper, agent):
+    agent.send({"op": "of_a_later_release"}, {"op": "release", "a_later_field": 1})
 
-    assert not system.watchdog.has_fired
-    agent.tell("release")
+    refusal, farewell = agent.heard()
+    assert (refusal["failed"], farewell) == ("of_a_later_release", {})
     assert not keeper.is_running
 
 
-@pytest.mark.parametrize("error", [errno.EBUSY, errno.ENOENT, errno.ENODEV, errno.ENXIO])
-def test_without_the_device_it_can_still_reset_the_board(system, connect, error):
+def test_an_agent_that_sends_no_json_is_dropped(clock, keeper, agent):
+    agent.send_bytes(b"nonsense\n")
+
+    clock.sleep(11)
+
+    assert not keeper.is_running
+
+
+def test_a_reset_comes_although_no_thread_can_start(system, clock, agent, monkeypatch):
+    def refuse(work):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(clock, "in_thread", refuse)
+
+    agent.tell("reset", reason="stuck", after_s=0)
+    clock.sleep(16)
+
+    assert agent.heard() == [{"resetting": "stuck"}]
+    assert system.acts == [(0, "sysrq s"), (3, "sysrq u"), (6, "sysrq b")]
+    assert system.watchdog.has_fired
+
+
+def test_a_reset_comes_although_every_tick_fails(system, clock, agent, monkeypatch):
+    agent.tell("reset", reason="stuck", after_s=20)
+    monkeypatch.setattr(Keeper, "_listen", lambda self: 1 / 0)
+
+    clock.sleep(60)
+
+    assert (system.times_of(REBOOT), system.times_of("sysrq b")) == ([20], [56])
+
+
+def test_the_watchdog_ends_a_reset_of_which_every_step_fails(system, clock, agent, monkeypatch):
+    def no_memory(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(system, "try_write", no_memory)
+
+    agent.tell("reset", reason="stuck", after_s=0)
+    clock.sleep(51)
+
+    assert system.watchdog.has_fired
+
+
+@pytest.mark.parametrize(
+    "error", [errno.EBUSY, errno.ENOENT, errno.ENODEV, errno.ENXIO, errno.EIO, errno.EPERM]
+)
+def test_without_the_device_it_says_why_and_can_still_reset(system, clock, connect, error):
     system.watchdog.open_error = error
     system.set_nowayout(True)
     agent = connect()
+    clock.sleep(5)
 
-    assert agent.guard() == {"armed": False, "timeout_s": 0, "stays": False, "is_new": True}
+    trouble = "" if error == errno.EBUSY else os.strerror(error)
+    unarmed = {"armed": False, "timeout_s": 0, "identity": "", "trouble": trouble}
+    assert agent.guard() == {**GUARDED, **unarmed}
     agent.tell("reset", reason="stuck", after_s=0)
-    assert system.times_of(REBOOT) == [0]
+    assert system.times_of(REBOOT) == [5]
+
+
+def test_a_passing_error_on_opening_the_device_costs_no_protection(system, clock, connect):
+    system.watchdog.open_error = errno.ENOMEM
+    agent = connect()
+    clock.sleep(1)
+
+    system.watchdog.open_error = 0
+    clock.sleep(1)
+
+    assert agent.guard() == GUARDED
 
 
 def test_a_second_keeper_leaves_the_first_its_socket(system, clock, agent, connect):

@@ -25,7 +25,7 @@ def log(system, clock):
 
 
 def test_it_tells_of_a_sweep_that_went_well(system, clock, connect):
-    system.put("/sys/class/watchdog/watchdog0/identity", "max77620-watchdog")
+    system.watchdog.identity = "max77620-watchdog"
     system.watchdog.steps, system.watchdog.timeout_s = (2, 16, 64, 128), 128
     agent = connect()
     agent.guard(timeout_s=20)
@@ -76,9 +76,9 @@ def test_it_tells_of_each_step_of_a_reset(system, clock, connect):
         '[20.0] Resetting the board: {"attempt": 7, "orderly_s": 30, "reason": "stuck"}',
         "[20.0] Running `systemctl reboot`, which has 30 s.",
         "[22.0] `systemctl reboot` failed with status 1.",
-        "[22.0] Sending sysrq s.",
-        "[25.0] Sending sysrq u.",
-        "[28.0] Sending sysrq b, and leaving the watchdog unfed.",
+        "[22.0] Sent sysrq s.",
+        "[25.0] Sent sysrq u.",
+        "[28.0] Sent sysrq b.",
     ]
 
 
@@ -91,7 +91,7 @@ def test_a_fault_at_every_tick_is_logged_a_few_times(system, clock, connect, mon
 
     text = system.read(KEEPER_LOG)
     assert text.count("Traceback") == 4
-    assert text.count("in tick") == 4 and text.count("ZeroDivisionError") == 3
+    assert text.count("in tick") == 3 and text.count("ZeroDivisionError") == 3
     assert "AttributeError" in text and "It has happened 100 times." in text
     assert not system.watchdog.has_fired
 

@@ -1,18 +1,31 @@
 """The order and the times of the steps by which the keeper resets the board."""
 
+import errno
 import json
 
 import pytest
 
 from sweeper.agent.reset import ResetSequence
-from tests.agent.fakes import BOOT_ID, RESET_NOTE, RESETTING
+from tests.agent.fakes import BOOT_ID, RESET_NOTE, RESETTING, failure
 
 NOTE = {"reason": "stuck", "orderly_s": 30}
 REBOOT = "systemctl reboot"
 
 
+def begin(system, clock):
+    reset = ResetSequence(system, clock, NOTE)
+
+    def tick():
+        while True:
+            reset.advance()
+            clock.sleep(0.5)
+
+    clock.in_thread(tick)
+    return reset
+
+
 def steps(system, clock):
-    ResetSequence(system, clock, NOTE)
+    begin(system, clock)
     clock.sleep(100)
     return [(time, act) for time, act in system.acts if "is-system-running" not in act]
 
@@ -57,7 +70,16 @@ def test_a_reboot_that_hangs_does_not_hold_up_sysrq(system, clock):
 def test_a_reboot_that_fails_is_not_waited_for(system, clock):
     system.programs[REBOOT] = lambda: 1
 
-    assert steps(system, clock) == [(0, REBOOT), *sysrq_from(0)]
+    assert steps(system, clock) == [(0, REBOOT), (0.5, "sysrq s"), *sysrq_from(0)[1:]]
+
+
+def test_a_reboot_that_cannot_start_is_not_waited_for(system, clock):
+    def fork():
+        raise failure(errno.ENOMEM)
+
+    system.programs[REBOOT] = fork
+
+    assert steps(system, clock)[-1] == (6, "sysrq b")
 
 
 def test_a_reboot_that_fails_because_one_has_begun_is_waited_for(system, clock):
@@ -69,7 +91,7 @@ def test_a_reboot_that_fails_because_one_has_begun_is_waited_for(system, clock):
 
 def test_the_feeding_ends_before_the_last_step_which_may_hang(system, clock):
     system.programs["sysrq b"] = lambda: clock.sleep(1000)
-    reset = ResetSequence(system, clock, NOTE)
+    reset = begin(system, clock)
 
     clock.sleep(35.9)
     assert reset.wants_feeding

@@ -39,6 +39,21 @@ def test_the_timeout_is_read_back_and_counts_from_now(driver, clock, steps, aske
     assert (device.timeout_s, driver.has_fired) == (granted_s, False)
 
 
+def test_the_open_device_tells_what_it_is(driver):
+    driver.identity = "Software Watchdog"
+
+    assert Watchdog(driver.open()).identity == "Software Watchdog"
+
+
+def test_a_kernel_without_the_watchdogs_attributes_still_shows_its_driver(system):
+    system.put("/sys/bus/platform/drivers/softdog-platform/bind")
+    link = system.file("/sys/class/watchdog/watchdog0/device/driver")
+    link.parent.mkdir()
+    link.symlink_to(system.file("/sys/bus/platform/drivers/softdog-platform"))
+
+    assert watchdog.inspect(system)["identity"] == "softdog-platform"
+
+
 def test_a_release_stops_the_count(driver):
     Watchdog(driver.open()).release()
 
@@ -55,6 +70,7 @@ def test_an_inspection_never_opens_the_device(system, held_for, reported):
     assert watchdog.inspect(system) == {
         "present": True,
         "identity": "Tegra WDT",
+        "timeout_s": 0,
         "nowayout": False,
         "systemd_timeout": reported,
     }
