@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Callable
 
 from sweeper.config.options import Config
@@ -199,7 +199,7 @@ class History:
         self.recovery = replace(self.recovery, boot_at_risk=start.boot_id, power_cycled=False)
 
     def _on_end(self, end: End) -> None:
-        ended = replace(self.by_number[end.number], **asdict(end))
+        ended = replace(self.by_number[end.number], **vars(end))
         self.by_number[end.number] = ended
         self.spent_s += ended.duration_s
         self.reading_s += ended.reading_s

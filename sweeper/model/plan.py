@@ -22,3 +22,5 @@ class Plan:
     # Whether the workload's own failures excuse a metric's. A plan that does not say keeps the
     # verdicts that it was made for.
     weighs_noise: bool = False
+    # When it was made, but after every sweep that it learnt from, whatever the clock said.
+    planned_at: float = 0.0

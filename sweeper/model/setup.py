@@ -66,6 +66,15 @@ class Setup:
         parts = [self.workload.argv or self.workload.label, self.workload.files, filters]
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
+    @property
+    def scope_digest(self) -> str:
+        """Equal for two sweeps that replay alike and pass the same options. Empty by default."""
+        scope = self.scope
+        parts = [scope.replay_mode or "kernel", scope.child_processes, list(scope.profiler_args)]
+        if parts == ["kernel", False, []]:
+            return ""
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
     def first_difference(self, now: Setup) -> tuple[str, str, str] | None:
         """The field that forbids adding `now`'s results to these, with both of its values."""
         compared = [
