@@ -6,6 +6,7 @@ The annotations of such a class are evaluated, so for Python 3.8 they use `Optio
 from __future__ import annotations
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -33,6 +34,10 @@ def restore(kind: type[T], stored: Any) -> T:
 
 def parse(text: str | bytes, **options: Any) -> Any:
     """Parse JSON, with the options of `json.loads`."""
+    if not options:
+        # It is three times as quick, but refuses a little that json accepts, and names no line.
+        with suppress(msgspec.DecodeError, ValueError, RecursionError):
+            return msgspec.json.decode(text)
     try:
         return json.loads(text, **options)
     except json.JSONDecodeError as error:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
 import time
 from pathlib import Path
+from typing import Iterable
 
 from sweeper.profilers.base import LOG_NAME, LOG_PATTERN
 
@@ -22,6 +24,7 @@ class SweepDirectory:
         self.verdicts = path / "verdicts.csv"
         self.report = path / "report.html"
         self.tables_stamp = path / ".tables.json"  # What the two tables were made from.
+        self.lessons = path / ".lessons.json"  # What later sweeps learn from the journal.
         self.import_warnings = path / "warnings.txt"
         self.merged_sweeps = path / "merged-sweeps"
         self.debug_log = path / "debug.log"
@@ -62,6 +65,11 @@ class AttemptFolder:
     def logs(self) -> list[Path]:
         """The profiler's logs: one, or one for each process that it followed."""
         return sorted(self.path.glob(LOG_PATTERN))
+
+
+def later_than(times: Iterable[float], now: float) -> float:
+    """The present, unless the clock has jumped back: then the instant after the last of these."""
+    return round(max([now, *(each + 0.001 for each in times if math.isfinite(each))]), 3)
 
 
 def new_directory(is_simulated: bool) -> Path:

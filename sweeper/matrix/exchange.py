@@ -67,6 +67,8 @@ class StoredSource:
     profiler_version: str = ""
     workload: str = ""
     workload_digest: str = ""
+    scope_digest: str = ""
+    planned_at: Annotated[float, Meta(ge=0)] = 0.0
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Callable, Iterable, Iterator
+from typing import Callable, Iterable, Iterator, TypeVar
 
 from sweeper.errors import InputError
 from sweeper.journal.directory import SweepDirectory
@@ -15,6 +15,7 @@ from sweeper.results.sweep import Sweep
 from sweeper.text.words import counted
 
 Warn = Callable[[str], None]
+T = TypeVar("T")
 
 
 def ignore(warning: str) -> None:
@@ -34,16 +35,24 @@ def read_sources(
             warn(f"{sweep.directory} lacks the logs of {attempts}, whose values do not count.")
         return from_logs(sweep)
 
+    def read_sweep(directory: Path) -> list[Source]:
+        return sources_of_sweep(directory, as_source)
+
     on_damage = warn if leave_out_damaged else None
     return distinct(
-        source for path in paths for _, source in sources_in(path, as_source, on_damage)
+        source
+        for path in paths
+        for _, source in found_in(path, read_sweep, read_matrix_file, on_damage)
     )
 
 
-def sources_in(
-    path: Path, as_source: Callable[[Sweep], Source], on_damage: Warn | None = None
-) -> Iterator[tuple[Path, Source]]:
-    """Each source at a path, with the directory or file that holds it.
+def found_in(
+    path: Path,
+    read_sweep: Callable[[Path], Iterable[T]],
+    read_file: Callable[[Path], Iterable[T]],
+    on_damage: Warn | None = None,
+) -> Iterator[tuple[Path, T]]:
+    """What each sweep or matrix file at a path holds, with its directory or file.
 
     With `on_damage`, a damaged sweep inside a folder does not cost the folder's other sweeps.
     """
@@ -52,19 +61,19 @@ def sources_in(
     if path == SweepDirectory(path.parent).journal:
         path = path.parent
     if not path.is_dir():
-        yield from ((path, source) for source in read_matrix_file(path))
+        yield from ((path, each) for each in read_file(path))
         return
     is_empty = True
     for directory in sweep_directories(path):
         try:
-            sources = _read_sweep(directory, as_source)
+            found = read_sweep(directory)
         except InputError as error:
             if directory == path or not on_damage:
                 raise
             on_damage(f"{error.cause} It is left out.")
         else:
             is_empty = False
-            yield from ((directory, source) for source in sources)
+            yield from ((directory, each) for each in found)
     if is_empty:
         raise InputError(
             f"There is no sweep in {path}.",
@@ -73,7 +82,7 @@ def sources_in(
         )
 
 
-def _read_sweep(directory: Path, as_source: Callable[[Sweep], Source]) -> list[Source]:
+def sources_of_sweep(directory: Path, as_source: Callable[[Sweep], Source]) -> list[Source]:
     try:
         parts = open_sweep(directory).by_profiler()
         # A sweep that never reached its board has no profiler, and knows nothing.

@@ -94,6 +94,8 @@ class Source:
     profiler_version: str = ""
     workload: str = ""
     workload_digest: str = ""
+    scope_digest: str = ""
+    planned_at: float = 0.0  # Puts sweeps in order. 0 where only the date is known.
     catalog: frozenset[str] = frozenset()
     results: Mapping[str, Result] = field(default_factory=dict)
 

@@ -77,6 +77,8 @@ def _source(sweep: Sweep, found: Mapping[str, Finding]) -> Source:
         profiler_version=setup.tool.version,
         workload=setup.workload.label,
         workload_digest=setup.workload_digest,
+        scope_digest=setup.scope_digest,
+        planned_at=history.plan.planned_at or max(history.created_at, 0.0),
         catalog=frozenset(entry.name for entry in history.catalog),
         results={
             metric: _result(finding, failed_together.get(metric, ""))

@@ -19,11 +19,13 @@ _NEAR_MATCHES = 6
 
 
 class Earlier(NamedTuple):
-    """What earlier sweeps showed. No metric is in more than one of the three fields."""
+    """What earlier sweeps showed. No metric is in more than one of the fields."""
 
     proven: set[str]  # Passed on this kind of board, release and profiler, and never hung.
-    froze: dict[str, str]  # With this workload and release; by metric, "sweep ID (PATH)".
+    # In this same set-up, and has not passed in it since; by metric, "sweep ID (PATH)".
+    froze: dict[str, str]
     suspects: set[str]  # Hung on this kind of board in any other way.
+    as_of: float = 0.0  # The present, as a time that is later than all of those sweeps.
 
 
 def scope_for(config: Config, kind: type[Profiler]) -> Scope:
@@ -81,9 +83,11 @@ def make_plan(config: Config, profiler: Profiler, earlier: Earlier) -> Plan:
         if skips and name in earlier.froze
     }
     metrics = [name for name in metrics if name not in skipped]
-    hung = dict.fromkeys(m for m in metrics if m in earlier.suspects or m in earlier.froze)
+    hung = dict.fromkeys(name for name in metrics if name in earlier.suspects)
+    hung.update(dict.fromkeys(name for name in metrics if name in earlier.froze))
     likely = hazards_among(name for name in metrics if name not in hung)
-    preset_ties = [] if config.strategy == "isolate" else selection.ties
+    ties = [] if config.strategy == "isolate" else selection.ties
+    preset_ties = [[name for name in tie if name not in hung] for tie in ties]
     return Plan(
         metrics=tuple(metrics),
         strategy=config.strategy,
@@ -95,6 +99,7 @@ def make_plan(config: Config, profiler: Profiler, earlier: Earlier) -> Plan:
         skipped=skipped,
         combination_budget=config.combination_budget,
         largest_batch=profiler.largest_batch,
+        planned_at=earlier.as_of,
     )
 
 

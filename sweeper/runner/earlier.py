@@ -2,49 +2,68 @@
 
 from __future__ import annotations
 
+import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Iterator, Sequence
+from typing import Callable, Iterator, Sequence
 
 from sweeper.data.hazards import is_instrumented
 from sweeper.errors import InputError
-from sweeper.matrix.inputs import ignore, sources_in
-from sweeper.matrix.sources import Basis, Source
-from sweeper.matrix.sweeps import column_of, from_journal
+from sweeper.journal.directory import later_than
+from sweeper.matrix.inputs import found_in, ignore
+from sweeper.matrix.lessons import Lesson, lessons_of_file, lessons_of_sweep
+from sweeper.matrix.sweeps import column_of
 from sweeper.model.setup import Setup
-from sweeper.model.verdict import Verdict
 from sweeper.planning.selection import Earlier
 
 
 def what_is_known(
-    setup: Setup, named: Sequence[Path], unnamed: Sequence[Path], own_id: str
+    setup: Setup,
+    named: Sequence[Path],
+    unnamed: Sequence[Path],
+    own_id: str,
+    now: Callable[[], float] = time.time,
 ) -> Earlier:
     """Learn from paths that the user `named`, which must be sound, and from `unnamed` folders."""
-    column, digest = column_of(setup), setup.workload_digest
+    column, digests = column_of(setup), (setup.workload_digest, setup.scope_digest)
+    alike: list[tuple[Path, Lesson]] = []
     passed: set[str] = set()
+    passed_otherwise: set[str] = set()
     hung: set[str] = set()
-    froze: dict[str, str] = {}
-    for path, source in _sources(named, unnamed):
+    times: list[float] = []
+    for path, lesson in _lessons(named, unnamed):
         # A simulated board has a name of its own, so its results stay with it.
-        if source.id == own_id or source.column.board != column.board:
+        if lesson.id == own_id or lesson.column.board != column.board:
             continue
-        same_release = source.evidence is Basis.MEASURED and source.column.l4t == column.l4t
-        same_workload = source.workload_digest == digest
-        can_prove = same_release and source.column.profiler == column.profiler
-        for metric, result in source.results.items():
-            carries_over = same_workload or not is_instrumented(metric)
-            if result.froze and same_release and same_workload:
-                froze.setdefault(metric, f"sweep {source.id} ({path})")
-            elif result.hung:
-                hung.add(metric)
-            elif result.status is Verdict.OK and can_prove and carries_over:
-                passed.add(metric)
-    return Earlier(passed - hung - set(froze), froze, hung - set(froze))
+        times.append(lesson.latest)
+        hung |= lesson.hung
+        if not lesson.is_measured or lesson.column != column:
+            continue
+        if (lesson.workload_digest, lesson.scope_digest) == digests:
+            alike.append((path, lesson))
+            passed |= lesson.passed
+        else:
+            passed_otherwise |= lesson.passed
+    passed.update(metric for metric in passed_otherwise if not is_instrumented(metric))
+    froze = _standing_freezes(alike)
+    return Earlier(passed - hung, froze, hung - set(froze), later_than(times, now()))
 
 
-def _sources(named: Sequence[Path], unnamed: Sequence[Path]) -> Iterator[tuple[Path, Source]]:
+def _standing_freezes(alike: Sequence[tuple[Path, Lesson]]) -> dict[str, str]:
+    """The freezes that no pass has outweighed. One that may have come later does so."""
+    last_freeze: dict[str, tuple[Path, Lesson]] = {}
+    for path, lesson in sorted(alike, key=lambda found: found[1].earliest):
+        last_freeze.update(dict.fromkeys(lesson.froze, (path, lesson)))
+    return {
+        metric: f"sweep {freeze.id} ({path})"
+        for metric, (path, freeze) in last_freeze.items()
+        if not any(metric in each.survived and each.latest >= freeze.earliest for _, each in alike)
+    }
+
+
+def _lessons(named: Sequence[Path], unnamed: Sequence[Path]) -> Iterator[tuple[Path, Lesson]]:
     for path in named:
-        yield from sources_in(path, from_journal)
+        yield from found_in(path, lessons_of_sweep, lessons_of_file)
     for path in unnamed:
         with suppress(InputError, OSError):
-            yield from sources_in(path, from_journal, on_damage=ignore)
+            yield from found_in(path, lessons_of_sweep, lessons_of_file, on_damage=ignore)

@@ -15,6 +15,7 @@ from sweeper.errors import StoppedEarly, SweeperError
 from sweeper.journal.directory import SweepDirectory, new_directory
 from sweeper.journal.journal import Journal
 from sweeper.journal.records import JobBegun, Resumed, State, Stop
+from sweeper.matrix.lessons import keep_lessons
 from sweeper.pace import Interrupted, Pace
 from sweeper.planning.schedule import MakeSource, is_done, planner
 from sweeper.report.page import write_report
@@ -98,6 +99,7 @@ def carry_on(
             result = save(journal, observer, error)
         if history.never_began:
             return result
+        keep_lessons(result.sweep)
         _announce(result, observer, with_summary=not (job and job.interrupts_a_sweep))
         if job and (error is None or isinstance(error, StoppedEarly)):
             return replace(result, job_result=job.finish(result.sweep))

@@ -84,6 +84,16 @@ def test_what_hung_before_runs_last_and_what_froze_only_on_request():
     assert "sm_efficiency" in plan_on("tx2", earlier, metrics=metrics, retest=True).hazards
 
 
+def test_a_suspect_leaves_a_presets_tie_but_not_the_users():
+    tie = max(plan_on("tx2", metrics=("memory",)).ties, key=len)
+    earlier = Earlier(set(), {}, {tie[0]})
+
+    alone = plan_on("tx2", earlier, metrics=("memory",))
+    assert not any(tie[0] in each for each in alone.ties)
+    assert alone.hazards[-1] == tie[0]
+    assert plan_on("tx2", earlier, metrics=tie, together=(tie,)).ties == (tie,)
+
+
 def collect(*metrics):
     return Step(Purpose.COLLECT, metrics)
 
