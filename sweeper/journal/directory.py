@@ -28,6 +28,7 @@ class SweepDirectory:
         self.import_warnings = path / "warnings.txt"
         self.merged_sweeps = path / "merged-sweeps"
         self.debug_log = path / "debug.log"
+        self.output_log = path / "output.log"  # What a sweep prints once it has detached.
         self.stop_file = path / "no-resume"
         self.simulated_board = path / "simulated-board"
 
