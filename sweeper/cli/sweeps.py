@@ -4,28 +4,62 @@ from __future__ import annotations
 
 import shlex
 import signal
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Callable, Iterator
+from typing import Any, Callable, Iterator, Mapping
 
 import typer
 
+from sweeper.campaign.description import Lab
 from sweeper.campaign.run import LabResult
+from sweeper.cli.background import DetachingLabDisplay, DetachingLines
 from sweeper.cli.views.jobs import show_job_result
 from sweeper.cli.views.lab_progress import LabDisplay
 from sweeper.cli.views.progress import progress_display
-from sweeper.cli.views.terminal import shown, tell
+from sweeper.cli.views.terminal import shown, tell, tolerate_lost_output
+from sweeper.config.options import Config
 from sweeper.errors import SweeperError
+from sweeper.journal.journal import read_history
 from sweeper.pace import Interrupted, Pace
+from sweeper.runner.jobs.job import Job
 from sweeper.runner.jobs.replay import Replayed
 from sweeper.runner.observer import Observer
-from sweeper.runner.run import RunResult
+from sweeper.runner.run import RunResult, resume, run
 
 
-def follow_sweep(start: Callable[[Observer, Pace], RunResult]) -> None:
-    """Show a sweep as it runs, and raise whatever cut it short."""
-    with _stopping_on_signals() as pace, closing(progress_display()) as observer:
-        result = start(observer, pace)
+def follow_sweep(config: Config, job: Job | None = None) -> None:
+    """Show a new sweep as it runs, and raise whatever cut it short."""
+    _follow(partial(run, config, job=job), config)
+
+
+def follow_resumed(path: Path, settings: Mapping[str, Any], job: Job | None = None) -> None:
+    """Only this command's own --detach counts. A stored one would detach the boot unit's sweep."""
+    settings = {"detach": False, **settings}
+    config = replace(read_history(path).config, **settings)
+    _follow(partial(resume, path, settings, job=job), config)
+
+
+def follow_lab(start: Callable[[LabDisplay, Pace], LabResult], lab: Lab, detach: bool) -> None:
+    has_budget = any(
+        member.budget_s is not None or task.config.budget is not None
+        for member in lab.members
+        for task in member.tasks
+    )
+    with _stopping_on_signals(is_unattended=detach or has_budget) as pace:
+        display = DetachingLabDisplay(pace) if detach else LabDisplay(pace)
+        with closing(display):
+            result = start(display, pace)
+    _raise(result.error, result.path)
+
+
+def _follow(start: Callable[[Observer, Pace], RunResult], config: Config) -> None:
+    is_unattended = config.detach or config.resume_at_boot or config.budget is not None
+    with _stopping_on_signals(is_unattended) as pace:
+        observer = DetachingLines(pace) if config.detach else progress_display()
+        with closing(observer):
+            result = start(observer, pace)
     show_job_result(result.job_result)
     if result.error and result.sweep.history.never_began:
         raise result.error
@@ -34,26 +68,25 @@ def follow_sweep(start: Callable[[Observer, Pace], RunResult]) -> None:
         raise typer.Exit(1)
 
 
-def follow_lab(start: Callable[[LabDisplay, Pace], LabResult]) -> None:
-    with _stopping_on_signals() as pace, closing(LabDisplay(pace)) as display:
-        result = start(display, pace)
-    _raise(result.error, result.path)
-
-
 def _raise(error: Exception | None, path: Path) -> None:
-    resume = f"sweeper resume {shlex.quote(shown(path))}"
+    command = f"sweeper resume {shlex.quote(shown(path))}"
     if isinstance(error, Interrupted):
-        with suppress(OSError):
-            tell(f"Stopped by a signal. Go on with: {resume}")
+        tell(f"Stopped by a signal. Go on with: {command}")
     elif isinstance(error, SweeperError):
-        error.fix = f"{error.fix}\nTo go on: {resume}".strip()
+        error.fix = f"{error.fix}\nTo go on: {command}".strip()
     if error:
         raise error
 
 
 @contextmanager
-def _stopping_on_signals() -> Iterator[Pace]:
-    """The first signal stops the sweep in good order. A second Ctrl-C ends it at once."""
+def _stopping_on_signals(is_unattended: bool) -> Iterator[Pace]:
+    """The first signal stops the sweep in good order. A second Ctrl-C ends it at once.
+
+    A sweep that is meant to run unattended outlives its terminal, up to its last word.
+    """
+    tolerate_lost_output()
+    if is_unattended:
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
     pace = Pace()
 
     def stop(number: int, _: object) -> None:
@@ -61,7 +94,7 @@ def _stopping_on_signals() -> Iterator[Pace]:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     numbers = [signal.SIGINT, signal.SIGTERM]
-    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # It is, under nohup.
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # As it is under nohup.
         numbers.append(signal.SIGHUP)
     before = {number: signal.signal(number, stop) for number in numbers}
     try:

@@ -6,14 +6,13 @@ import shutil
 import sys
 import tempfile
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Iterator, Sequence
 
 import typer
 
 from sweeper import durable
-from sweeper.cli.sweeps import follow_sweep
+from sweeper.cli.sweeps import follow_resumed
 from sweeper.cli.views.terminal import tell, warn
 from sweeper.errors import InputError
 from sweeper.export.formats import ExportFormat, only_sweep, write_export
@@ -22,7 +21,6 @@ from sweeper.results.destination import is_part_of_results
 from sweeper.results.discovery import open_sweeps
 from sweeper.results.sweep import Sweep
 from sweeper.runner.jobs.native import NativeExport
-from sweeper.runner.run import resume
 
 
 def export(
@@ -49,7 +47,7 @@ def export(
     if form is ExportFormat.NATIVE:
         sweep = only_sweep(sweeps, form)
         job = NativeExport.of(sweep, output)
-        follow_sweep(partial(resume, sweep.directory.path, {}, job=job))
+        follow_resumed(sweep.directory.path, {}, job)
         return
     with _file_for(output) as path:
         warnings = write_export(form, sweeps, path)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from pathlib import Path
 from typing import Any, Dict, List, Optional
 
@@ -20,7 +19,6 @@ from sweeper.config.options import KERNELS, METRICS, OPTIONS, WORKLOAD
 from sweeper.config.settings import overlay
 from sweeper.runner.dry_run import dry_run
 from sweeper.runner.jobs.replay import Replay
-from sweeper.runner.run import run
 
 _NOT_FLAGS = ("workload", "metrics", "metrics_file", "exclude", "together", "retries")
 # The rest of a config file describes the user's own experiment, and not the reporter's.
@@ -62,4 +60,4 @@ def replay(
     if not yes:
         ask()
     proposal.make_executable()
-    follow_sweep(partial(run, proposal.config, job=job))
+    follow_sweep(proposal.config, job)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from pathlib import Path
 from typing import Any, Dict, List
 
@@ -11,7 +10,7 @@ import typer
 from sweeper.bundle.case import Case
 from sweeper.bundle.writer import write_bundle
 from sweeper.cli.flags import with_flags
-from sweeper.cli.sweeps import follow_sweep
+from sweeper.cli.sweeps import follow_resumed
 from sweeper.cli.views.jobs import show_bundle
 from sweeper.cli.views.terminal import warn
 from sweeper.config.load import parse_flags
@@ -20,7 +19,6 @@ from sweeper.config.settings import flag_name
 from sweeper.errors import InputError
 from sweeper.results.discovery import open_sweep
 from sweeper.runner.jobs.minimize import Minimize, WrittenBundle
-from sweeper.runner.run import resume
 from sweeper.text.metric_lists import metric_list
 
 
@@ -61,7 +59,7 @@ def repro(
     replaced = write_bundle(case, output, include_workload)
     if minimize and case.filters.names:
         job = Minimize(case.failure.metrics, str(output.absolute()), include_workload)
-        follow_sweep(partial(resume, directory, settings, job=job))
+        follow_resumed(directory, settings, job)
         return
     if minimize:
         warn("This sweep profiled no GPU kernels, so there is nothing to minimise.")

@@ -9,11 +9,11 @@ from typing import Any, Dict, List, Optional
 import typer
 
 from sweeper.campaign.config import is_lab, read_lab
-from sweeper.campaign.directory import lab_to_resume
+from sweeper.campaign.directory import lab_to_resume, read_description
 from sweeper.campaign.dry_run import previews
 from sweeper.campaign.run import resume_lab, run_lab
 from sweeper.cli.flags import CONFIG_FILE, WORKLOAD_ARGUMENT, config_from, with_flags
-from sweeper.cli.sweeps import follow_lab, follow_sweep
+from sweeper.cli.sweeps import follow_lab, follow_resumed, follow_sweep
 from sweeper.cli.views.dry_run import show_dry_run, show_preview
 from sweeper.cli.views.progress import Lines
 from sweeper.cli.views.terminal import tell
@@ -21,7 +21,6 @@ from sweeper.config.load import build_config, parse_flags
 from sweeper.config.options import OPTIONS, RESUME_KEYS
 from sweeper.errors import InputError
 from sweeper.results.discovery import latest_sweep
-from sweeper.runner import run as runner
 from sweeper.runner.dry_run import dry_run
 
 
@@ -33,7 +32,7 @@ def run(
 ) -> None:
     """Collect a workload's metrics, and find out which of them fail, hang or freeze the board.
 
-    On the board: `sweeper run --resume-at-boot -- ./app input.bin`
+    On the board: `sweeper run --resume-at-boot --detach -- ./app input.bin`
 
     From a host: `sweeper run --host jetson --metrics memory -- python3 infer.py`
 
@@ -51,7 +50,7 @@ def run(
     if config.dry_run:
         show_dry_run(dry_run(config, Lines()))
     else:
-        follow_sweep(partial(runner.run, config))
+        follow_sweep(config)
 
 
 def _run_lab(config_file: Path, flags: Dict[str, Any]) -> None:
@@ -62,7 +61,8 @@ def _run_lab(config_file: Path, flags: Dict[str, Any]) -> None:
         for preview in previews(config.lab, Lines()):
             show_preview(preview)
     else:
-        follow_lab(partial(run_lab, config))
+        tasks = [task for member in config.lab.members for task in member.tasks]
+        follow_lab(partial(run_lab, config), config.lab, any(task.config.detach for task in tasks))
 
 
 @with_flags(["out"])
@@ -73,7 +73,7 @@ def demo(flags: Dict[str, Any]) -> None:
     """
     tell("This TX2 is simulated, and so are its values. The sweep that drives it is real.", "bold")
     settings = {"simulate": "tx2", "metrics": ("metrics", "memory"), "strategy": "isolate"}
-    follow_sweep(partial(runner.run, build_config({**settings, **parse_flags(flags)})))
+    follow_sweep(build_config({**settings, **parse_flags(flags)}))
 
 
 @with_flags(RESUME_KEYS)
@@ -89,6 +89,8 @@ def resume(
     """
     path, settings = directory or latest_sweep(), parse_flags(flags)
     if lab := lab_to_resume(path):
-        follow_lab(partial(resume_lab, lab, settings))
+        detach = settings.pop("detach", False)
+        changed_lab = read_description(lab).with_settings(settings)
+        follow_lab(partial(resume_lab, lab, settings), changed_lab, detach)
     else:
-        follow_sweep(partial(runner.resume, path, settings))
+        follow_resumed(path, settings)

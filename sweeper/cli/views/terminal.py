@@ -8,7 +8,7 @@ import re
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, TextIO
 
 from rich.console import Console
 from rich.table import Table
@@ -41,6 +41,29 @@ def tolerate_any_text() -> None:
     """A unit or a cron job may have an ASCII locale, which must not cost a sweep its summary."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def tolerate_lost_output() -> None:
+    """From now on, drop what a closed terminal, a broken pipe or a full disk does not take."""
+    if sys.__stdout__ and sys.stdout is sys.__stdout__:
+        sys.stdout = _lossy(sys.__stdout__)
+    if sys.__stderr__ and sys.stderr is sys.__stderr__:
+        sys.stderr = _lossy(sys.__stderr__)
+
+
+class _LossyFile(io.FileIO):
+    def write(self, data: Any, /) -> int:
+        with suppress(OSError):
+            if written := super().write(data):  # None if it is full and does not block.
+                return written
+        return len(data)
+
+
+def _lossy(stream: TextIO) -> io.TextIOWrapper:
+    with suppress(OSError):
+        stream.flush()
+    buffer = io.BufferedWriter(_LossyFile(stream.fileno(), "w", closefd=False))
+    return io.TextIOWrapper(buffer, stream.encoding, "backslashreplace", line_buffering=True)
 
 
 def stdout() -> Console:
