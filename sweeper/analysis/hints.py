@@ -54,20 +54,19 @@ def _about(row: Timing, api_s: float) -> str:
 
 
 def _small_copies(summary: Summary, trace: Trace) -> Iterator[Hint]:
-    sizes = [
-        span.size_bytes
-        for recording in trace.recordings
-        for span in recording.gpu
-        if span.name.startswith(_COPY) and span.size_bytes is not None
-    ]
-    small = sum(size < SMALL_COPY_BYTES for size in sizes)
+    copies = small = 0
+    for recording in trace.recordings:
+        for span in recording.gpu:
+            if span.name.startswith(_COPY) and span.size_bytes is not None:
+                copies += 1
+                small += span.size_bytes < SMALL_COPY_BYTES
     short = sum(
         row.calls for row in summary.gpu if row.name.startswith(_COPY) and row.mean_s < SHORT_COPY_S
     )
     if small >= MANY_COPIES:
         limit = amount(SMALL_COPY_BYTES, "B")
-        seen = f"{small:,} of the {len(sizes):,} traced copies move less than {limit}."
-    elif short >= MANY_COPIES and len(sizes) < short:
+        seen = f"{small:,} of the {copies:,} traced copies move less than {limit}."
+    elif short >= MANY_COPIES and copies < short:
         seen = f"{short:,} copies take less than {duration(SHORT_COPY_S)} on average."
     else:
         return

@@ -6,6 +6,7 @@ from typing import Iterable, Iterator, NamedTuple
 
 from sweeper.model.attempt import Attempt
 from sweeper.profilers.readings import Number, Value
+from sweeper.profilers.spool import Spool
 from sweeper.profilers.summary import means
 from sweeper.results.flags import doubt, under_other_clocks
 from sweeper.results.sweep import Sweep
@@ -40,7 +41,7 @@ def measures(sweep: Sweep, attempts: Iterable[Attempt] | None = None) -> Iterato
 def _of_attempt(sweep: Sweep, attempt: Attempt, shared_flag: str) -> Iterator[Measure]:
     flag_of: dict[str, str] = {}
     requester_of: dict[str, str] = {}
-    values: list[Value] = []
+    values: Spool[Value] = Spool()
     for requested, value, flag in sweep.collected(attempt):
         # A value that answers two requests, such as a base name and a full one, counts once.
         if requester_of.setdefault(value.metric, requested) == requested:

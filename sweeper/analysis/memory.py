@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import Iterable, Mapping, NamedTuple, Sequence
+from itertools import groupby
+from typing import Callable, Iterable, Iterator, Mapping, NamedTuple, Sequence
 
 from sweeper.analysis.display import amount
 from sweeper.analysis.measures import Kernel, Measure, measures
@@ -19,9 +20,12 @@ from sweeper.analysis.recipes import (
 from sweeper.analysis.times import Times, read_times
 from sweeper.data.boards import XAVIER
 from sweeper.model.verdict import Finding, Verdict
+from sweeper.profilers.order import in_order
 from sweeper.profilers.readings import Number, Timing
+from sweeper.profilers.spool import Spool
 from sweeper.results.sweep import Sweep
 
+MAX_KERNELS = 1000
 OPERANDS = frozenset(
     name
     for quantity in GPU_QUANTITIES + CPU_QUANTITIES
@@ -49,9 +53,10 @@ class Figure(NamedTuple):
 
 @dataclass(frozen=True)
 class Traffic:
-    """Figures by `Quantity.key`. Only kernels that have one are listed, by GPU time."""
+    """Figures by `Quantity.key`."""
 
-    by_kernel: dict[Kernel, dict[str, Figure]]
+    by_kernel: dict[Kernel, dict[str, Figure]]  # Of the first `MAX_KERNELS` by GPU time.
+    kernels: int  # How many have a figure. All of them count in the total.
     total: dict[str, Figure]
     is_gpu: bool
 
@@ -63,7 +68,7 @@ def memory_traffic(sweep: Sweep) -> Traffic | None:
         for attempt in sweep.history.attempts
         if any(name.partition(".")[0] in _BASE_NAMES for name in attempt.metrics)
     ]
-    operands = [each for each in measures(sweep, attempts) if each.metric in OPERANDS]
+    operands = Spool(each for each in measures(sweep, attempts) if each.metric in OPERANDS)
     return traffic_from(sweep, operands, read_times(sweep)) if operands else None
 
 
@@ -72,24 +77,28 @@ def traffic_from(sweep: Sweep, operands: Sequence[Measure], times: Times) -> Tra
     is_gpu = any(each.kernel.name for each in operands)
     quantities = GPU_QUANTITIES if is_gpu else CPU_QUANTITIES
     missing = {each.key: _unavailable(each, sweep.findings) for each in quantities}
-    by_kernel = {}
-    for kernel, attempts in _grouped(_usable(sweep, operands)).items():
+    by_kernel: dict[Kernel, dict[str, Figure]] = {}
+    totals = {key: _Total() for key in missing}
+    kernels, origins = 0, set()
+    for kernel, attempts in _by_gpu_time(Spool(_usable(sweep, operands)), times):
         is_volta = sweep.setup.identity.soc == XAVIER or bool(_VOLTA.search(kernel.device))
         counters = _Counters(attempts, times.of(kernel), is_volta)
         found = {each.key: figure for each in quantities if (figure := counters.figure(each))}
-        if found:
+        if not found:
+            continue
+        kernels += 1
+        origins.add((kernel.device, kernel.workload))
+        for key, figure in found.items():
+            totals[key].add(figure, times.gpu_s(kernel))
+        if len(by_kernel) < MAX_KERNELS:
             by_kernel[kernel] = {**missing, **found}
-    if not by_kernel:
+    if not kernels:
         return None
-    ordered = {each: by_kernel[each] for each in sorted(by_kernel, key=times.gpu_s, reverse=True)}
-    total = {
-        key: _total([(figures[key], times.gpu_s(kernel)) for kernel, figures in ordered.items()])
-        for key in missing
-    }
-    if len({(kernel.device, kernel.workload) for kernel in ordered}) > 1:
+    total = {key: totals[key].figure(kernels) or missing[key] for key in missing}
+    if len(origins) > 1:
         mixed = "It adds up several workloads or GPUs."
         total = {key: each._replace(doubts=(*each.doubts, mixed)) for key, each in total.items()}
-    return Traffic(ordered, total, is_gpu)
+    return Traffic(by_kernel, kernels, total, is_gpu)
 
 
 class _Counters:
@@ -158,12 +167,18 @@ def _usable(sweep: Sweep, operands: Sequence[Measure]) -> Iterable[Measure]:
             yield each
 
 
-def _grouped(operands: Iterable[Measure]) -> dict[Kernel, list[dict[str, Measure]]]:
-    """Each kernel's measures, attempt by attempt."""
-    grouped: dict[Kernel, dict[int, dict[str, Measure]]] = {}
-    for each in operands:
-        grouped.setdefault(each.kernel, {}).setdefault(each.attempt, {})[each.metric] = each
-    return {kernel: list(attempts.values()) for kernel, attempts in grouped.items()}
+def _by_gpu_time(
+    operands: Sequence[Measure], times: Times
+) -> Iterator[tuple[Kernel, list[dict[str, Measure]]]]:
+    """Each kernel with its measures, attempt by attempt. The longest kernel comes first."""
+    kernels = sorted(dict.fromkeys(each.kernel for each in operands), key=times.gpu_s, reverse=True)
+    ranks = {kernel: rank for rank, kernel in enumerate(kernels)}
+    ordered = in_order(operands, key=lambda each: ranks[each.kernel])
+    for kernel, of_kernel in groupby(ordered, key=lambda each: each.kernel):
+        attempts: dict[int, dict[str, Measure]] = {}
+        for each in of_kernel:
+            attempts.setdefault(each.attempt, {})[each.metric] = each
+        yield kernel, list(attempts.values())
 
 
 def _unavailable(quantity: Quantity, findings: Mapping[str, Finding]) -> Figure:
@@ -177,30 +192,55 @@ def _unavailable(quantity: Quantity, findings: Mapping[str, Finding]) -> Figure:
     return Figure(quantity, None, Standing.UNAVAILABLE, "", _said(quantity.if_missing), (cause,))
 
 
-def _total(kernels: Sequence[tuple[Figure, float]]) -> Figure:
-    """One figure from every kernel's, each given with the kernel's GPU time."""
-    known = [(figure, gpu_s) for figure, gpu_s in kernels if figure.value is not None]
-    if not known or len(kernels) == 1:
-        return kernels[0][0]
-    figures = [figure for figure, _ in known]
-    quantity, values = figures[0].quantity, [figure.value or 0 for figure in figures]
-    standing = max((figure.standing for figure in figures), key=_WORST_LAST.index)
-    notes = [note for figure in figures for note in figure.notes]
-    doubts = [doubt for figure in figures for doubt in figure.doubts]
-    value: Number = sum(values)
-    if quantity.unit == "%":
-        weights = [figure.weight or 0 for figure in figures]
-        if not all(weights):
-            is_timed = all(gpu_s for _, gpu_s in known)
-            weights = [gpu_s if is_timed else 1 for _, gpu_s in known]
+class _Term(NamedTuple):
+    value: Number
+    weight: Number
+    gpu_s: float
+
+
+class _Total:
+    """One figure from every kernel's."""
+
+    def __init__(self) -> None:
+        self._first: Figure | None = None
+        self._standing = _WORST_LAST[0]
+        self._formulas: dict[str, None] = {}
+        self._notes: dict[str, None] = {}
+        self._doubts: dict[str, None] = {}
+        self._terms: Spool[_Term] = Spool()
+
+    def add(self, figure: Figure, gpu_s: float) -> None:
+        self._first = self._first or figure
+        self._standing = max(self._standing, figure.standing, key=_WORST_LAST.index)
+        self._formulas[figure.formula] = None
+        self._notes.update(dict.fromkeys(figure.notes))
+        self._doubts.update(dict.fromkeys(figure.doubts))
+        self._terms.append(_Term(figure.value or 0, figure.weight or 0, gpu_s))
+
+    def figure(self, kernels: int) -> Figure | None:
+        """None if not one of the kernels had this figure."""
+        if not self._first or kernels == 1:
+            return self._first
+        quantity, terms = self._first.quantity, self._terms
+        standing, doubts = self._standing, list(self._doubts)
+        if quantity.unit != "%":
+            value = sum(term.value for term in terms)
+        elif all(term.weight for term in terms):
+            value = self._mean(lambda term: term.weight)
+        else:
+            is_timed = all(term.gpu_s for term in terms)
+            value = self._mean(lambda term: term.gpu_s if is_timed else 1)
             weighting = ", weighted by GPU time" if is_timed else ""
             doubts.append(f"The mean over kernels{weighting}.")
             standing = Standing.ESTIMATED
-        value = sum(rate * weight for rate, weight in zip(values, weights)) / sum(weights)
-    if len(known) < len(kernels):
-        doubts.append(f"It covers {len(known):,} of {len(kernels):,} kernels.")
-    formula = "; or ".join(dict.fromkeys(figure.formula for figure in figures))
-    return Figure(quantity, value, standing, formula, _said(*notes), _said(*doubts))
+        if len(terms) < kernels:
+            doubts.append(f"It covers {len(terms):,} of {kernels:,} kernels.")
+        formula = "; or ".join(self._formulas)
+        return Figure(quantity, value, standing, formula, _said(*self._notes), _said(*doubts))
+
+    def _mean(self, weight_of: Callable[[_Term], Number]) -> float:
+        weighted = sum(term.value * weight_of(term) for term in self._terms)
+        return weighted / sum(map(weight_of, self._terms))
 
 
 def _said(*sentences: str) -> tuple[str, ...]:

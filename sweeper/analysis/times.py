@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import heapq
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Iterable, NamedTuple
 
 from sweeper.analysis.measures import Kernel
-from sweeper.analysis.trace import Trace, busy, length_s
+from sweeper.analysis.trace import Trace, length_s, united
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.profilers.readings import Side, Span, Timing, Value
 from sweeper.profilers.registry import PROFILERS
@@ -94,10 +95,10 @@ def overlap(trace: Trace) -> Overlap | None:
     parts = []
     for recording in trace.recordings:
         if recording.has_both:
-            either = busy(recording.api + recording.gpu)
-            gpu_s, api_s = length_s(busy(recording.gpu)), length_s(busy(recording.api))
+            either = united(heapq.merge(recording.api_busy, recording.gpu_busy))
+            gpu_s, api_s = length_s(recording.gpu_busy), length_s(recording.api_busy)
             both_s = max(gpu_s + api_s - length_s(either), 0.0)
-            parts.append((either[-1].end_s - either[0].start_s, gpu_s, api_s, both_s))
+            parts.append((length_s([recording.extent]), gpu_s, api_s, both_s))
     return Overlap(*map(sum, zip(*parts))) if parts else None
 
 
@@ -106,15 +107,15 @@ def _durations(sweep: Sweep, attempt: Attempt) -> set[str]:
     return set(PROFILERS[sweep.origin(attempt).profiler].duration_metrics)
 
 
-def _rows_of(sweep: Sweep, attempt: Attempt) -> list[Timing]:
+def _rows_of(sweep: Sweep, attempt: Attempt) -> Iterable[Timing]:
     reading = sweep.reading(attempt)
     names = _durations(sweep, attempt)
+    if reading.timings:
+        return reading.timings
+    if reading.spans:
+        return map(_row_of_span, reading.spans)
     durations = (value for value in reading.values if value.metric in names)
-    return (
-        reading.timings
-        or list(map(_row_of_span, reading.spans))
-        or list(filter(None, map(_row_of_duration, durations)))
-    )
+    return filter(None, map(_row_of_duration, durations))
 
 
 def _row_of_duration(value: Value) -> Timing | None:

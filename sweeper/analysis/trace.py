@@ -2,28 +2,50 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Iterable, Iterator, NamedTuple, Sequence
 
 from sweeper.analysis.commands import by_hand
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.profilers.base import Mode
+from sweeper.profilers.order import in_order
 from sweeper.profilers.readings import Side, Span
 from sweeper.profilers.registry import PROFILERS
-from sweeper.results.logs import log_lines
+from sweeper.profilers.spool import Spool
 from sweeper.results.sweep import Sweep
 from sweeper.text.words import any_of
 
 
-class Recording(NamedTuple):
+class Recording:
     """What one process's trace holds. Its times and correlation ids mean nothing outside it."""
 
-    attempt: int
-    api: list[Span]
-    gpu: list[Span]
+    def __init__(self, attempt: int, spans: Iterable[Span]) -> None:
+        self.attempt = attempt
+        self.api: Spool[Span] = Spool()
+        self.gpu: Spool[Span] = Spool()
+        for span in spans:
+            (self.api if span.side is Side.API else self.gpu).append(span)
+        self.api.flush()
+        self.gpu.flush()
 
     @property
     def has_both(self) -> bool:
         return bool(self.api and self.gpu)
+
+    @cached_property
+    def api_busy(self) -> Spool[Interval]:
+        return _busy(self.api)
+
+    @cached_property
+    def gpu_busy(self) -> Spool[Interval]:
+        return _busy(self.gpu)
+
+    @property
+    def extent(self) -> Interval:
+        """From the first start to the last end. It needs both sides."""
+        sides = (self.api_busy, self.gpu_busy)
+        start_s = min(side[0].start_s for side in sides)
+        return Interval(start_s, max(next(reversed(side)).end_s for side in sides))
 
 
 class Note(NamedTuple):
@@ -74,19 +96,30 @@ def read_trace(sweep: Sweep) -> Trace:
     return Trace(recordings, [note], is_apart=len(latest) == 2)
 
 
-def busy(spans: Iterable[Span]) -> list[Interval]:
-    """When at least one of the spans was running: streams and threads overlap, and count once."""
-    merged: list[Interval] = []
-    for start_s, end_s in sorted((span.start_s, span.start_s + span.duration_s) for span in spans):
-        if not merged or start_s > merged[-1].end_s:
-            merged.append(Interval(start_s, end_s))
-        elif end_s > merged[-1].end_s:
-            merged[-1] = Interval(merged[-1].start_s, end_s)
-    return merged
+def united(intervals: Iterable[tuple[float, float]]) -> Iterator[Interval]:
+    """Join sorted intervals where they overlap."""
+    remaining = iter(intervals)
+    if first := next(remaining, None):
+        start_s, end_s = first
+        for next_start_s, next_end_s in remaining:
+            if next_start_s > end_s:
+                yield Interval(start_s, end_s)
+                start_s, end_s = next_start_s, next_end_s
+            elif next_end_s > end_s:
+                end_s = next_end_s
+        yield Interval(start_s, end_s)
 
 
 def length_s(intervals: Iterable[Interval]) -> float:
     return sum(end_s - start_s for start_s, end_s in intervals)
+
+
+def _busy(spans: Iterable[Span]) -> Spool[Interval]:
+    """When at least one of the spans was running: streams and threads overlap, and count once."""
+    intervals = ((span.start_s, span.start_s + span.duration_s) for span in spans)
+    busy = Spool(united(in_order(intervals)))
+    busy.flush()
+    return busy
 
 
 def _tracing_part(sweep: Sweep) -> Sweep:
@@ -95,16 +128,10 @@ def _tracing_part(sweep: Sweep) -> Sweep:
 
 
 def _recordings(sweep: Sweep, attempt: Attempt) -> Iterator[Recording]:
-    logs = sweep.logs(attempt)
-    if len(logs) > 1:  # One for each process that nvprof followed.
-        readings = [part for log in logs for part in sweep.profiler.read(log_lines(log))]
-    else:
-        readings = [sweep.reading(attempt)]
-    for reading in readings:
+    has_processes = len(sweep.logs(attempt)) > 1  # nvprof writes a log for each that it follows.
+    for reading in sweep.readings(attempt) if has_processes else [sweep.reading(attempt)]:
         if reading.spans:
-            api = [span for span in reading.spans if span.side is Side.API]
-            gpu = [span for span in reading.spans if span.side is Side.GPU]
-            yield Recording(attempt.number, api, gpu)
+            yield Recording(attempt.number, reading.spans)
 
 
 def _why_none(sweep: Sweep) -> Note:

@@ -3,30 +3,38 @@
 from __future__ import annotations
 
 import heapq
-import itertools
 import json
+from itertools import chain, count, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Dict, Iterable, Iterator, NamedTuple
 
 from sweeper import durable
 from sweeper.analysis.trace import Recording, read_trace
 from sweeper.errors import InputError
+from sweeper.profilers.order import in_order
 from sweeper.profilers.readings import Side, Span
+from sweeper.profilers.spool import Spool
 from sweeper.results.sweep import Sweep
 from sweeper.version import __version__
 
 Event = Dict[str, Any]
 
 
-class _Slice(NamedTuple):
-    span: Span
-    start_ns: int
-    end_ns: int
+class _Point(NamedTuple):
+    """Where a slice begins."""
+
     pid: int
     tid: int
+    start_ns: int
 
     def event(self, phase: str, **fields: Any) -> Event:
         return {"ph": phase, "pid": self.pid, "tid": self.tid, "ts": self.start_ns / 1000, **fields}
+
+
+class _Slice(NamedTuple):
+    span: Span
+    point: _Point
 
 
 def write_timeline(sweep: Sweep, path: Path) -> list[str]:
@@ -65,68 +73,96 @@ class _Timeline:
     """Hands out ids. The CPU and each device are a process, and each stream is a thread."""
 
     def __init__(self) -> None:
-        self._track_ids = itertools.count(1)
-        self._flow_ids = itertools.count(1)
+        self._track_ids = count(1)
+        self._flow_ids = count(1)
 
     def events(self, recording: Recording, remarks: list[str]) -> Iterator[Event]:
         suffix = f" ({', '.join(remarks)})" if remarks else ""
-        calls: dict[int | None, _Slice] = {}
+        names: dict[int, list[Event]] = {}  # By the place of the first slice that needs them.
+        slices: Spool[_Slice] = Spool()
         # The API's spans come first, so that each piece of GPU work finds its call.
-        for device, on_device in _grouped(recording.api + recording.gpu, "device").items():
+        for device, on_device in groupby(_by_track(recording), lambda span: span.device):
             pid = next(self._track_ids)
-            yield _name("process", pid, pid, (f"GPU: {device}" if device else "CPU") + suffix)
-            for stream, spans in _grouped(on_device, "stream").items():
+            process = (f"GPU: {device}" if device else "CPU") + suffix
+            names[len(slices)] = [_name("process", pid, pid, process)]
+            for stream, spans in groupby(on_device, lambda span: span.stream):
                 track = f"Stream {stream}".strip() if device else "CUDA API"
-                for lane, placed in enumerate(_lanes(spans)):
+                lanes = groupby(in_order(_in_lanes(spans), itemgetter(0)), itemgetter(0))
+                for lane, placed in lanes:
                     tid = next(self._track_ids)
-                    yield _name("thread", pid, tid, f"{track} (overlapping)" if lane else track)
-                    for each in placed:
-                        yield from self._slice_events(_Slice(*each, pid, tid), calls)
+                    thread = f"{track} (overlapping)" if lane else track
+                    names.setdefault(len(slices), []).append(_name("thread", pid, tid, thread))
+                    slices.extend(
+                        _Slice(span, _Point(pid, tid, _ns(span.start_s))) for _, span in placed
+                    )
+        launches = in_order(_launches(slices))
+        launch = next(launches, None)
+        for place, piece in enumerate(slices):
+            yield from names.get(place, ())
+            yield _slice_event(piece)
+            if launch and launch[0] == place:
+                flow = {"id": next(self._flow_ids), "name": "launch", "cat": "launch"}
+                yield launch[1].event("s", **flow)
+                yield piece.point.event("f", bp="e", **flow)
+                launch = next(launches, None)
 
-    def _slice_events(self, piece: _Slice, calls: dict[int | None, _Slice]) -> Iterator[Event]:
-        span = piece.span
-        details = {"correlation": span.correlation, "bytes": span.size_bytes}
-        yield piece.event(
-            "X",
-            dur=(piece.end_ns - piece.start_ns) / 1000,
-            name=span.name,
-            cat=span.side.value,
-            args={key: value for key, value in details.items() if value is not None},
-        )
-        if span.correlation is None:
-            return
-        if span.side is Side.API:
-            calls[span.correlation] = piece
-        elif span.correlation in calls:
-            flow = {"id": next(self._flow_ids), "name": "launch", "cat": "launch"}
-            yield calls[span.correlation].event("s", **flow)
-            yield piece.event("f", bp="e", **flow)
+
+def _slice_event(piece: _Slice) -> Event:
+    span = piece.span
+    details = {"correlation": span.correlation, "bytes": span.size_bytes}
+    return piece.point.event(
+        "X",
+        dur=_ns(span.duration_s) / 1000,
+        name=span.name,
+        cat=span.side.value,
+        args={key: value for key, value in details.items() if value is not None},
+    )
 
 
 def _name(kind: str, pid: int, tid: int, name: str) -> Event:
     return {"ph": "M", "pid": pid, "tid": tid, "name": f"{kind}_name", "args": {"name": name}}
 
 
-def _grouped(spans: Iterable[Span], field: str) -> dict[str, list[Span]]:
-    groups: dict[str, list[Span]] = {}
-    for span in spans:
-        groups.setdefault(getattr(span, field), []).append(span)
-    return groups
+def _by_track(recording: Recording) -> Iterator[Span]:
+    """Sorted by device and stream, in the order in which those first appear, and then by time."""
+    devices: dict[str, int] = {}
+    streams: dict[tuple[str, str], int] = {}
+
+    def place_of(span: Span) -> tuple[int, int, float]:
+        device = devices.setdefault(span.device, len(devices))
+        return device, streams.setdefault((span.device, span.stream), len(streams)), span.start_s
+
+    return in_order(chain(recording.api, recording.gpu), place_of)
 
 
-def _lanes(spans: list[Span]) -> list[list[tuple[Span, int, int]]]:
+def _in_lanes(spans: Iterable[Span]) -> Iterator[tuple[int, Span]]:
     """Perfetto cannot draw slices that overlap on a track, and nvprof names no CPU thread."""
-    lanes: list[list[tuple[Span, int, int]]] = []
     taken: list[tuple[int, int]] = []  # A heap of when each lane comes free.
     free: list[int] = []
-    for span in sorted(spans, key=lambda span: span.start_s):
-        start_ns = round(span.start_s * 1e9)
-        end_ns = start_ns + round(span.duration_s * 1e9)
+    for span in spans:
+        start_ns = _ns(span.start_s)
         while taken and taken[0][0] <= start_ns:
             heapq.heappush(free, heapq.heappop(taken)[1])
-        lane = heapq.heappop(free) if free else len(lanes)
-        if lane == len(lanes):
-            lanes.append([])
-        lanes[lane].append((span, start_ns, end_ns))
-        heapq.heappush(taken, (end_ns, lane))
-    return lanes
+        lane = heapq.heappop(free) if free else len(taken)
+        heapq.heappush(taken, (start_ns + _ns(span.duration_s), lane))
+        yield lane, span
+
+
+def _launches(slices: Iterable[_Slice]) -> Iterator[tuple[int, _Point]]:
+    """The place of each piece of GPU work that an API call started, and where that call begins."""
+    correlated = (
+        (span.correlation, place, span.side is Side.API, point)
+        for place, (span, point) in enumerate(slices)
+        if span.correlation is not None
+    )
+    for _, together in groupby(in_order(correlated), itemgetter(0)):
+        call = None
+        for _, place, is_call, point in together:
+            if is_call:
+                call = point
+            elif call:
+                yield place, call
+
+
+def _ns(seconds: float) -> int:
+    return round(seconds * 1e9)

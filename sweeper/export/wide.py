@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field
 from itertools import chain, groupby
+from operator import attrgetter
 from pathlib import Path
-from typing import Iterator, Sequence, Tuple, Union
+from typing import Iterator, NamedTuple, Sequence, Tuple, Union
 
 from sweeper import durable
+from sweeper.profilers.order import grouped
+from sweeper.profilers.spool import Spool
 from sweeper.results.cells import csv_line
 from sweeper.results.dataset import Row, rows
 from sweeper.results.sweep import Sweep
@@ -18,6 +21,17 @@ Place = Tuple[Cell, ...]
 
 _PLACE = Row._fields[: Row._fields.index("metric")]
 _ABOUT = ("repeat", "attempts", "flags")
+
+
+class _Entry(NamedTuple):
+    """A row of the dataset, with a column's number for its metric and unit."""
+
+    place: Place
+    column: int
+    value: Cell
+    flags: str
+    sweep: str
+    attempt: int
 
 
 @dataclass
@@ -31,55 +45,57 @@ class Wide:
     """An outer join. A metric that was measured again goes on a further row, never over a value."""
 
     def __init__(self, sweeps: Sequence[Sweep]) -> None:
-        self._columns: dict[tuple[str, str], int] = {}  # By metric and unit.
-        self._lines: dict[Place, list[_Line]] = defaultdict(list)
-        self._last_repeat: dict[tuple[Place, int], int] = {}
-        dataset = chain.from_iterable(map(rows, sweeps))
-        for _, of_attempt in groupby(dataset, key=lambda row: (row.sweep, row.attempt)):
-            self._add_attempt(of_attempt)
-        self._names = _column_names(list(self._columns))
+        columns: dict[tuple[str, str], int] = {}  # By metric and unit.
+        self._entries: Spool[_Entry] = Spool()
+        for row in chain.from_iterable(map(rows, sweeps)):
+            column = columns.setdefault((row.metric, row.unit), len(columns))
+            place = row[: len(_PLACE)]
+            self._entries.append(
+                _Entry(place, column, row.value, row.flags, row.sweep, row.attempt)
+            )
+        self._names = _column_names(list(columns))
         self.header = [*_PLACE, *self._names, *_ABOUT]
 
     def __iter__(self) -> Iterator[list[Cell]]:
         columns = range(len(self._names))
-        for place, lines in self._lines.items():
-            for repeat, line in enumerate(lines, 1):
+        for entries in map(list, grouped(self._entries, attrgetter("place"))):
+            for repeat, line in enumerate(_lines_of(entries), 1):
                 attempts = " ".join(
                     f"{sweep}:{','.join(map(str, numbers))}"
                     for sweep, numbers in line.attempts.items()
                 )
                 flags = " ".join(f"{self._names[column]}:{names}" for column, names in line.flags)
-                yield [*place, *map(line.values.get, columns), repeat, attempts, flags]
+                yield [*entries[0].place, *map(line.values.get, columns), repeat, attempts, flags]
 
-    def _add_attempt(self, dataset: Iterator[Row]) -> None:
-        together: dict[Place, dict[int, Row]] = defaultdict(dict)
-        for row in dataset:
-            place = row[: len(_PLACE)]
-            column = self._columns.setdefault((row.metric, row.unit), len(self._columns))
-            if column in together[place]:
-                self._add(place, together.pop(place))
-            together[place][column] = row
-        for place, by_column in together.items():
-            self._add(place, by_column)
 
-    def _add(self, place: Place, by_column: dict[int, Row]) -> None:
-        """What one attempt measured stays on one row, so a ratio's sides belong together."""
-        lines = self._lines[place]
-        taken = (column for column in by_column if lines and self._holds(place, column))
-        repeat = max((self._last_repeat.get((place, each), 0) + 1 for each in taken), default=0)
+def _lines_of(entries: list[_Entry]) -> list[_Line]:
+    """What one attempt measured of a place stays on one row, so a ratio's sides belong together."""
+    lines: list[_Line] = []
+    next_free: dict[int, int] = {}  # By column, the line after the last that has a value in it.
+    for together in _measured_together(entries):
+        repeat = max(next_free.get(entry.column, 0) for entry in together)
         if repeat == len(lines):
             lines.append(_Line())
         line = lines[repeat]
-        for column, row in by_column.items():
-            line.values[column] = row.value
-            if row.flags:
-                line.flags.append((column, row.flags))
-            if repeat:
-                self._last_repeat[place, column] = repeat
-        line.attempts.setdefault(row.sweep, []).append(row.attempt)
+        for entry in together:
+            next_free[entry.column] = repeat + 1
+            line.values[entry.column] = entry.value
+            if entry.flags:
+                line.flags.append((entry.column, entry.flags))
+        line.attempts.setdefault(together[0].sweep, []).append(together[0].attempt)
+    return lines
 
-    def _holds(self, place: Place, column: int) -> bool:
-        return column in self._lines[place][0].values or (place, column) in self._last_repeat
+
+def _measured_together(entries: list[_Entry]) -> Iterator[list[_Entry]]:
+    """Each attempt's entries, split where a column comes again."""
+    for _, of_attempt in groupby(entries, attrgetter("sweep", "attempt")):
+        by_column: dict[int, _Entry] = {}
+        for entry in of_attempt:
+            if entry.column in by_column:
+                yield list(by_column.values())
+                by_column = {}
+            by_column[entry.column] = entry
+        yield list(by_column.values())
 
 
 def write_wide(sweeps: Sequence[Sweep], path: Path) -> None:

@@ -7,6 +7,7 @@ import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from enum import Enum
+from pathlib import Path
 from typing import Callable, ClassVar, Iterable, Iterator, NamedTuple, Sequence
 
 from sweeper.data.catalogs import Listed
@@ -62,8 +63,8 @@ class NativeFormat(ABC):
     by_hand: ClassVar[str]  # The arguments that print FILE as a log.
 
     @abstractmethod
-    def as_log(self, report: str, printed: Callable[..., bytes]) -> bytes:
-        """All of a report as text. `printed(*arguments)` runs the profiler."""
+    def as_log(self, report: str, printed: Callable[..., Path]) -> list[Path]:
+        """The files that hold all of a report as text. `printed(*arguments)` makes one."""
 
 
 class UnreadableReport(Exception):
@@ -126,7 +127,7 @@ class Profiler(ABC):
     @classmethod
     @abstractmethod
     def parse(cls, lines: Iterable[str], decimal_mark: str | None = None) -> Iterator[Reading]:
-        """A reading for each run in any log of this profiler's."""
+        """A reading for each run in any log of this profiler's. Keep no list of the lines."""
 
     @classmethod
     def recognises(cls, reading: Reading) -> bool:

@@ -5,38 +5,32 @@ from __future__ import annotations
 import re
 from collections import Counter
 from pathlib import Path
+from typing import IO, Iterator
 
 from sweeper.errors import InputError
-from sweeper.profilers.output.cells import MAX_LINE_CHARS
-from sweeper.profilers.output.lines import split_log
+from sweeper.profilers.output.lines import MAX_LINE_CHARS, split_log
 from sweeper.profilers.readings import Reading
 from sweeper.profilers.registry import PROFILERS
-from sweeper.text.files import read_text
+from sweeper.text.files import encoding_of
 from sweeper.text.words import any_of
 
-MAX_FILE_MB = 256
+MAX_FILE_MB = 256  # An attempt is stopped when its log grows past this.
+MAX_IMPORT_MB = 1024
 
-_SPLIT_IT = "Split the log, or export fewer kernels or metrics."
+_BLOCK_CHARS = 2**18
 _MESSAGE = re.compile(r"(.{0,80}?)(?:==(?:\d{1,10}|PROF)==|={8}) ")
 
 
 def read_log(path: Path, decimal_mark: str | None = None) -> list[Reading]:
     """Every run in a log of any profiler's. Any other file is an InputError."""
-    text = _text_of(path)
-    lines = split_log(text)
-    longest = max(lines, key=len)
-    if len(longest) > MAX_LINE_CHARS:
-        raise InputError(
-            f"Line {lines.index(longest) + 1} of {path} is over {MAX_LINE_CHARS:,} characters.",
-            "Check that the file is a profiler's log.",
-        )
+    text = _LogText(path)
     try:
-        readings = _readings_in(text.lower(), _without_margin(lines), decimal_mark)
+        readings = _readings_in(text, decimal_mark)
     except InputError as error:
         raise InputError(f"{path}: {error.cause}", error.fix) from error
     if not any(map(_is_recognised, readings)):
-        unread = [sentence for reading in readings for sentence in reading.unread]
-        what = f"is not a log of {any_of(PROFILERS)}" if text.strip() else "is empty"
+        unread = [reading.unread[0] for reading in readings if reading.unread]
+        what = "is empty" if text.is_blank else f"is not a log of {any_of(PROFILERS)}"
         if unread:
             what = "holds no result that can be read"
         raise InputError(
@@ -46,36 +40,88 @@ def read_log(path: Path, decimal_mark: str | None = None) -> list[Reading]:
     return [reading for reading in readings if _is_recognised(reading) or reading.unread]
 
 
-def _text_of(path: Path) -> str:
-    try:
-        size = path.stat().st_size
-    except OSError:
-        size = 0  # read_text names the cause.
-    if size > MAX_FILE_MB * 2**20:
-        raise InputError(f"{path} is over the limit of {MAX_FILE_MB} MB for a log.", _SPLIT_IT)
-    return read_text(path, "profiler log", MAX_FILE_MB)
+def check_size(path: Path, size_bytes: int) -> None:
+    if size_bytes > MAX_IMPORT_MB * 2**20:
+        raise InputError(
+            f"{path} is over the limit of {MAX_IMPORT_MB:,} MB for one file.",
+            "Split the log, or export fewer kernels or metrics.",
+        )
 
 
-def _without_margin(lines: list[str]) -> list[str]:
-    """Take off what stands before every line: a comment sign, a time stamp, an MPI rank."""
-    messages = (_MESSAGE.match(line) for line in lines if "==" in line)
-    margins = Counter(re.sub(r"\d+", "0", message[1]) for message in messages if message)
-    margin, count = margins.most_common(1)[0] if margins else ("", 0)
-    if count < 2 or not margin.strip(" \t\"',;"):
-        return lines
-    words = re.escape(margin.rstrip()).replace("0", r"\d+")
-    pattern = re.compile(rf"{words}\s{{0,{len(margin) - len(margin.rstrip())}}}")
-    return [line[found.end() :] if (found := pattern.match(line)) else line for line in lines]
+class _LogText:
+    """A quick look through the file finds its encoding, its margin and the profilers' words."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        try:
+            check_size(path, path.stat().st_size)
+            with path.open("rb") as file:
+                self._encoding = encoding_of(file.read(512))
+            try:
+                self._look_through("strict" if self._encoding == "utf-8" else "replace")
+            except UnicodeDecodeError:
+                self._encoding = "cp1252"
+                self._look_through("replace")
+        except OSError as error:
+            raise InputError(
+                f"Cannot read the profiler log {path}: {error.strerror}.", "Check the path."
+            ) from error
+
+    def lines(self) -> Iterator[str]:
+        margin = self._margin()
+        with self._open("replace") as file:
+            for line in split_log(file):
+                found = margin and margin.match(line)
+                yield line[found.end() :] if found else line
+
+    def _open(self, errors: str) -> IO[str]:
+        return self._path.open(encoding=self._encoding, errors=errors)
+
+    def _look_through(self, errors: str) -> None:
+        self.is_blank = True
+        self.words: set[str] = set()
+        self._margins: Counter[str] = Counter()
+        wanted = {word for kind in PROFILERS.values() for word in kind.log_words}
+        for block in self._blocks(errors):
+            self.is_blank = self.is_blank and block.isspace()
+            lower = block.lower()
+            self.words.update(word for word in wanted - self.words if word in lower)
+            if "==" in block:
+                messages = (_MESSAGE.match(line) for line in block.split("\n") if "==" in line)
+                self._margins.update(re.sub(r"\d+", "0", each[1]) for each in messages if each)
+
+    def _blocks(self, errors: str) -> Iterator[str]:
+        """The text, cut at the ends of lines."""
+        number = 1
+        with self._open(errors) as file:
+            while block := file.read(_BLOCK_CHARS):
+                number += block.count("\n")
+                rest = file.readline(MAX_LINE_CHARS + 1)
+                if len(block.rpartition("\n")[2] + rest.rstrip("\n")) > MAX_LINE_CHARS:
+                    raise InputError(
+                        f"Line {number} of {self._path} is over {MAX_LINE_CHARS:,} characters.",
+                        "Check that the file is a profiler's log.",
+                    )
+                number += 1
+                yield block + rest
+
+    def _margin(self) -> re.Pattern[str] | None:
+        """What stands before every line: a comment sign, a time stamp, an MPI rank."""
+        margin, count = self._margins.most_common(1)[0] if self._margins else ("", 0)
+        if count < 2 or not margin.strip(" \t\"',;"):
+            return None
+        words = re.escape(margin.rstrip()).replace("0", r"\d+")
+        return re.compile(rf"{words}\s{{0,{len(margin) - len(margin.rstrip())}}}")
 
 
-def _readings_in(lower: str, lines: list[str], decimal_mark: str | None) -> list[Reading]:
+def _readings_in(text: _LogText, decimal_mark: str | None) -> list[Reading]:
     """A script that tries one profiler and then another leaves both in its log."""
     readings: list[Reading] = []
     kinds = sorted(PROFILERS.values(), key=lambda kind: kind.has_wordless_logs)
     for kind in kinds:
         is_last_resort = kind.has_wordless_logs and not any(map(_is_recognised, readings))
-        if is_last_resort or any(word in lower for word in kind.log_words):
-            readings += kind.parse(lines, decimal_mark)
+        if is_last_resort or text.words.intersection(kind.log_words):
+            readings += map(Reading.flushed, kind.parse(text.lines(), decimal_mark))
     return readings
 
 

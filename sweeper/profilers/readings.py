@@ -7,6 +7,7 @@ from enum import Enum
 from typing import NamedTuple, Union
 
 from sweeper.data.catalogs import Listed
+from sweeper.profilers.spool import Spool
 
 Number = Union[int, float]
 
@@ -107,15 +108,21 @@ class Diagnosis(NamedTuple):
 
 @dataclass
 class Reading:
-    """All that one profiler run printed."""
+    """All that one profiler run printed. What grows with the log is in spools."""
 
     profiler: str
     command: str = ""  # The workload, where the log names it.
-    values: list[Value] = field(default_factory=list)
-    gaps: list[Gap] = field(default_factory=list)
-    timings: list[Timing] = field(default_factory=list)
-    spans: list[Span] = field(default_factory=list)
+    values: Spool[Value] = field(default_factory=Spool)
+    gaps: Spool[Gap] = field(default_factory=Spool)
+    timings: Spool[Timing] = field(default_factory=Spool)
+    spans: Spool[Span] = field(default_factory=Spool)
     catalog: list[Listed] = field(default_factory=list)
     diagnoses: list[Diagnosis] = field(default_factory=list)
     descriptions: dict[str, str] = field(default_factory=dict)
-    unread: list[str] = field(default_factory=list)  # One sentence for each row or table left out.
+    unread: Spool[str] = field(default_factory=Spool)  # A sentence for each row or table left out.
+
+    def flushed(self) -> Reading:
+        """Itself, with no row left in memory, so that any number of readings can be kept."""
+        for rows in (self.values, self.gaps, self.timings, self.spans, self.unread):
+            rows.flush()
+        return self

@@ -2,46 +2,105 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import math
 from decimal import Context, Decimal
-from typing import Iterable, Iterator
+from operator import attrgetter
+from typing import Iterable, Iterator, Sequence
 
+from sweeper.profilers.kernel_counts import KernelCounts
+from sweeper.profilers.order import grouped
 from sweeper.profilers.readings import Number, Value
+from sweeper.profilers.spool import Spool
 
+MEANS_AT_ONCE = 20_000
+
+_MOST_WORDS = 200
 _EXACT = Context(prec=60)
+_SUBJECT = attrgetter("device", "kernel", "metric")
 
 
-def means(values: Iterable[Value]) -> Iterator[Value]:
-    """One value for each device, kernel and metric."""
-    groups: dict[tuple[str, str, str], list[Value]] = {}
+def means(values: Sequence[Value]) -> Iterator[Value]:
+    """One value for each device, kernel and metric, in the order in which they first appear."""
+    with_words = {value.metric for value in values if isinstance(value.value, str)}
+    first: dict[tuple[str, str, str], _Mean] = {}
+    others: Spool[Value] = Spool()
     for value in values:
-        groups.setdefault((value.device, value.kernel, value.metric), []).append(value)
-    return map(mean_of, groups.values())
+        if mean := first.get(_SUBJECT(value)):
+            mean.add(value)
+        elif len(first) < MEANS_AT_ONCE:
+            first[_SUBJECT(value)] = _Mean(value, value.metric in with_words)
+        else:
+            others.append(value)
+    yield from map(_Mean.result, first.values())
+    first.clear()
+    yield from map(mean_of, grouped(others, _SUBJECT))
 
 
 def renumbered(values: Iterable[Value]) -> Iterator[Value]:
     """Count launches on from one process to the next, so that no two share a number."""
-    seen: Counter[tuple[str, str, str]] = Counter()
+    seen: KernelCounts[tuple[str, str], str] = KernelCounts()
     for value in values:
-        key = (value.device, value.kernel, value.metric)
-        seen[key] = max(seen[key] + 1, value.launch or 0)
-        yield value if value.launch in (None, seen[key]) else value._replace(launch=seen[key])
+        launch = seen.add((value.device, value.kernel), value.metric, at_least=value.launch or 0)
+        yield value if value.launch in (None, launch) else value._replace(launch=launch)
 
 
-def mean_of(group: list[Value]) -> Value:
+def mean_of(group: Iterable[Value]) -> Value:
     """Weigh each value by its launches. A mean that stands alone stays as it was printed."""
-    if len(group) == 1 and group[0].launch is None:
-        return group[0]
-    launches = sum(each.invocations or 1 for each in group)
-    merged = group[0]._replace(launch=None, min=None, max=None, invocations=launches)
-    total = Decimal()
-    bounds: list[Number] = []
-    for each in group:
-        if isinstance(each.value, str):
-            return merged._replace(value=" | ".join(dict.fromkeys(str(it.value) for it in group)))
+    values = iter(group)
+    mean = _Mean(next(values))
+    for value in values:
+        mean.add(value)
+    return mean.result()
+
+
+class _Mean:
+    """Adds values up as they come. If one of them is a word, the result lists them instead."""
+
+    __slots__ = ("_first", "_has_word", "_high", "_launches", "_low", "_texts", "_total")
+
+    def __init__(self, first: Value, may_have_words: bool = True) -> None:
+        self._first = first
+        self._texts: dict[str, None] | None = {} if may_have_words else None
+        self._launches = 0  # Most values stand alone, so the sums begin only when they are needed.
+
+    def add(self, value: Value) -> None:
+        if not self._launches:
+            self._begin()
+        self._take(value)
+
+    def result(self) -> Value:
+        if not self._launches:
+            if self._first.launch is None:
+                return self._first
+            self._begin()
+        merged = self._first._replace(launch=None, min=None, max=None, invocations=self._launches)
+        if self._has_word:
+            return merged._replace(value=" | ".join(self._texts or ()))
+        exact = _EXACT.divide(self._total, self._launches)
+        mean = int(exact) if exact == int(exact) else float(exact)
+        return merged._replace(value=mean, min=self._low, max=self._high)
+
+    def _begin(self) -> None:
+        self._total = Decimal()
+        self._low: Number = math.inf
+        self._high: Number = -math.inf
+        self._has_word = False
+        self._take(self._first)
+
+    def _take(self, value: Value) -> None:
+        amount, launches = value.value, value.invocations or 1
+        text = str(amount)
+        self._launches += launches
+        if self._texts is not None and text not in self._texts:
+            self._texts[text if len(self._texts) < _MOST_WORDS else "..."] = None
+        if isinstance(amount, str):
+            self._has_word = True
+            return
         # In decimal, so that the mean of 0.1, 0.1 and 0.1 is 0.1.
-        total = _EXACT.fma(Decimal(str(each.value)), each.invocations or 1, total)
-        bounds += [bound for bound in (each.min, each.value, each.max) if bound is not None]
-    exact = _EXACT.divide(total, launches)
-    mean = int(exact) if exact == int(exact) else float(exact)
-    return merged._replace(value=mean, min=min(bounds), max=max(bounds))
+        self._total = _EXACT.fma(Decimal(text), launches, self._total)
+        for bound in (value.min, amount, value.max):
+            if bound is not None:
+                if bound < self._low:
+                    self._low = bound
+                if bound > self._high:
+                    self._high = bound

@@ -6,11 +6,13 @@ from typing import Any, Mapping
 
 from sweeper.analysis.display import amount, clipped, share
 from sweeper.analysis.measures import Kernel, Measure
+from sweeper.analysis.memory import MAX_KERNELS
 from sweeper.analysis.times import Times
-from sweeper.report.tables import MAX_KERNELS, Names, Table, column, number_cell, table
+from sweeper.report.tables import Names, Table, column, number_cell, table
 
 MAX_VALUES = 120_000
 _DESCRIPTION_CHARS = 300
+_SLACK = 1.1  # The table grows this far past its limits before it is trimmed.
 
 
 class KernelTable:
@@ -28,7 +30,8 @@ class KernelTable:
             row = self._kept.setdefault(measure.kernel, {})
             self._values += measure.metric not in row
             row[measure.metric] = measure
-            if self._values > 2 * MAX_VALUES and len(self._kept) > 1:
+            is_full = self._values > _SLACK * MAX_VALUES or len(self._kept) > _SLACK * MAX_KERNELS
+            if is_full and len(self._kept) > 1:
                 self._trim()
 
     def table(self, descriptions: Mapping[str, str], names: Names) -> Table:

@@ -12,6 +12,7 @@ from sweeper.analysis.memory import OPERANDS, traffic_from
 from sweeper.analysis.recipes import STANDINGS
 from sweeper.analysis.times import read_times
 from sweeper.pages.pages import render
+from sweeper.profilers.spool import Spool
 from sweeper.report.failures import failures
 from sweeper.report.kernels import KernelTable
 from sweeper.report.night import night
@@ -30,7 +31,7 @@ def write_report(sweep: Sweep) -> Path:
 def _page(sweep: Sweep) -> str:
     times = read_times(sweep)
     kernels = KernelTable(times)
-    operands: list[Measure] = []
+    operands: Spool[Measure] = Spool()
     for measure in measures(sweep):
         kernels.add(measure)
         if measure.metric in OPERANDS:

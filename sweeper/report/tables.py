@@ -15,7 +15,6 @@ from sweeper.model.attempt import Attempt
 from sweeper.profilers.readings import Number
 from sweeper.results.sweep import Sweep
 
-MAX_KERNELS = 1000
 MAX_ROWS = 10_000
 _NAME_CHARS = 4000
 _TEXT_CHARS = 400
@@ -111,14 +110,14 @@ def traffic_table(traffic: Traffic, names: Names) -> Table:
         index = methods.setdefault(method, len(methods))
         return [figure.text, figure.value, figure.standing.value, index]
 
-    kernels = list(traffic.by_kernel)[:MAX_KERNELS]
+    kernels = list(traffic.by_kernel)
     rows: list[list[Any]] = [[[names.index("All kernels"), ""], *map(cell, traffic.total.values())]]
     for kernel, name in zip(kernels, names.cells(kernels)):
         rows.append([name, *map(cell, traffic.by_kernel[kernel].values())])
     columns = [
         column(figure.quantity.label, "figure", key=key) for key, figure in traffic.total.items()
     ]
-    whole = table([column("Kernel", "name"), *columns], rows, len(traffic.by_kernel) + 1)
+    whole = table([column("Kernel", "name"), *columns], rows, traffic.kernels + 1)
     return {**whole, "methods": list(methods)}
 
 

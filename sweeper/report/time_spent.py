@@ -6,7 +6,7 @@ from typing import NamedTuple, Sequence
 
 from sweeper.analysis.hints import Hint, hints
 from sweeper.analysis.times import Overlap, Summary, Times, overlap
-from sweeper.analysis.trace import Interval, Note, Trace, busy, read_trace
+from sweeper.analysis.trace import Interval, Note, Trace, read_trace
 from sweeper.profilers.readings import Timing
 from sweeper.results.sweep import Sweep
 
@@ -76,9 +76,9 @@ def _strip(trace: Trace) -> Strip | None:
     whole = [each for each in trace.recordings if each.has_both]
     if len(whole) != 1:
         return None
-    api, gpu = busy(whole[0].api), busy(whole[0].gpu)
-    start_s = min(api[0].start_s, gpu[0].start_s)
-    traced_s = max(api[-1].end_s, gpu[-1].end_s) - start_s
+    api, gpu = whole[0].api_busy, whole[0].gpu_busy
+    start_s, end_s = whole[0].extent
+    traced_s = end_s - start_s
     if not traced_s:
         return None
     return Strip(_columns(api, start_s, traced_s), _columns(gpu, start_s, traced_s), traced_s)

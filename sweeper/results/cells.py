@@ -8,6 +8,7 @@ from typing import Dict, Iterable
 
 from sweeper.profilers.readings import Number
 
+_MOST_REMEMBERED = 10_000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 # Many spreadsheets also split at a semicolon or a tab, and a formula could start after one.
 _NEEDS_QUOTES = re.compile('[",;\t\r\n]')
@@ -40,8 +41,10 @@ def csv_line(values: Iterable[Number | str | None]) -> str:
 
 
 class RepeatedCells(Dict["str | int | None", str]):
-    """`csv_cell` for the names and counts that fill most of a table, each worked out once."""
+    """`csv_cell` for the names and counts that fill most of a table, seldom worked out twice."""
 
     def __missing__(self, value: str | int | None) -> str:
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
         self[value] = cell = csv_cell(value)
         return cell

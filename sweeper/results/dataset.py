@@ -140,9 +140,9 @@ def _write_rows(file: IO[str], dataset: Iterable[Row]) -> int:
         value, unit, low, high, invocations, attempt, flags, sweep = row[8:]
         file.write(
             f"{cell[board]},{cell[l4t]},{cell[profiler]},{cell[workload]},{cell[device]},"
-            f"{cell[kernel]},{cell[launch]},{cell[metric]},{csv_cell(value)},{cell[unit]},"
-            f"{csv_cell(low)},{csv_cell(high)},{cell[invocations]},{cell[attempt]},"
-            f"{cell[flags]},{cell[sweep]}\n"
+            f"{cell[kernel]},{'' if launch is None else launch},{cell[metric]},"
+            f"{csv_cell(value)},{cell[unit]},{csv_cell(low)},{csv_cell(high)},"
+            f"{cell[invocations]},{cell[attempt]},{cell[flags]},{cell[sweep]}\n"
         )
         count += 1
     return count

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Iterable
+from typing import Dict, Iterable, List
 
 from sweeper.errors import InputError
 from sweeper.journal.history import History
@@ -20,28 +20,15 @@ from sweeper.profilers.log_files import read_log
 from sweeper.profilers.readings import Problem, Reading
 from sweeper.results.sweep import Origin, Sweep
 
-
-class ImportedLogs:
-    """Keeps the latest log parsed, because the attempts of one log follow each other."""
-
-    def __init__(self) -> None:
-        self._latest: tuple[Path, str | None] | None = None
-        self._runs: list[Reading] = []
-
-    def runs(self, log: Path, decimal_mark: str | None) -> list[Reading]:
-        if self._latest != (log, decimal_mark):
-            self._latest, self._runs = None, []
-            self._runs = read_log(log, decimal_mark)
-            self._latest = (log, decimal_mark)
-        return self._runs
+RunsByLog = Dict[str, List[Reading]]  # The logs that have been parsed, by `ImportedRun.log`.
 
 
 class ImportedSweep(Sweep):
     timing_name = "the time summary"
 
-    def __init__(self, path: Path, history: History, logs: ImportedLogs | None = None) -> None:
+    def __init__(self, path: Path, history: History, runs: RunsByLog | None = None) -> None:
         super().__init__(path, history)
-        self._logs = logs or ImportedLogs()
+        self._runs = {} if runs is None else runs
 
     @property
     def source_files(self) -> list[str]:
@@ -78,11 +65,13 @@ class ImportedSweep(Sweep):
 
     def reading(self, attempt: Attempt) -> Reading:
         run = run_of(attempt)
-        for log in self.logs(attempt):
-            readings = self._logs.runs(log, run.decimal_mark)
-            if run.run < len(readings):
-                return readings[run.run]
-        return Reading(run.profiler)
+        if run.log not in self._runs and (logs := self.logs(attempt)):
+            self._runs[run.log] = read_log(logs[0], run.decimal_mark)
+        readings = self._runs.get(run.log, [])
+        return readings[run.run] if run.run < len(readings) else Reading(run.profiler)
+
+    def readings(self, attempt: Attempt) -> list[Reading]:
+        return [self.reading(attempt)]
 
     def is_sound(self, attempt: Attempt) -> bool:
         """What a failed run printed is kept too, and flagged."""
@@ -94,12 +83,12 @@ class ImportedSweep(Sweep):
         attempts = [self._checked(attempt) for attempt in self.history.attempts]
         return findings(plan_of(attempts), attempts)
 
-    def _values_in(self, reading: Reading, attempt: Attempt) -> list[Collected]:
+    def _values_of(self, attempt: Attempt) -> Iterable[Collected]:
         flag = "run_failed" if attempt.failed else ""
-        return [Collected(value.metric, value, flag) for value in reading.values]
+        return (Collected(value.metric, value, flag) for value in self.reading(attempt).values)
 
-    def _as_read(self, attempt: Attempt, reading: Reading, found: list[Collected]) -> Attempt:
-        metrics, delivered, run = metrics_in(reading, run_of(attempt))
+    def _as_read(self, attempt: Attempt) -> Attempt:
+        metrics, delivered, run = metrics_in(self.reading(attempt), run_of(attempt))
         step = replace(attempt.step, metrics=metrics)
         return replace(attempt, step=step, delivered=delivered, imported=run)
 
@@ -112,7 +101,7 @@ class ImportedSweep(Sweep):
             plan=plan_of(attempts),
             by_number={attempt.number: attempt for attempt in attempts},
         )
-        part = ImportedSweep(self.directory.path, history, self._logs)
+        part = ImportedSweep(self.directory.path, history, self._runs)
         part._reread, part._census = self._reread, self._census
         return part
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import hashlib
+import shutil
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Sequence
+from typing import Iterable, Iterator, Sequence
 
 from sweeper import durable
 from sweeper.config.options import Config
@@ -19,14 +20,15 @@ from sweeper.model.attempt import ImportedRun, Outcome, Purpose
 from sweeper.model.identity import Identity
 from sweeper.model.setup import Scope, Setup, Tool, Workload
 from sweeper.profilers.advice import explained
-from sweeper.profilers.log_files import MAX_FILE_MB
+from sweeper.profilers.log_files import check_size, read_log
 from sweeper.profilers.readings import Problem, Reading
 from sweeper.profilers.registry import PROFILERS
+from sweeper.profilers.spool import Spool
 from sweeper.results.dataset import write_tables
 from sweeper.results.destination import drafting
 from sweeper.results.imported import (
-    ImportedLogs,
     ImportedSweep,
+    RunsByLog,
     metrics_in,
     plan_of,
     run_of,
@@ -37,7 +39,8 @@ from sweeper.results.sweep import Sweep
 from sweeper.text.words import counted
 
 UNKNOWN = "unknown"
-_MAX_BYTES = MAX_FILE_MB * 2**20
+_BLOCK_BYTES = 2**20
+_MOST_COMPARED = 100_000  # Warnings beyond this many are not checked for repeats among themselves.
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class ImportedFile:
     path: Path
     profilers: list[str] = field(default_factory=list)
     found: Counter[str] = field(default_factory=Counter)  # By noun: "value", "trace row".
-    warnings: list[str] = field(default_factory=list)
+    warnings: Spool[str] = field(default_factory=Spool)  # A log can earn one for each row.
 
     @property
     def has_results(self) -> bool:
@@ -90,9 +93,10 @@ def import_logs(paths: Sequence[Path], directory: Path, settings: ImportSettings
             importer.finish()
         sweep = importer.opened_at(draft)
         tables = write_tables(draft, [sweep])
-        lines = [f"{each.path.name}: {text}\n" for each in sources for text in each.warnings]
-        if lines:
-            durable.write(sweep.directory.import_warnings, "".join(lines))
+        if any(each.warnings for each in sources):
+            with durable.replacing(sweep.directory.import_warnings) as file:
+                for each in sources:
+                    file.writelines(f"{each.path.name}: {text}\n" for text in each.warnings)
     return Imported(sources, importer.opened_at(directory), tables.values, tables.warnings)
 
 
@@ -100,27 +104,29 @@ class _Importer:
     def __init__(self, journal: Journal, settings: ImportSettings) -> None:
         self._journal = journal
         self._settings = settings
-        self._logs = ImportedLogs()
+        self._runs: RunsByLog = {}
         self._by_digest: dict[bytes, Path] = {}
         self._catalog: dict[tuple[str, str], Listed] = {}
         self._gpus: set[str] = set()
         self._per_launch = False
 
     def add(self, path: Path) -> ImportedFile:
-        source, content = ImportedFile(path), _content_of(path)
-        digest = hashlib.sha256(content).digest()
+        source, journal = ImportedFile(path), self._journal
+        log = journal.directory.attempt(len(journal.history.by_number) + 1).log
+        durable.make_directory(log.parent)
+        digest = _copy(path, log)
         if digest in self._by_digest:
+            shutil.rmtree(log.parent)
             source.warnings.append(f"It is the same as {self._by_digest[digest]}, so counts once.")
             return source
         self._by_digest[digest] = path
-        journal = self._journal
-        log = journal.directory.attempt(len(journal.history.by_number) + 1).log
-        durable.make_directory(log.parent)
-        runs, decimal_mark = self._keep(path, content, log)
+        runs, decimal_mark = self._read(path, log)
+        log_name = str(log.relative_to(journal.directory.path))
+        self._runs[log_name] = runs
         for index, reading in enumerate(runs):
             run = ImportedRun(
                 source=path.name,
-                log=str(log.relative_to(journal.directory.path)),
+                log=log_name,
                 run=index,
                 decimal_mark=decimal_mark,
                 profiler=reading.profiler,
@@ -129,7 +135,8 @@ class _Importer:
             )
             self._record(run, reading, log)
             self._note(source, reading)
-        source.warnings = list(dict.fromkeys(source.warnings))
+        source.warnings = Spool(_without_repeats(source.warnings))
+        source.warnings.flush()
         if not source.has_results and not source.warnings:
             source.warnings.append("It holds neither a result nor an error. Was it cut short?")
         return source
@@ -151,7 +158,7 @@ class _Importer:
         journal.append(Stop(State.FINISHED))
 
     def opened_at(self, path: Path) -> Sweep:
-        return ImportedSweep(path, self._journal.history, self._logs)
+        return ImportedSweep(path, self._journal.history, self._runs)
 
     def _record(self, run: ImportedRun, reading: Reading, log: Path) -> None:
         """Add an attempt for each purpose that the run served, which is nearly always one."""
@@ -174,28 +181,21 @@ class _Importer:
         self._journal.append(replace(start, number=number))
         self._journal.append(replace(end, number=number))
 
-    def _keep(self, path: Path, content: bytes, log: Path) -> tuple[list[Reading], str | None]:
-        """Store the file untouched, and give its runs and the decimal mark that they need."""
-        reader = reader_by_signature(content)
+    def _read(self, path: Path, log: Path) -> tuple[list[Reading], str | None]:
+        """Give the runs in the file's copy, and the decimal mark that they need."""
+        reader = reader_by_signature(log)
         if not reader:
             try:
                 mark = self._settings.decimal_mark
-                return self._parsed(path, content, log, mark), mark
+                return _parsed(path, log, mark), mark
             except InputError:
                 # The name comes second, as people also give a text log a report's suffix.
                 reader = reader_by_suffix(path)
                 if not reader:
                     raise
-        printed = reader.as_log(path, self._settings.vendor_tool)
-        durable.write(log.with_name(reader.format.file_name), content)
-        return self._parsed(path, printed, log, "."), "."
-
-    def _parsed(self, path: Path, content: bytes, log: Path, mark: str | None) -> list[Reading]:
-        durable.write(log, content)
-        try:
-            return self._logs.runs(log, mark)
-        except InputError as error:
-            raise InputError(error.cause.replace(str(log), str(path)), error.fix) from error
+        report = log.replace(log.with_name(reader.format.file_name))
+        reader.write_log(report, log, path, self._settings.vendor_tool)
+        return _parsed(path, log, "."), "."
 
     def _note(self, source: ImportedFile, reading: Reading) -> None:
         if reading.profiler not in source.profilers:
@@ -205,11 +205,12 @@ class _Importer:
         source.found["timing"] += len(reading.timings)
         source.found["trace row"] += len(reading.spans)
         source.found["listed metric"] += len(reading.catalog)
-        source.warnings += [*map(explained, reading.diagnoses), *reading.unread]
-        source.warnings += [
+        source.warnings.extend(map(explained, reading.diagnoses))
+        source.warnings.extend(reading.unread)
+        source.warnings.extend(
             f"{counted(count, 'cell')} with no value ({why}) gave no row in the dataset."
             for why, count in Counter(gap.why for gap in reading.gaps).items()
-        ]
+        )
         for entry in reading.catalog:
             self._catalog.setdefault((entry.name, entry.kind), entry)
         self._gpus |= PROFILERS[reading.profiler].gpus_in(reading)
@@ -232,16 +233,38 @@ def _failure(reading: Reading) -> str:
     return "; ".join(each.message for each in grave[:3])
 
 
-def _content_of(path: Path) -> bytes:
+def _parsed(path: Path, copy: Path, mark: str | None) -> list[Reading]:
     try:
+        return read_log(copy, mark)
+    except InputError as error:
+        raise InputError(error.cause.replace(str(copy), str(path)), error.fix) from error
+
+
+def _without_repeats(warnings: Iterable[str]) -> Iterator[str]:
+    seen: set[str] = set()
+    for warning in warnings:
+        if warning not in seen:
+            yield warning
+            if len(seen) < _MOST_COMPARED:
+                seen.add(warning)
+
+
+def _copy(path: Path, copy: Path) -> bytes:
+    """Store the file untouched, and give its digest."""
+    digest = hashlib.sha256()
+    with durable.replacing(copy, binary=True) as file:
+        for block in _blocks_of(path):
+            file.write(block)
+            digest.update(block)
+            check_size(path, file.tell())  # A pipe tells no size beforehand.
+    return digest.digest()
+
+
+def _blocks_of(path: Path) -> Iterator[bytes]:
+    try:
+        check_size(path, path.stat().st_size)
         with path.open("rb") as file:
-            is_huge = path.stat().st_size > _MAX_BYTES
-            content = b"" if is_huge else file.read(_MAX_BYTES + 1)  # A pipe has no size.
+            while block := file.read(_BLOCK_BYTES):
+                yield block
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.", "Name a log file.") from error
-    if is_huge or len(content) > _MAX_BYTES:
-        raise InputError(
-            f"{path} is over the limit of {MAX_FILE_MB} MB for one file.",
-            "Split the log, or export fewer kernels or metrics.",
-        )
-    return content

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Iterable, Iterator, Sequence
+from typing import IO, Iterable, Iterator, Sequence
 
 from sweeper.journal.directory import AttemptFolder
 from sweeper.profilers import summary
@@ -12,43 +12,53 @@ from sweeper.profilers.output.lines import split_log
 from sweeper.profilers.readings import Reading
 from sweeper.version import __version__
 
+_PIECE_CHARS = 2**20
+
 
 def log_stamp(logs: Iterable[Path]) -> str:
     """A text that changes when reading these logs again might give another result."""
     return f"{__version__}:{sum(log.stat().st_size for log in logs)}"
 
 
-def lines_of(path: Path) -> list[str]:
-    """A captured file's lines. An attempt that printed nothing leaves no file."""
-    return _text_of(path).splitlines()
+def lines_of(path: Path) -> Iterator[str]:
+    """A captured file's lines, the very long ones in pieces. Without output there is no file."""
+    if path.is_file():
+        with _opened(path) as file:
+            while piece := file.readline(_PIECE_CHARS):
+                yield from piece.splitlines()
 
 
-def log_lines(path: Path) -> list[str]:
+def log_lines(path: Path) -> Iterator[str]:
     """A log's lines for a parser, which must know whether a freeze cut the last one short."""
-    return split_log(_text_of(path))
+    if path.is_file():
+        with _opened(path) as file:
+            yield from split_log(file)
 
 
-def _text_of(path: Path) -> str:
-    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+def _opened(path: Path) -> IO[str]:
+    return path.open(encoding="utf-8", errors="replace")
 
 
-def read_logs(profiler: Profiler, folder: AttemptFolder) -> Reading:
-    """All that the profiler logged, over every process that it followed."""
+def read_logs(profiler: Profiler, folder: AttemptFolder) -> list[Reading]:
+    """What the profiler logged of each process that it followed."""
+    return [part.flushed() for path in folder.logs() for part in profiler.read(log_lines(path))]
+
+
+def joined(profiler: Profiler, parts: Iterable[Reading]) -> Reading:
     whole = Reading(profiler.name)
-    for path in folder.logs():
-        for part in profiler.read(log_lines(path)):
-            whole.values += part.values
-            whole.gaps += part.gaps
-            whole.timings += part.timings
-            whole.spans += part.spans
-            whole.diagnoses += part.diagnoses
-            whole.unread += part.unread
-            whole.descriptions.update(part.descriptions)
+    for part in parts:
+        whole.values.extend(part.values)
+        whole.gaps.extend(part.gaps)
+        whole.timings.extend(part.timings)
+        whole.spans.extend(part.spans)
+        whole.diagnoses.extend(part.diagnoses)
+        whole.unread.extend(part.unread)
+        whole.descriptions.update(part.descriptions)
     return whole
 
 
 def collected_from(
     profiler: Profiler, reading: Reading, metrics: Sequence[str], per_launch: bool
 ) -> Iterator[Collected]:
-    shape = summary.renumbered if per_launch else summary.means
-    return profiler.collected(metrics, shape(reading.values))
+    shaped = summary.renumbered(reading.values) if per_launch else summary.means(reading.values)
+    return profiler.collected(metrics, shaped)

@@ -12,12 +12,15 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from sweeper import durable
 from sweeper.errors import InputError
 from sweeper.profilers.base import NativeFormat, Profiler, UnreadableReport
 from sweeper.profilers.registry import PROFILERS
+from sweeper.profilers.scratch import roomy_folder
 from sweeper.text.files import decode
 
 _LIMIT_S = 600
+_START_BYTES = 2**16
 
 
 @dataclass(frozen=True)
@@ -27,20 +30,24 @@ class NativeReader:
     profiler: type[Profiler]
     format: NativeFormat
 
-    def as_log(self, report: Path, binary: str = "") -> bytes:
-        """`binary` takes the place of the installed profiler."""
-        name, binary = self.profiler.name, binary or self._installed(report)
-        with tempfile.TemporaryDirectory(prefix="sweeper-import-") as scratch:
+    def write_log(self, report: Path, log: Path, original: Path, binary: str = "") -> None:
+        """Errors name the `original`. `binary` takes the place of the installed profiler."""
+        name, binary = self.profiler.name, binary or self._installed(original)
+        with tempfile.TemporaryDirectory(prefix="sweeper-import-", dir=roomy_folder()) as scratch:
             # A profiler may open a report as a database, and write to it.
             copy = str(shutil.copyfile(report, Path(scratch, self.format.file_name)))
             try:
-                return self.format.as_log(copy, partial(_printed, scratch, binary))
+                parts = self.format.as_log(copy, partial(_printed, scratch, binary))
             except UnreadableReport as error:
-                said = " ".join(str(error).split())[:400].replace(copy, str(report))
+                said = " ".join(str(error).split())[:400].replace(copy, str(original))
                 raise InputError(
-                    f"{name} cannot read {report}: {said}",
+                    f"{name} cannot read {original}: {said}",
                     f"Check that the file is whole, and that {name} is no older than its writer.",
                 ) from None
+            with durable.replacing(log, binary=True) as whole:
+                for part in parts:
+                    with part.open("rb") as file:
+                        shutil.copyfileobj(file, whole)
 
     def _installed(self, report: Path) -> str:
         name, candidates = self.profiler.name, [self.profiler.name]
@@ -55,7 +62,8 @@ class NativeReader:
         )
 
 
-def reader_by_signature(head: bytes) -> NativeReader | None:
+def reader_by_signature(path: Path) -> NativeReader | None:
+    head = _start_of(path)
     return next((each for each in _readers() if head.startswith(each.format.signature)), None)
 
 
@@ -67,24 +75,32 @@ def _readers() -> list[NativeReader]:
     return [NativeReader(kind, kind.native) for kind in PROFILERS.values() if kind.native]
 
 
-def _printed(scratch: str, *command: str) -> bytes:
+def _printed(scratch: str, *command: str) -> Path:
+    """Run the command, and give the file that holds its output."""
     # Profilers spell numbers by the locale, and leave files behind.
     environment = {**os.environ, "LC_ALL": "C", "HOME": scratch, "TMPDIR": scratch}
-    with subprocess.Popen(
+    descriptor, name = tempfile.mkstemp(dir=scratch)
+    with open(descriptor, "wb") as output, subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
+        stdout=output,
         stderr=subprocess.STDOUT,
         env=environment,
         start_new_session=True,
     ) as process:
         try:
-            output, _ = process.communicate(timeout=_LIMIT_S)
+            process.wait(timeout=_LIMIT_S)
         except subprocess.TimeoutExpired:
             raise UnreadableReport(f"it did not finish within {_LIMIT_S} s.") from None
         finally:
             if process.returncode is None:  # It may be a script, with the real tool as its child.
                 os.killpg(process.pid, signal.SIGKILL)
     if process.returncode:
-        raise UnreadableReport(decode(output).strip() or f"it ended with {process.returncode}.")
-    return output
+        said = decode(_start_of(Path(name))).strip()
+        raise UnreadableReport(said or f"it ended with {process.returncode}.")
+    return Path(name)
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_START_BYTES)

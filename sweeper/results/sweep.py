@@ -1,11 +1,11 @@
-"""A sweep directory, opened for reading. Values are parsed anew from the raw logs."""
+"""A sweep directory, opened for reading. It parses each raw log when first needed, and once."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Iterator, NamedTuple
+from typing import Iterable, Iterator, NamedTuple
 
 from sweeper.journal.directory import AttemptFolder, SweepDirectory
 from sweeper.journal.history import History
@@ -18,7 +18,8 @@ from sweeper.planning.verdicts import findings
 from sweeper.profilers.base import Collected, Profiler
 from sweeper.profilers.readings import Reading
 from sweeper.profilers.registry import PROFILERS
-from sweeper.results.logs import collected_from, log_stamp, read_logs
+from sweeper.profilers.spool import Spool
+from sweeper.results.logs import collected_from, joined, log_stamp, read_logs
 from sweeper.results.variation import Census
 
 
@@ -40,7 +41,9 @@ class Sweep:
         # A sweep that was stopped before it reached its board has no set-up, and no attempts.
         self.setup = history.setup or Setup(Identity("unknown"), Tool(""), Workload(""))
         self.descriptions = {entry.name: entry.description for entry in history.catalog}
-        # What `collected` has learnt from the logs, so that none is parsed twice.
+        # What the logs have given so far, by attempt. The rows themselves wait on disk.
+        self._readings: dict[int, list[Reading]] = {}
+        self._collected: dict[int, Spool[Collected]] = {}
         self._reread: dict[int, Attempt] = {}
         self._census = Census()
 
@@ -80,7 +83,14 @@ class Sweep:
         return self.folder(attempt).logs()
 
     def reading(self, attempt: Attempt) -> Reading:
-        return read_logs(self.profiler, self.folder(attempt))
+        """All that the attempt's logs hold."""
+        return joined(self.profiler, self.readings(attempt))
+
+    def readings(self, attempt: Attempt) -> list[Reading]:
+        """The same apart, for each process that the profiler followed."""
+        if attempt.number not in self._readings:
+            self._readings[attempt.number] = read_logs(self.profiler, self.folder(attempt))
+        return self._readings[attempt.number]
 
     def is_sound(self, attempt: Attempt) -> bool:
         """Whether all that the attempt printed belongs in the results."""
@@ -88,15 +98,8 @@ class Sweep:
 
     def collected(self, attempt: Attempt) -> Iterator[Collected]:
         """The values of one attempt that belong in the dataset."""
-        has_values = self.is_sound(attempt) or attempt.delivered
-        if attempt.purpose is not Purpose.COLLECT or not has_values:
-            return
-        reading = self.reading(attempt)
-        found = self._values_in(reading, attempt)
-        if attempt.number not in self._reread:
-            self._reread[attempt.number] = self._as_read(attempt, reading, found)
-            self._learn(attempt, reading)
-        yield from found
+        self._read_once(attempt)
+        return iter(self._values_of(attempt) if attempt.number in self._reread else ())
 
     @cached_property
     def findings(self) -> dict[str, Finding]:
@@ -115,12 +118,18 @@ class Sweep:
         """The numbers of those that gave values, and whose logs have since been deleted."""
         return [attempt.number for attempt in self.history.attempts if self._is_lost(attempt)]
 
-    def _values_in(self, reading: Reading, attempt: Attempt) -> list[Collected]:
-        sound = attempt.metrics if self.is_sound(attempt) else attempt.delivered
-        return list(collected_from(self.profiler, reading, sound, self.setup.scope.per_launch))
+    def _values_of(self, attempt: Attempt) -> Iterable[Collected]:
+        if attempt.number not in self._collected:
+            sound = attempt.metrics if self.is_sound(attempt) else attempt.delivered
+            reading, per_launch = self.reading(attempt), self.setup.scope.per_launch
+            found = Spool(collected_from(self.profiler, reading, sound, per_launch))
+            found.flush()
+            self._collected[attempt.number] = found
+        return self._collected[attempt.number]
 
-    def _as_read(self, attempt: Attempt, reading: Reading, found: list[Collected]) -> Attempt:
-        return replace(attempt, delivered=tuple(dict.fromkeys(each.requested for each in found)))
+    def _as_read(self, attempt: Attempt) -> Attempt:
+        delivered = dict.fromkeys(each.requested for each in self._values_of(attempt))
+        return replace(attempt, delivered=tuple(delivered))
 
     def _checked(self, attempt: Attempt) -> Attempt:
         """The attempt as its logs bear it out. They are parsed only if they may have changed."""
@@ -136,8 +145,10 @@ class Sweep:
         return gave_values and not self.logs(attempt)
 
     def _read_once(self, attempt: Attempt) -> None:
-        if attempt.number not in self._reread:
-            next(self.collected(attempt), None)
+        has_values = self.is_sound(attempt) or attempt.delivered
+        if attempt.purpose is Purpose.COLLECT and has_values and attempt.number not in self._reread:
+            self._reread[attempt.number] = self._as_read(attempt)
+            self._learn(attempt, self.reading(attempt))
 
     def _learn(self, attempt: Attempt, reading: Reading) -> None:
         for name, description in reading.descriptions.items():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from itertools import chain
 from typing import Any, Iterable, Tuple
 
 from sweeper.profilers.readings import Problem, Reading
@@ -26,13 +27,16 @@ class Census:
         # nvprof omits the row of a value that overflowed, which says nothing about the workload.
         if any(each.problem is Problem.VALUE_DROPPED for each in reading.diagnoses):
             return
-        seen = {(each.kernel, each.launch or each.invocations or 0) for each in reading.values}
-        seen.update((gap.kernel, gap.launch or 0) for gap in reading.gaps)
-        launches = dict(sorted(seen))  # A kernel's highest number comes last, and so stays.
+        of_values = ((each.kernel, each.launch or each.invocations or 0) for each in reading.values)
+        of_gaps = ((gap.kernel, gap.launch or 0) for gap in reading.gaps)
+        launches: dict[str, int] = {}
+        for kernel, number in chain(of_values, of_gaps):
+            if number > launches.get(kernel, -1):
+                launches[kernel] = number
         launches.pop("", None)  # perf knows no kernels.
         if launches:
             self._attempts[group] += 1
-            self._sightings[group].update(launches.items())
+            self._sightings[group].update(sorted(launches.items()))
 
     @classmethod
     def of_all(cls, censuses: Iterable[Census]) -> Census:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import signal
-from collections import Counter, defaultdict
+from collections import deque
 from contextlib import suppress
-from typing import Iterable, Sequence
+from itertools import chain
+from typing import Dict, Iterable, Iterator, Mapping, Sequence
 
 from sweeper.boards.orders import Ended, Ending
 from sweeper.errors import InputError
@@ -14,9 +15,10 @@ from sweeper.journal.records import End
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.planning.blame import kernel_signs
 from sweeper.profilers.base import Collected, Profiler
+from sweeper.profilers.kernel_counts import KernelCounts
 from sweeper.profilers.log_files import MAX_FILE_MB
 from sweeper.profilers.readings import Diagnosis, Problem, Reading
-from sweeper.results.logs import collected_from, lines_of, log_stamp, read_logs
+from sweeper.results.logs import collected_from, joined, lines_of, log_stamp, read_logs
 from sweeper.text.words import counted, format_duration
 
 _STOPPED = {
@@ -43,7 +45,7 @@ class Judge:
         self._folder = folder
         self._expected = expected
         self._reading = _read(profiler, folder, workload)
-        self._launches = _launches(collected_from(profiler, self._reading, attempt.metrics, False))
+        self._launches = _Launches(collected_from(profiler, self._reading, attempt.metrics, False))
         diagnoses = self._reading.diagnoses
         self._problems = {each.problem for each in diagnoses}
         self.diagnosis = min(diagnoses, key=lambda each: each.problem.rank, default=None)
@@ -94,10 +96,12 @@ class Judge:
         """Whether a grave message did no harm, as when it is about another GPU."""
         if not self._attempt.metrics:
             return bool(self._reading.timings or self._reading.values)
-        return all(
-            metric in self._launches
-            and all(self._launches[metric].get(name, 0) >= n for name, n in self._expected.items())
-            for metric in self._attempt.metrics
+        return all(map(self._covers_every_launch, self._attempt.metrics))
+
+    def _covers_every_launch(self, metric: str) -> bool:
+        seen = self._launches.get(metric)
+        return seen is not None and all(
+            seen.get(name, 0) >= n for name, n in self._expected.items()
         )
 
     def _shortfall(self, metric: str) -> str:
@@ -118,7 +122,7 @@ class Judge:
         how = f"exited with {status}"
         with suppress(ValueError):
             how = f"died of {signal.Signals(-status).name}"
-        printed = [line.strip() for line in lines_of(self._folder.stderr) if line.strip()]
+        printed = deque(filter(None, map(str.strip, lines_of(self._folder.stderr))), maxlen=1)
         last_words = f": {printed[-1][:_MESSAGE_LENGTH]}" if printed else ""
         return f"{self._profiler.name} {how}{last_words}"
 
@@ -135,21 +139,40 @@ class Judge:
 
 def _read(profiler: Profiler, folder: AttemptFolder, workload: Sequence[str]) -> Reading:
     try:
-        reading = read_logs(profiler, folder)
+        reading = joined(profiler, read_logs(profiler, folder))
     except InputError as error:
         unreadable = Diagnosis(Problem.PROFILER_FAULT, f"its log is unreadable: {error.cause}")
         reading = Reading(profiler.name, diagnoses=[unreadable])
-    printed = lines_of(folder.stdout) + lines_of(folder.stderr)
+    printed = chain(lines_of(folder.stdout), lines_of(folder.stderr))
     reading.diagnoses += profiler.diagnose_stderr(printed, workload)
     return reading
 
 
-def _launches(collected: Iterable[Collected]) -> dict[str, dict[str, int]]:
-    """For each metric with a value, how many launches of each kernel it covers."""
-    counts: Counter[tuple[str, str, str]] = Counter()
-    for requested, value, _ in collected:
-        counts[requested, value.metric, value.kernel] += value.invocations or 1
-    launches: dict[str, dict[str, int]] = defaultdict(dict)
-    for (requested, _, kernel), count in counts.items():
-        launches[requested][kernel] = count
-    return dict(launches)
+class _Launches(Mapping[str, Dict[str, int]]):
+    """For each metric with a value, how many launches of each kernel it covers.
+
+    Kernels times metrics can be millions, so a metric's dictionary is made only when asked for.
+    """
+
+    def __init__(self, collected: Iterable[Collected]) -> None:
+        self._counts: KernelCounts[str, tuple[str, str]] = KernelCounts()
+        for requested, value, _ in collected:
+            self._counts.add(value.kernel, (requested, value.metric), value.invocations or 1)
+        self._printed_names: dict[str, list[str]] = {}
+        for requested, printed in self._counts.metrics:
+            self._printed_names.setdefault(requested, []).append(printed)
+
+    def __getitem__(self, metric: str) -> dict[str, int]:
+        launches: dict[str, int] = {}
+        for printed in self._printed_names[metric]:
+            launches.update(self._counts.of((metric, printed)))
+        return launches
+
+    def __contains__(self, metric: object) -> bool:
+        return metric in self._printed_names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._printed_names)
+
+    def __len__(self) -> int:
+        return len(self._printed_names)

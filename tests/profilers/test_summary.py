@@ -28,7 +28,7 @@ def test_large_counts_stay_exact():
 
 
 def test_equal_launches_have_that_value_as_their_mean():
-    assert list(means(launch(number, 0.1) for number in (1, 2, 3))) == [mean(0.1, 0.1, 0.1, 3)]
+    assert list(means([launch(n, 0.1) for n in (1, 2, 3)])) == [mean(0.1, 0.1, 0.1, 3)]
 
 
 def test_words_are_listed_once():

@@ -162,9 +162,9 @@ def test_bad_options(imported, out, options):
 def test_unreadable_and_huge_files(tmp_path, out):
     huge = tmp_path / "huge.log"
     with huge.open("wb") as file:
-        file.truncate(2**30)
+        file.truncate(2**30 + 1)
     ran = sweeper("import", huge, tmp_path, tmp_path / "absent", "--out", out, exits=2)
-    for cause in ("limit of 256 MB", "Is a directory", "No such file"):
+    for cause in ("limit of 1,024 MB", "Is a directory", "No such file"):
         assert cause in ran.err
 
 

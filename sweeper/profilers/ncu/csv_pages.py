@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
-from operator import itemgetter
+from operator import attrgetter, itemgetter
+from typing import NamedTuple
 
 from sweeper.profilers.ncu.results import KernelResult, Label, Run
+from sweeper.profilers.order import grouped
 from sweeper.profilers.output.cells import Header, find_header, has_open_quote
 from sweeper.profilers.output.lines import LineEnd, UnreadableRow
 from sweeper.profilers.output.numbers import read_count
 from sweeper.profilers.output.units import ncu_unit
+from sweeper.profilers.spool import Spool
 
 _LAUNCH_COLUMNS = (
     "id",
@@ -26,6 +29,23 @@ _LAUNCH_COLUMNS = (
 _HEADER_AFTER_OUTPUT = re.compile(r'(?<![,;\t])(?:"ID",)?"Process ID","Process Name"')
 # Metric names have no spaces, which tells them from columns such as "Kernel Time" or NVTX ranges.
 _METRIC_NAME = re.compile(r"(?=.*[_.])[\w.:]+")
+
+
+class _Heading(NamedTuple):
+    """The first fields of a `KernelResult`."""
+
+    line_number: int
+    device: str
+    kernel: str
+    invocations: int | None
+
+
+class _LongRow(NamedTuple):
+    launch: str  # The cells that tell launches apart.
+    heading: _Heading
+    label: int
+    cell: str
+    bounds: tuple[str, str] | None
 
 
 def page_headed_by(line: str) -> CsvPage | None:
@@ -69,17 +89,20 @@ class CsvPage:
     def take_row(self, run: Run, number: int, cells: list[str]) -> None:
         raise NotImplementedError
 
-    def start_result(self, run: Run, number: int, cells: list[str]) -> KernelResult:
+    def close(self, run: Run) -> None:
+        """Hand over any results that were held back."""
+
+    def heading(self, run: Run, number: int, cells: list[str]) -> _Heading:
         cell = self.header.cell
-        device = cell(cells, "device") or cell(cells, "device id")
-        result = KernelResult(number, device, cell(cells, "kernel name"))
+        invocations = None
         if self.header.has("invocations"):
-            result.invocations = read_count(cell(cells, "invocations"))
-            if not result.invocations:
+            invocations = read_count(cell(cells, "invocations"))
+            if not invocations:
                 raise UnreadableRow("has no count of invocations")
         run.reading.command = run.reading.command or cell(cells, "process name")
-        run.results.append(result)
-        return result
+        run.has_results = True
+        device = cell(cells, "device") or cell(cells, "device id")
+        return _Heading(number, device, cell(cells, "kernel name"), invocations)
 
 
 class _RawPage(CsvPage):
@@ -103,13 +126,12 @@ class _RawPage(CsvPage):
         elif read_count(self.header.cell(cells, "id")) is None:
             raise UnreadableRow("has no launch ID")
         else:
-            result = self.start_result(run, number, cells)
-            result.labels = self._labels
-            result.cells = [cells[at] for at in self._columns]
+            values = [cells[at] for at in self._columns]
+            run.add(KernelResult(*self.heading(run, number, cells), self._labels, values, []))
 
 
 class _LongPage(CsvPage):
-    """A row for each metric of a launch, or of a summary."""
+    """A row for each metric of a launch, or of a summary. A spreadsheet may have sorted them."""
 
     def __init__(self, header: Header) -> None:
         super().__init__(header)
@@ -119,32 +141,42 @@ class _LongPage(CsvPage):
         self.width = header.width("metric name", "metric unit", *values, *_LAUNCH_COLUMNS)
         self._value_at = at[values[0]]
         self._range_of = itemgetter(at["minimum"], at["maximum"]) if is_summary else None
-        self._launch_of = itemgetter(*(at[key] for key in _LAUNCH_COLUMNS if key in at))
+        self._launch_columns = [at[key] for key in _LAUNCH_COLUMNS if key in at]
         label_columns = ("metric name", "metric unit", "section name", "body item label")
         self._label_of = itemgetter(*(at[key] for key in label_columns if key in at))
-        self._labels: dict[object, Label] = {}
-        self._results: dict[object, KernelResult] = {}
+        self._label_numbers: dict[object, int] = {}
+        self._rows: Spool[_LongRow] = Spool()
+        self._latest: tuple[str, _Heading] | None = None
 
     def take_row(self, run: Run, number: int, cells: list[str]) -> None:
         if len(cells) < self.width:
             raise UnreadableRow("is cut short, or is a row of another table")
-        label = self._labels.get(self._label_of(cells)) or self._new_label(cells)
-        launch = self._launch_of(cells)
-        result = self._results.get(launch)
-        if result is None:
-            result = self._results[launch] = self.start_result(run, number, cells)
-        if label.name:  # Rows of advice have none.
-            result.labels.append(label)
-            result.cells.append(cells[self._value_at])
-            if self._range_of:
-                result.ranges.append(self._range_of(cells))
+        label = self._label_numbers.get(self._label_of(cells))
+        if label is None:
+            label = run.labels.number_of(self._label_in(cells))
+            self._label_numbers[self._label_of(cells)] = label
+        launch = "\0".join([cells[at] for at in self._launch_columns])
+        if not self._latest or self._latest[0] != launch:
+            self._latest = (launch, self.heading(run, number, cells))
+        bounds = self._range_of(cells) if self._range_of else None
+        self._rows.append(_LongRow(*self._latest, label, cells[self._value_at], bounds))
 
-    def _new_label(self, cells: list[str]) -> Label:
+    def close(self, run: Run) -> None:
+        for rows in map(list, grouped(self._rows, attrgetter("launch"))):
+            result = KernelResult(*rows[0].heading, [], [], [])
+            for _, _, number, cell, bounds in rows:
+                label = run.labels.by_number[number]
+                if label.name:  # Rows of advice have none.
+                    result.labels.append(label)
+                    result.cells.append(cell)
+                    if bounds:
+                        result.ranges.append(bounds)
+            run.add(result)
+
+    def _label_in(self, cells: list[str]) -> Label:
         cell = self.header.cell
         section = cell(cells, "body item label") or cell(cells, "section name")
-        label = Label(cell(cells, "metric name"), ncu_unit(cell(cells, "metric unit")), section)
-        self._labels[self._label_of(cells)] = label
-        return label
+        return Label(cell(cells, "metric name"), ncu_unit(cell(cells, "metric unit")), section)
 
 
 class _Catalog(CsvPage):

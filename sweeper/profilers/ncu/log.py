@@ -8,7 +8,7 @@ from typing import Callable, Iterable, Iterator
 
 from sweeper.profilers.ncu.csv_pages import CsvPage, page_headed_by
 from sweeper.profilers.ncu.messages import diagnose, without_consequences
-from sweeper.profilers.ncu.results import Run
+from sweeper.profilers.ncu.results import Labels, Run
 from sweeper.profilers.ncu.text_pages import TextPages
 from sweeper.profilers.ncu.values import find_decimal_mark, read_values
 from sweeper.profilers.output.cells import without_padding
@@ -38,11 +38,12 @@ def read(lines: Iterable[str], *, decimal_mark: str | None = None) -> Iterator[R
     log = _Log()
     for line in numbered(lines):
         log.take(line)
+    log.close_run()
     mark_of_log = lru_cache(maxsize=None)(lambda: find_decimal_mark(log.runs))
     for run in log.runs:
         read_values(run, _numbers_of(run, mark_of_log, decimal_mark))
         run.reading.diagnoses = without_consequences(run.reading.diagnoses)
-        yield run.reading
+        yield run.reading.flushed()
 
 
 def read_messages(lines: Iterable[str]) -> list[Diagnosis]:
@@ -58,19 +59,28 @@ def _numbers_of(run: Run, mark_of_log: Callable[[], str | None], given: str | No
 class _Log:
     def __init__(self) -> None:
         self.runs: list[Run] = []
+        self._labels = Labels()
+        self._csv: CsvPage | None = None
         self._start_run()
 
-    def _start_run(self) -> None:
-        self._run = Run()
-        self.runs.append(self._run)
-        self._close_tables()
+    def close_run(self) -> None:
+        self._close_csv()
+        self._run.close()
 
-    def _close_tables(self) -> None:
-        self._csv: CsvPage | None = None
+    def _start_run(self) -> None:
+        if self.runs:
+            self.close_run()
+        self._run: Run = Run(self._labels)
+        self.runs.append(self._run)
         self._text = TextPages(self._run)
 
+    def _close_csv(self) -> None:
+        if self._csv:
+            self._csv.close(self._run)
+            self._csv = None
+
     def _has_output(self) -> bool:
-        return bool(self._run.results or self._run.reading.catalog)
+        return bool(self._run.has_results or self._run.reading.catalog)
 
     def take(self, line: Line) -> None:
         number, text, ending = line
@@ -95,9 +105,10 @@ class _Log:
 
     def _take_output(self, number: int, text: str, ending: LineEnd) -> None:
         if ending is LineEnd.AFTER_HOLE:
-            if self._csv or self._run.results:
+            if self._csv or self._run.has_results:
                 note_unread(self._run.reading, number, HOLE, text)
-            self._close_tables()
+            self._close_csv()
+            self._text = TextPages(self._run)
             return
         if page := page_headed_by(text):
             if self._has_output():
@@ -108,7 +119,7 @@ class _Log:
             if self._csv and not self._text.starts_at(text):
                 self._csv.take(self._run, number, text, ending)
             else:
-                self._csv = None
+                self._close_csv()
                 self._text.take(number, text, ending)
         except UnreadableRow as why:
             note_unread(self._run.reading, number, why, text)

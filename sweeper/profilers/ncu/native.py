@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Callable
 
 from sweeper.profilers.base import NativeFormat
@@ -15,5 +16,5 @@ class NcuReport(NativeFormat):
     signature = b"NVR\0"
     by_hand = f"--import FILE {' '.join(_FLAGS)}"
 
-    def as_log(self, report: str, printed: Callable[..., bytes]) -> bytes:
-        return printed("--import", report, *_FLAGS)
+    def as_log(self, report: str, printed: Callable[..., Path]) -> list[Path]:
+        return [printed("--import", report, *_FLAGS)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from operator import attrgetter
 from typing import Iterable, Iterator, Sequence
 
 from sweeper.data.boards import SOCS_BEFORE_VOLTA
@@ -16,7 +17,9 @@ from sweeper.profilers.ncu import log, presets
 from sweeper.profilers.ncu.equivalents import equivalent
 from sweeper.profilers.ncu.native import NcuReport
 from sweeper.profilers.ncu.pasted import PastedNcu
+from sweeper.profilers.order import grouped
 from sweeper.profilers.readings import Diagnosis, Number, Reading, Value
+from sweeper.profilers.spool import Spool
 
 DURATION = "gpu__time_duration.sum"
 _GPU_NAME = "device__attribute_display_name"
@@ -51,7 +54,7 @@ class Ncu(Profiler):
         "==warning==",
         "metric",
         "kernel",
-        "context",
+        "stream",
         "invocation",
     )
     duration_metrics = (DURATION, "Duration")  # The details page prints labels.
@@ -121,15 +124,17 @@ class Ncu(Profiler):
         formulas = {name: formula for name in requested if (formula := equivalent(name))}
         direct = [name for name in requested if name not in formulas]
         owners: dict[str, list[str]] = {}
-        places: dict[tuple[str, str, int | None], dict[str, Value]] = {}
+        operands = {name for formula in formulas.values() for name in formula.operands}
+        terms: Spool[Value] = Spool()
         for value in values:
             if value.metric not in owners:
                 owners[value.metric] = self.requesters(value.metric, direct)
             for name in owners[value.metric]:
                 yield Collected(name, value)
-            if formulas:
-                places.setdefault(value[:3], {})[value.metric] = value
-        for found in places.values():
+            if value.metric in operands:
+                terms.append(value)
+        for together in grouped(terms, attrgetter("device", "kernel", "launch")):
+            found = {each.metric: each for each in together}
             numbers: dict[str, Number] = {
                 name: each.value for name, each in found.items() if not isinstance(each.value, str)
             }

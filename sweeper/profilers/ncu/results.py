@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Iterator, NamedTuple
 
 from sweeper.data.catalogs import Listed
 from sweeper.profilers.output.units import Unit, ncu_unit
 from sweeper.profilers.readings import Reading
+from sweeper.profilers.spool import Spool
 
 
 class Label(NamedTuple):
@@ -16,25 +16,62 @@ class Label(NamedTuple):
     section: str = ""
 
 
-@dataclass
-class KernelResult:
+class KernelResult(NamedTuple):
     """One launch, or the summary of a kernel's launches with one grid and block size."""
 
     line_number: int
     device: str
     kernel: str
-    invocations: int | None = None  # Only a summary has these, and minimums and maximums.
-    labels: list[Label] = field(default_factory=list)
-    cells: list[str] = field(default_factory=list)
-    ranges: list[tuple[str, str]] = field(default_factory=list)
+    invocations: int | None  # Only a summary has these, and minimums and maximums.
+    labels: list[Label]
+    cells: list[str]
+    ranges: list[tuple[str, str]]
 
 
-@dataclass
+class Labels:
+    """Each label of a log once, so that a row can be stored with just its number."""
+
+    def __init__(self) -> None:
+        self.by_number: list[Label] = []
+        self._numbers: dict[Label, int] = {}
+
+    def number_of(self, label: Label) -> int:
+        number = self._numbers.setdefault(label, len(self.by_number))
+        if number == len(self.by_number):
+            self.by_number.append(label)
+        return number
+
+
 class Run:
     """Cells wait here as text, because a later one may be the first to show the locale."""
 
-    reading: Reading = field(default_factory=lambda: Reading("ncu"))
-    results: list[KernelResult] = field(default_factory=list)
+    def __init__(self, labels: Labels) -> None:
+        self.reading = Reading("ncu")
+        self.labels = labels
+        self.has_results = False
+        self._stored: Spool[tuple[list[int], KernelResult]] = Spool()
+        self._latest: KernelResult | None = None
+
+    def add(self, result: KernelResult) -> None:
+        """Its lists may grow until the next result is added, or the run is closed."""
+        self._store_latest()
+        self._latest = result
+        self.has_results = True
+
+    def close(self) -> None:
+        self._store_latest()
+        self._stored.flush()
+
+    def results(self) -> Iterator[KernelResult]:
+        for numbers, (line_number, device, kernel, invocations, _, cells, ranges) in self._stored:
+            labels = [self.labels.by_number[number] for number in numbers]
+            yield KernelResult(line_number, device, kernel, invocations, labels, cells, ranges)
+
+    def _store_latest(self) -> None:
+        if result := self._latest:
+            numbers = list(map(self.labels.number_of, result.labels))
+            self._stored.append((numbers, result._replace(labels=[])), weight=1 + len(numbers))
+            self._latest = None
 
     def list_metric(self, name: str, unit: str, description: str) -> None:
         self.reading.catalog.append(Listed(name, "metric", ncu_unit(unit).base, description))

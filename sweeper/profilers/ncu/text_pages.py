@@ -95,9 +95,11 @@ class TextPages:
             device = re.search(r"Device (\d+)", details)
             count = _INVOCATIONS.search(details)
             kernel = line[: heading.start()].strip()
-            self._result = KernelResult(number, device[1] if device else self._device, kernel)
-            self._result.invocations = max(int(count[1] or count[2]), 1) if count else None
-            self._run.results.append(self._result)
+            invocations = max(int(count[1] or count[2]), 1) if count else None
+            self._result = KernelResult(
+                number, device[1] if device else self._device, kernel, invocations, [], [], []
+            )
+            self._run.add(self._result)
             self._section = ""
         else:
             return False

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from typing import Iterator
+from itertools import chain, groupby
+from operator import attrgetter
+from typing import Iterable, Iterator
 
+from sweeper.profilers.kernel_counts import KernelCounts
 from sweeper.profilers.ncu.results import KernelResult, Label, Run
+from sweeper.profilers.order import grouped
 from sweeper.profilers.output.lines import UnreadableRow, note_unread
 from sweeper.profilers.output.numbers import Numbers, mark_shown_by
 from sweeper.profilers.output.units import Unit
 from sweeper.profilers.readings import Gap, Number, Reading, Value
+from sweeper.profilers.spool import Spool
 from sweeper.profilers.summary import mean_of
 from sweeper.text.words import counted
 
@@ -29,18 +34,20 @@ _INDIVISIBLE = ("B", "inst", "cycle", "sector", "request", "thread", "warp", "bl
 
 
 def find_decimal_mark(runs: list[Run]) -> str | None:
-    results = [result for run in runs for result in run.results]
-    return mark_shown_by(set(_cells(results))) or mark_shown_by(_whole_counts(results))
+    def results() -> Iterator[KernelResult]:
+        return chain.from_iterable(run.results() for run in runs)
+
+    return mark_shown_by(_cells(results())) or mark_shown_by(_whole_counts(results()))
 
 
-def _cells(results: list[KernelResult]) -> Iterator[str]:
+def _cells(results: Iterable[KernelResult]) -> Iterator[str]:
     for result in results:
         yield from map(_without_remarks, result.cells)
         for bounds in result.ranges:
             yield from bounds
 
 
-def _whole_counts(results: list[KernelResult]) -> Iterator[str]:
+def _whole_counts(results: Iterable[KernelResult]) -> Iterator[str]:
     """A sum of bytes or nanoseconds has no fraction, so its separator groups digits."""
     for result in results:
         for (name, unit, _), cell in zip(result.labels, result.cells):
@@ -57,19 +64,20 @@ def _without_remarks(cell: str) -> str:
 
 
 def read_values(run: Run, numbers: Numbers) -> None:
-    reader = _Reader(run.reading, numbers, _unique_names(run.results))
+    reader = _Reader(run.reading, numbers, _unique_names(run.results()))
     launches: Counter[tuple[str, str]] = Counter()
-    means: dict[tuple[str, str, str, str], list[Value]] = defaultdict(list)
-    for result in run.results:
+    means: Spool[Value] = Spool()
+    for result in run.results():
         if result.invocations is None:
             launches[result.device, result.kernel] += 1
-            run.reading.values += reader.values(result, launches[result.device, result.kernel])
+            run.reading.values.extend(reader.values(result, launches[result.device, result.kernel]))
         else:
-            for value in reader.values(result, None):
-                means[value.device, value.kernel, value.metric, value.unit].append(value)
-    run.reading.values += map(mean_of, means.values())
-    run.reading.gaps = list(dict.fromkeys(run.reading.gaps))
-    if merged := sum(len(parts) for parts in means.values() if len(parts) > 1):
+            means.extend(reader.values(result, None))
+    merged = 0
+    for parts in map(list, grouped(means, attrgetter("device", "kernel", "metric", "unit"))):
+        run.reading.values.append(mean_of(parts))
+        merged += len(parts) if len(parts) > 1 else 0
+    if merged:
         run.reading.unread.append(
             f"Merged {counted(merged, 'row')} for kernels that ran with several grid or block "
             "sizes into one mean for each kernel and metric."
@@ -85,6 +93,8 @@ class _Reader:
         self._reading = reading
         self._numbers = numbers
         self._names = names
+        self._summary_gaps: KernelCounts[tuple[str, str], tuple[str, str]] = KernelCounts()
+        self._launch_gaps: set[Gap] = set()
         self.repeats = 0
 
     def values(self, result: KernelResult, launch: int | None) -> list[Value]:
@@ -92,6 +102,7 @@ class _Reader:
         read_number, names = self._numbers.read, self._names
         values: dict[str, Value] = {}
         copies: dict[str, set[Value]] = {}
+        self._launch_gaps.clear()
         low = high = None
         for at, (label, cell) in enumerate(zip(result.labels, result.cells)):
             name, unit, _ = label
@@ -121,7 +132,7 @@ class _Reader:
     ) -> Number | str | None:
         plain = _without_remarks(cell)
         if why := _GAPS.get(plain.lower()):
-            self._reading.gaps.append(gap._replace(why=why))
+            self._add_gap(gap._replace(why=why))
             return None
         number = self._numbers.read(plain, unit)
         if number is None and _MANGLED_NUMBER.fullmatch(plain):
@@ -129,6 +140,16 @@ class _Reader:
             note_unread(self._reading, result.line_number, problem, cell)
             return None
         return cell if number is None else number
+
+    def _add_gap(self, gap: Gap) -> None:
+        """Sections repeat a launch's gaps, and a kernel's summaries repeat each other's."""
+        if gap.launch is None:
+            is_new = self._summary_gaps.add((gap.device, gap.kernel), (gap.metric, gap.why)) == 1
+        else:
+            is_new = gap not in self._launch_gaps
+            self._launch_gaps.add(gap)
+        if is_new:
+            self._reading.gaps.append(gap)
 
     def _add_repeat(self, values: dict[str, Value], copies: set[Value], value: Value) -> None:
         """Sections share metrics. A repeat that differs is kept, under a numbered name."""
@@ -140,11 +161,11 @@ class _Reader:
             values[name] = value._replace(metric=name)
 
 
-def _unique_names(results: list[KernelResult]) -> dict[Label, str]:
+def _unique_names(results: Iterable[KernelResult]) -> dict[Label, str]:
     """New names for display labels that stand for two metrics in one launch."""
     meanings: dict[str, set[tuple[str, str]]] = defaultdict(set)
     all_labels: set[Label] = set()
-    for labels in {id(result.labels): result.labels for result in results}.values():
+    for labels, _ in groupby(result.labels for result in results):
         all_labels.update(labels)
         first: dict[str, Label] = {}
         for label in labels:

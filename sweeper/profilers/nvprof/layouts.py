@@ -11,6 +11,7 @@ from sweeper.profilers.output.cells import Header, find_header
 from sweeper.profilers.output.lines import Line, UnreadableRow
 from sweeper.profilers.output.units import NVPROF_UNITS
 from sweeper.profilers.readings import Side
+from sweeper.profilers.spool import Spool
 
 
 class Kind(Enum):
@@ -30,7 +31,8 @@ class Table:
     split: Callable[[str], list[str]]  # Gives no cells for a line that is not a row.
     side: Side  # Of an old time summary, which has no Type column.
     column_ends: list[int] = field(default_factory=list)  # Of the header; none for CSV.
-    lines: list[Line] = field(default_factory=list)
+    # Rows wait here as text, because a later one may be the first to show the decimal mark.
+    lines: Spool[Line] = field(default_factory=Spool)
 
 
 def table_headed_by(line: str, side: Side) -> Table | None:

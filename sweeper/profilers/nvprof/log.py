@@ -23,6 +23,7 @@ _OTHER_RESULT = re.compile(r"(\w.{0,60} (?:result|SUMMARY)|Dependency Analysis|O
 _NOTHING_PROFILED = re.compile(r"\W*(No (?:kernels|events/metrics) were profiled\.)")
 _LISTING = re.compile(r"\W*Available (Metric|Event)s:")
 _LISTED = re.compile(r"\s*([a-z_]\w*):(?:\s+(.*))?$")
+_CHARS_OF_A_ROW = 1000
 _FATAL = (Problem.WORKLOAD_FAILED, Problem.WORKLOAD_MISSING, Problem.BAD_OPTION)
 
 
@@ -34,13 +35,9 @@ def read(lines: Iterable[str], *, decimal_mark: str | None = None) -> Iterator[R
     log = _Log()
     for line in numbered(lines):
         log.take(line)
-    for run in log.runs:
-        read_tables(run.tables.values(), run.reading, decimal_mark)
-        if run.stray and not run.tables and not run.reading.diagnoses:
-            number, text, _ = run.stray
-            note_unread(run.reading, number, "starts a result in an unknown layout", text)
-        run.reading.catalog.extend(run.listed.values())
-        yield run.reading
+        while len(log.runs) > 1:
+            yield log.runs.pop(0).read(decimal_mark)
+    yield log.runs[0].read(decimal_mark)
 
 
 def read_messages(lines: Iterable[str]) -> list[Diagnosis]:
@@ -62,10 +59,18 @@ class _Run:
         failed = self.reading.diagnoses and self.reading.diagnoses[-1].problem in _FATAL
         return bool(self.announced_result or self.tables or self.listed or failed)
 
+    def read(self, decimal_mark: str | None) -> Reading:
+        read_tables(self.tables.values(), self.reading, decimal_mark)
+        if self.stray and not self.tables and not self.reading.diagnoses:
+            number, text, _ = self.stray
+            note_unread(self.reading, number, "starts a result in an unknown layout", text)
+        self.reading.catalog.extend(self.listed.values())
+        return self.reading
+
 
 class _Log:
     def __init__(self) -> None:
-        self.runs: list[_Run] = []
+        self.runs: list[_Run] = []  # Those not yet read. Only the last can still grow.
         self._start_run()
 
     def _start_run(self) -> None:
@@ -133,7 +138,7 @@ class _Log:
             if nothing and self._run.announced_result:
                 add_diagnosis(self._run.reading, PHRASES.diagnose(nothing[1]))
         elif self._table:
-            self._table.lines.append(line)
+            self._table.lines.append(line, weight=1 + len(text) // _CHARS_OF_A_ROW)
         elif self._listing:
             self._take_listed(text)
         elif self._run.announced_result and not self._run.stray:

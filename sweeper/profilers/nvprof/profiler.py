@@ -34,7 +34,7 @@ class Nvprof(Profiler):
         *("--devices", "--aggregate-mode", "--concurrent-kernels"),
         *("--unified-memory-profiling", "--demangling"),
     )
-    log_words = ("== ", "available ", "avg", "duration", "context")
+    log_words = ("== ", "available ", "avg", "duration", "stream")
 
     @classmethod
     def preference_on(cls, identity: Identity) -> int:

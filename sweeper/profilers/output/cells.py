@@ -6,9 +6,7 @@ import csv
 import re
 from typing import Callable, Container, Iterable
 
-from sweeper.profilers.output.lines import UnreadableRow
-
-MAX_LINE_CHARS = 8_000_000
+from sweeper.profilers.output.lines import MAX_LINE_CHARS, UnreadableRow
 
 # One cell of ncu's can list a value for every instruction of a kernel.
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARS))

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from enum import Enum
-from typing import Iterable, Iterator, Tuple
+from typing import IO, Iterable, Iterator, Tuple
 
 from sweeper.profilers.readings import Reading
+
+MAX_LINE_CHARS = 8_000_000
 
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _EXCERPT_CHARS = 60
@@ -32,19 +34,31 @@ class UnreadableRow(Exception):
     """A row that gives no value. The text completes the sentence 'Line 7 ...'."""
 
 
-def split_log(text: str) -> list[str]:
-    """Split text for a parser. Unlike `splitlines`, this tells it if the last line was finished."""
-    lines = text.split("\n")
-    if lines[-1]:
-        lines[-1] += "\0"  # What a file system leaves after a write that it did not finish.
-    return lines
+def split_log(file: IO[str]) -> Iterator[str]:
+    """A file's lines for a parser. The last one is empty if a newline ends the file.
+
+    A line that is unfinished, or too long to hold, ends in NUL. That is what a file system leaves
+    after a write that it did not finish.
+    """
+    while line := file.readline(MAX_LINE_CHARS + 1):
+        if line[-1] == "\n":
+            yield line[:-1]
+            continue
+        yield line + "\0"
+        while line and line[-1] != "\n":
+            line = file.readline(MAX_LINE_CHARS)
+        if not line:
+            return
+    yield ""
 
 
 def numbered(lines: Iterable[str]) -> Iterator[Line]:
     """Number the lines that are not blank, without what terminals and crashes add to them."""
-    texts = list(lines)
-    for number, text in enumerate(texts, start=1):
-        ending = LineEnd.WHOLE if number < len(texts) else LineEnd.UNKNOWN
+    remaining, number = iter(lines), 0
+    following = next(remaining, None)
+    while following is not None:
+        text, following, number = following, next(remaining, None), number + 1
+        ending = LineEnd.UNKNOWN if following is None else LineEnd.WHOLE
         if not text.isascii():
             # Web pages keep their columns aligned with no-break spaces.
             text = text.replace("\ufeff", "").replace("\u00a0", " ")

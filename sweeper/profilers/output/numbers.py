@@ -33,7 +33,9 @@ def mark_shown_by(cells: Iterable[str]) -> str | None:
             fits = [mark for mark, spelling in _SPELLINGS.items() if spelling.fullmatch(cell)]
             if len(fits) == 1:
                 proven.add(fits[0])
-    return proven.pop() if len(proven) == 1 else None
+                if len(proven) > 1:
+                    return None
+    return proven.pop() if proven else None
 
 
 class Numbers:

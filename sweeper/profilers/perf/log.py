@@ -13,6 +13,7 @@ from sweeper.profilers.output.lines import LineEnd, note_unread, numbered
 from sweeper.profilers.output.numbers import Numbers, mark_shown_by
 from sweeper.profilers.output.units import perf_unit
 from sweeper.profilers.readings import Diagnosis, Gap, Problem, Reading, Value
+from sweeper.profilers.spool import Spool
 
 DEVICE = "cpu"
 
@@ -81,7 +82,7 @@ class _Count(NamedTuple):
 @dataclass
 class _Run:
     reading: Reading = field(default_factory=lambda: Reading("perf"))
-    counts: list[_Count] = field(default_factory=list)
+    counts: Spool[_Count] = field(default_factory=Spool)
     seen: set[tuple[str, str]] = field(default_factory=set)
     in_text_table: bool = False
     decimal_mark: str | None = None
@@ -102,9 +103,9 @@ def read(lines: Iterable[str], *, decimal_mark: str | None = None) -> Iterator[R
             runs[-1].reading.command = (banner and banner[1]) or ""
         else:
             _take_line(runs, number, text, ending)
-    for run in runs:
-        _read_counts(run, decimal_mark)
-        yield run.reading
+        while len(runs) > 1:
+            yield _read_counts(runs.pop(0), decimal_mark)
+    yield _read_counts(runs[0], decimal_mark)
 
 
 def _take_line(runs: list[_Run], number: int, text: str, ending: LineEnd) -> None:
@@ -167,7 +168,7 @@ def _narrow_syntax_error(diagnoses: list[Diagnosis], column: int) -> None:
             diagnoses[-1] = diagnoses[-1]._replace(metric="" if ".." in marked else marked)
 
 
-def _read_counts(run: _Run, decimal_mark: str | None) -> None:
+def _read_counts(run: _Run, decimal_mark: str | None) -> Reading:
     def find_mark() -> str | None:
         return run.decimal_mark or mark_shown_by(count.text for count in run.counts)
 
@@ -186,6 +187,7 @@ def _read_counts(run: _Run, decimal_mark: str | None) -> None:
         else:
             value = Value(device, "", launch, event, count, unit.base, None, None, None)
             reading.values.append(value)
+    return reading
 
 
 def read_list(lines: Iterable[str]) -> list[Listed]:

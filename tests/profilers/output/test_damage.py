@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from io import StringIO
 
 import pytest
 from hypothesis import given, settings
@@ -21,7 +22,7 @@ SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=4
 
 
 def read(name, text):
-    return list(PARSERS[name.partition("_")[0]].read(split_log(text), decimal_mark="."))
+    return list(PARSERS[name.partition("_")[0]].read(split_log(StringIO(text)), decimal_mark="."))
 
 
 def measurements(readings):

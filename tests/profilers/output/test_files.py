@@ -102,8 +102,8 @@ def test_a_missing_file_or_a_folder_is_refused(tmp_path):
 
 def test_a_file_over_the_limit_is_refused(tmp_path):
     with (tmp_path / "huge").open("wb") as sparse:
-        sparse.truncate(log_files.MAX_FILE_MB * 2**20 + 1)
-    with pytest.raises(InputError, match=f"over the limit of {log_files.MAX_FILE_MB} MB"):
+        sparse.truncate(log_files.MAX_IMPORT_MB * 2**20 + 1)
+    with pytest.raises(InputError, match="over the limit of 1,024 MB"):
         log_files.read_log(tmp_path / "huge")
 
 

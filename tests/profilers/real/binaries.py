@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sweeper.model.setup import Scope, Tool
 from sweeper.profilers.base import LOG_PATTERN
-from sweeper.profilers.output.lines import split_log
+from sweeper.results.logs import log_lines
 
 AWKWARD_FOLDER = "two words 100% %p"
 AWKWARD_ARGUMENTS = ("two words", "", "--help", "--", "-o", "@file", "*", "$HOME", "%p")
@@ -60,7 +60,7 @@ def answer_to(profiler, command, folder, workload=("true",), **variables):
         if ended.returncode != 128 + signal.SIGSEGV:  # ncu 2025 does that now and then, by itself.
             break
     lines = (ended.stdout + ended.stderr).splitlines()
-    logs = [split_log(path.read_text()) for path in folder.rglob(LOG_PATTERN)]
+    logs = [list(log_lines(path)) for path in folder.rglob(LOG_PATTERN)]
     readings = [reading for log in logs for reading in profiler.read(log)]
     diagnoses = [diagnosis for reading in readings for diagnosis in reading.diagnoses]
     diagnoses += profiler.diagnose_stderr(lines, workload)

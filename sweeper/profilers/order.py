@@ -1,0 +1,56 @@
+"""Sort and group more rows than fit in memory."""
+
+from __future__ import annotations
+
+import heapq
+from itertools import groupby, islice
+from operator import itemgetter
+from typing import Any, Callable, Hashable, Iterable, Iterator, TypeVar
+
+from sweeper.profilers.spool import Spool
+
+SORTED_AT_ONCE = 40_000
+
+T = TypeVar("T")
+
+
+def in_order(rows: Iterable[T], key: Callable[[T], Any] | None = None) -> Iterator[T]:
+    """What `sorted` gives, ties included."""
+    remaining = iter(rows)
+    parts: list[Iterable[Any]] = []
+    while True:
+        part: list[Any] = list(islice(remaining, SORTED_AT_ONCE))
+        part.sort(key=key)
+        if len(part) < SORTED_AT_ONCE and not parts:
+            return iter(part)
+        if not part:
+            return heapq.merge(*parts, key=key)
+        parts.append(Spool(part))
+        part.clear()
+
+
+def grouped(rows: Spool[T], key: Callable[[T], Hashable]) -> Iterator[Iterator[T]]:
+    """The rows of each key, in the order in which the keys first appear. Use each group at once."""
+    together = _brought_together(rows, key) if _may_be_scattered(rows, key) else rows
+    return map(itemgetter(1), groupby(together, key))
+
+
+def _may_be_scattered(rows: Spool[T], key: Callable[[T], Hashable]) -> bool:
+    previous = None
+    for code in in_order(hash(each) for each, _ in groupby(rows, key)):
+        if code == previous:
+            return True
+        previous = code
+    return False
+
+
+def _brought_together(rows: Spool[T], key: Callable[[T], Hashable]) -> Iterator[T]:
+    def with_first_places() -> Iterator[tuple[int, T]]:
+        # Hashes can be sorted where keys cannot. The rare keys that share one are told apart here.
+        coded = ((hash(key(row)), place, row) for place, row in enumerate(rows))
+        for _, alike in groupby(in_order(coded, itemgetter(0)), itemgetter(0)):
+            first_places: dict[Hashable, int] = {}
+            for _, place, row in alike:
+                yield first_places.setdefault(key(row), place), row
+
+    return map(itemgetter(1), in_order(with_first_places(), itemgetter(0)))
