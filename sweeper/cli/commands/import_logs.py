@@ -56,8 +56,8 @@ def import_(
             show(f"{source.path}: {' and '.join(source.profilers)}, {found}{nothing}")
         for warning in source.warnings[:_WARNINGS_FOR_A_FILE]:
             warn(f"{source.path}: {warning}")
-        if rest := source.warnings[_WARNINGS_FOR_A_FILE:]:
-            more = counted(len(rest), "more warning")
+        if len(source.warnings) > _WARNINGS_FOR_A_FILE:
+            more = counted(len(source.warnings) - _WARNINGS_FOR_A_FILE, "more warning")
             warn(f"{source.path}: and {more}; see {directory.import_warnings}.")
     for warning in imported.warnings:
         warn(f"{warning} If these logs are of different workloads, import each with its --name.")

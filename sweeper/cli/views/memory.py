@@ -27,7 +27,7 @@ def show_memory(sweep: Sweep) -> None:
     traffic = memory_traffic(sweep)
     if traffic is None:
         return
-    count = len(traffic.by_kernel)
+    count = traffic.kernels
     title = f"Memory traffic of {counted(count, 'kernel')}" if traffic.is_gpu else "CPU caches"
     show()
     show(title + mark_of(sweep.setup.identity), "bold")
@@ -62,6 +62,6 @@ def _kernels(traffic: Traffic) -> Table:
     for kernel, figures in list(traffic.by_kernel.items())[:_KERNELS_SHOWN]:
         cells = (plain(figures[key].text or "-", _STYLES[figures[key].standing]) for key in _FLOW)
         table.add_row(plain(clipped(kernel.name, _NAME_CHARS)), *cells)
-    if len(traffic.by_kernel) > _KERNELS_SHOWN:
-        table.add_row(plain(f"and {len(traffic.by_kernel) - _KERNELS_SHOWN:,} more", "dim"))
+    if traffic.kernels > _KERNELS_SHOWN:
+        table.add_row(plain(f"and {traffic.kernels - _KERNELS_SHOWN:,} more", "dim"))
     return table

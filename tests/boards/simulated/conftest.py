@@ -8,7 +8,7 @@ from sweeper.boards.simulated.scenario import load_scenario
 from sweeper.model.setup import Scope, Tool
 from sweeper.profilers.base import LOG_PATTERN, Mode, Request
 from sweeper.profilers.nvprof.profiler import Nvprof
-from sweeper.profilers.output.lines import split_log
+from sweeper.results.logs import log_lines
 
 
 class Simulated:
@@ -32,7 +32,7 @@ class Simulated:
         """The exit code and the reading."""
         code = subprocess.run(self.command(*metrics, **options), capture_output=True).returncode
         (log,) = self.logs.glob(LOG_PATTERN)
-        (reading,) = self.profiler.read(split_log(log.read_text()))
+        (reading,) = self.profiler.read(log_lines(log))
         log.unlink()
         return code, reading
 

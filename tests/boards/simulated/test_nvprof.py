@@ -4,7 +4,6 @@ import subprocess
 import pytest
 
 from sweeper.profilers.base import Mode
-from sweeper.profilers.output.lines import split_log
 from sweeper.profilers.readings import Problem, Side
 
 
@@ -19,7 +18,7 @@ def problems(reading):
 
 def test_it_lists_its_catalog(board):
     text = board.plain("--query-metrics").stdout + board.plain("--query-events").stdout
-    listed = board.profiler.read_catalog(split_log(text))
+    listed = board.profiler.read_catalog(text.split("\n"))
     assert [entry[:2] for entry in listed] == [entry[:2] for entry in board.scenario.metrics]
 
 
@@ -70,7 +69,7 @@ def test_text_says_what_csv_says(board, options):
     def read(*form):
         done = board.plain(*form, *options.split(), board.workload)
         assert done.stdout == "Classified 6 simulated images.\n"
-        (reading,) = board.profiler.read(split_log(done.stderr))
+        (reading,) = board.profiler.read(done.stderr.split("\n"))
         assert not reading.unread
         return reading.values + reading.timings + reading.spans
 
