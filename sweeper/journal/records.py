@@ -119,6 +119,7 @@ class End:
     shortfalls: Dict[str, str] = field(default_factory=dict)
     launches: Dict[str, int] = field(default_factory=dict)
     log_stamp: str = ""
+    calls: int = 0
     problem: str = ""
     gpu_complained: bool = False
     reading_s: float = 0.0

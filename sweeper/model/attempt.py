@@ -97,6 +97,7 @@ class Attempt:
     # For each delivered metric that the profiler dropped for some kernels, a remark that says so.
     shortfalls: dict[str, str] = field(default_factory=dict)
     launches: dict[str, int] = field(default_factory=dict)  # By kernel; kept for controls only.
+    calls: int = 0  # Those in its time summary. A trace would have a row for each.
     log_stamp: str = ""  # Stays the same while reading its logs again would give the same.
     problem: str = ""  # The gravest `Problem` that the profiler complained of.
     gpu_complained: bool = False  # The kernel logged that the GPU timed out or faulted.

@@ -19,7 +19,6 @@ from sweeper.planning.limits import trace_length_s
 from sweeper.profilers.base import LOG_PATTERN
 from sweeper.profilers.log_files import MAX_FILE_MB
 from sweeper.profilers.readings import Diagnosis
-from sweeper.results.logs import read_logs
 from sweeper.runner import readiness
 from sweeper.runner.context import Context, NeedsReset
 from sweeper.runner.judge import Judge
@@ -68,7 +67,7 @@ def _begin(context: Context, commands: Commands, step: Step, limit_s: float) -> 
     number = (history.last_attempt.number if history.last_attempt else 0) + 1
     while context.folder(number).path.exists():  # Its journal lines were lost; its files stay.
         number += 1
-    trace_s = _trace_s(context, commands) if step.purpose is Purpose.TRACE else 0
+    trace_s = _trace_s(context) if step.purpose is Purpose.TRACE else 0
     folder = f"{board.scratch}/{number}"
     context.journal.append(
         Start(
@@ -83,13 +82,11 @@ def _begin(context: Context, commands: Commands, step: Step, limit_s: float) -> 
     return history.by_number[number]
 
 
-def _trace_s(context: Context, commands: Commands) -> int:
+def _trace_s(context: Context) -> int:
     timing = context.history.first_passed(Purpose.TIMING)
     if not timing:
         return trace_length_s(context.config.trace or 0, math.inf, 0)
-    timings = read_logs(commands.profiler, context.folder(timing.number)).timings
-    rows = sum(each.calls for each in timings)
-    return trace_length_s(context.config.trace or 0, timing.duration_s, rows)
+    return trace_length_s(context.config.trace or 0, timing.duration_s, timing.calls)
 
 
 def _order(context: Context, commands: Commands, started: Attempt) -> Order:

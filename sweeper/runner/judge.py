@@ -72,6 +72,7 @@ class Judge:
             unknown=tuple(name for name in self._named(as_unknown=True) if name not in launches),
             shortfalls={name: text for name in delivered if (text := self._shortfall(name))},
             launches=next(iter(launches.values()), {}) if is_control else {},
+            calls=sum(each.calls for each in self._reading.timings),
             log_stamp=log_stamp(self._folder.logs()),
         )
 
