@@ -6,13 +6,15 @@ import json
 import math
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from sweeper.text.words import counted
 from sweeper.version import __version__
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -47,6 +49,9 @@ def _asset(path: str) -> Markup:
 
 @lru_cache(maxsize=None)
 def _environment() -> Environment:
+    # Imported late, so that a sweep does not hold it in the board's memory all night.
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
     environment = Environment(
         loader=FileSystemLoader(_PACKAGE),
         autoescape=True,
