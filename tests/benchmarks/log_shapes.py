@@ -1,4 +1,4 @@
-"""Made-up logs of any size, in each shape that grows large. Each yields lines for `rows` results."""
+"""Made-up logs in each shape that grows large. A function yields the lines of `rows` rows."""
 
 import random
 from itertools import islice

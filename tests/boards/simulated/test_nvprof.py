@@ -71,7 +71,7 @@ def test_text_says_what_csv_says(board, options):
         assert done.stdout == "Classified 6 simulated images.\n"
         (reading,) = board.profiler.read(done.stderr.split("\n"))
         assert not reading.unread
-        return reading.values + reading.timings + reading.spans
+        return [*reading.values, *reading.timings, *reading.spans]
 
     assert read() == read("--csv") != []
 
