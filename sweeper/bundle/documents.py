@@ -6,8 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from sweeper import probe
 from sweeper.bundle import quotes
 from sweeper.bundle.case import Case
@@ -90,6 +88,9 @@ def _excerpt(text: str) -> str:
 
 
 def _render(name: str, **context: Any) -> str:
+    # Imported late, so that a sweep does not hold it in the board's memory all night.
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         undefined=StrictUndefined,
