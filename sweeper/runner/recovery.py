@@ -33,7 +33,7 @@ def recover(context: Context, outlived_attempt: int) -> None:
         seen = history.ready.pstore if history.ready else ()
         news = {path: text for path, text in evidence.pstore.items() if _digest(text) not in seen}
         evidence = replace(evidence, pstore=news)
-        streamed = lines_of(context.folder(last.number).kernel_log)
+        streamed = list(lines_of(context.folder(last.number).kernel_log))
         if reset := blame(history, last, evidence, outlived_attempt == last.number, streamed):
             _record_reset(context, reset, last, evidence)
     if history.open_attempt:
