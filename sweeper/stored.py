@@ -16,6 +16,7 @@ from sweeper.errors import InputError
 from sweeper.version import __version__
 
 T = TypeVar("T")
+_MOST_VALUES = 2_500_000  # One can take 3 bytes of the file, and 100 of memory.
 
 
 class Malformed(ValueError):
@@ -34,6 +35,8 @@ def restore(kind: type[T], stored: Any) -> T:
 
 def parse(text: str | bytes, **options: Any) -> Any:
     """Parse JSON, with the options of `json.loads`."""
+    if len(text) > _MOST_VALUES and _most_values_in(text) > _MOST_VALUES:
+        raise Malformed(f"it holds more than {_MOST_VALUES:,} values")
     if not options:
         # It is three times as quick, but refuses a little that json accepts, and names no line.
         with suppress(msgspec.DecodeError, ValueError, RecursionError):
@@ -46,6 +49,12 @@ def parse(text: str | bytes, **options: Any) -> Any:
         raise Malformed("it is nested too deeply") from error
     except ValueError as error:  # It is not UTF-8, or a number has endless digits.
         raise Malformed(str(error)) from error
+
+
+def _most_values_in(text: str | bytes) -> int:
+    if isinstance(text, bytes):
+        return sum(map(text.count, (b",", b"[", b"{")))
+    return sum(map(text.count, ",[{"))
 
 
 def check_format(path: Path, document: Any, newest: int, key: str = "format") -> None:

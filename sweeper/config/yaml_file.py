@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import Callable, Collection, TypeVar
+from typing import Any, Callable, Collection, TypeVar
 
 import yaml
 
@@ -15,7 +16,11 @@ from sweeper.text.values import Raw
 
 T = TypeVar("T")
 _FENCE = re.compile(r"^```\w* *$", re.MULTILINE)  # Copied along with a Markdown block.
-_DEEPEST = 6  # An alias can contain itself.
+_DEEPEST = 6
+_LARGEST_MB = 4
+_MOST_WRITTEN = 50_000  # Values. PyYAML takes some 50 microseconds and 1 kB for each.
+_MOST_EXPANDED = 1_000_000  # With each alias replaced by what it stands for.
+_CHARACTERS_A_VALUE = 32  # A long text counts as several.
 
 
 @dataclass(frozen=True)
@@ -27,10 +32,12 @@ class Entry:
     @classmethod
     def load(cls, path: Path) -> Entry:
         # Text copied from a web page is often indented with no-break spaces.
-        source = read_text(path, "config").replace("\u00a0", " ").rstrip("\x1a")
+        source = read_text(path, "config", _LARGEST_MB).replace("\u00a0", " ").rstrip("\x1a")
         source = _FENCE.sub("", source)
         try:
             node = _compose(source)
+        except _Unfit as error:
+            raise InputError(f"{path}:{error.line}: {error.cause}", error.fix) from error
         except (yaml.YAMLError, RecursionError) as error:
             problem = getattr(error, "problem", None) or getattr(error, "reason", "too deep")
             raise InputError(
@@ -64,9 +71,10 @@ class Entry:
             if key_node.value == "<<" and node.start_mark.index < self.node.start_mark.index:
                 inherited.update(Entry(self.path, node, "<<").mapping(keys))
                 continue
-            key = str(key_node.value).strip().lower().lstrip("-").replace("-", "_")
+            typed = _key_text(key_node)
+            key = typed.strip().lower().lstrip("-").replace("-", "_")
             if key not in keys:
-                raise at_key.error(f"unknown key '{key_node.value}'.", did_you_mean(key, keys))
+                raise at_key.error(f"unknown key '{typed}'.", did_you_mean(key, keys))
             if key in entries:
                 raise at_key.error(f"'{key}' is given twice.", "Keep one of them.")
             entries[key] = Entry(self.path, node, key)
@@ -85,13 +93,55 @@ class Entry:
             raise self.error(f"bad value{shown} for {self.key}.", str(error)) from error
 
 
+class _Unfit(InputError):
+    """It is valid YAML, but no config is like it."""
+
+    def __init__(self, mark: yaml.Mark, cause: str, fix: str) -> None:
+        super().__init__(cause, fix)
+        self.line = mark.line + 1
+
+
+class _Loader(yaml.SafeLoader):
+    """Stops at a file that would take gigabytes, as a few lines of aliases of aliases can."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__(source)
+        self._written = 0
+        self._sizes: dict[yaml.Node, int] = {}  # Of each finished node, with its aliases expanded.
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
+        mark = self.peek_event().start_mark  # type: ignore[no-untyped-call]
+        self._written += 1
+        if self._written > _MOST_WRITTEN:
+            cause = f"it holds more than {_MOST_WRITTEN:,} values."
+            raise _Unfit(mark, cause, "Put a long list of metrics into a metrics_file.")
+        is_alias = self.check_event(yaml.AliasEvent)
+        node = super().compose_node(parent, index)
+        assert node
+        if not is_alias:
+            self._sizes[node] = self._size_of(node)
+        if node not in self._sizes:
+            raise _Unfit(mark, "it is nested too deeply.", "An alias cannot be part of itself.")
+        if self._sizes[node] > _MOST_EXPANDED:
+            cause = f"its aliases expand to more than {_MOST_EXPANDED:,} values."
+            raise _Unfit(mark, cause, "Use fewer aliases inside one another.")
+        return node
+
+    def _size_of(self, node: yaml.Node) -> int:
+        if isinstance(node, yaml.ScalarNode):
+            return 1 + len(node.value) // _CHARACTERS_A_VALUE
+        is_mapping = isinstance(node, yaml.MappingNode)
+        parts = chain.from_iterable(node.value) if is_mapping else node.value
+        return 1 + sum(self._sizes[part] for part in parts)
+
+
 def _compose(source: str) -> yaml.Node | None:
     """YAML forbids tabs between tokens, but JSON allows them, and editors insert them."""
     node: yaml.Node | None
     try:
-        node = yaml.compose(source, yaml.SafeLoader)
+        node = yaml.compose(source, _Loader)
     except yaml.scanner.ScannerError:
-        node = yaml.compose(source.expandtabs(), yaml.SafeLoader)
+        node = yaml.compose(source.expandtabs(), _Loader)
     return node
 
 
@@ -100,12 +150,17 @@ def _line_of(error: Exception, source: str) -> int:
     return 1 + int(mark.line if mark else source.count("\n", 0, getattr(error, "position", 0)))
 
 
+def _key_text(node: yaml.Node) -> str:
+    """YAML lets a list or a mapping be a key, which could take megabytes to spell out."""
+    return str(node.value) if isinstance(node, yaml.ScalarNode) else "..."
+
+
 def _raw(node: yaml.Node, depth: int) -> Raw:
     if depth == 0:
         raise ValueError("It is nested too deeply.")
     if isinstance(node, yaml.SequenceNode):
         return [_raw(item, depth - 1) for item in node.value]
     if isinstance(node, yaml.MappingNode):
-        return {str(key.value): _raw(value, depth - 1) for key, value in node.value}
+        return {_key_text(key): _raw(value, depth - 1) for key, value in node.value}
     # JSON writes a character beyond 16 bits as two escapes, which YAML leaves unjoined.
     return str(node.value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")

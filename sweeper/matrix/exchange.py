@@ -20,6 +20,8 @@ from sweeper.text.files import read_text
 
 FORMAT, VERSION = "sweeper-matrix", 1
 LIMIT_MB = 64
+# Far more than any lab has. A matrix has a cell for each metric in each column.
+MOST_SOURCES, MOST_METRICS, MOST_CELLS, MOST_LISTED = 20_000, 100_000, 2_000_000, 10_000_000
 SCHEMA_FILE = Path(__file__).with_name("schema.json")
 
 _HOW_TO_MAKE_ONE = "Name a sweep directory, or a file from `sweeper matrix DIR --format json`."
@@ -100,13 +102,33 @@ def read_matrix_file(path: Path) -> list[Source]:
         if not isinstance(document, dict) or document.get("format") != FORMAT:
             raise not_one
         stored.check_format(path, document, VERSION, key="version")
+        if isinstance(sources := document.get("sources"), list):
+            _require_at_most(MOST_SOURCES, len(sources), "sources")
         file = stored.restore(MatrixFile, document)
+        _check_size(file)
         return [_source(each, file.catalogs) for each in file.sources]
     except stored.Malformed as error:
         raise InputError(
             f"{path} is not a valid matrix file: {error}.",
-            "Get a new copy, or mend it to fit `sweeper matrix --schema`.",
+            "Get a new copy, or mend it to fit `sweeper matrix --schema`. Split a huge one.",
         ) from error
+
+
+def _check_size(file: MatrixFile) -> None:
+    lists = [group.metrics for source in file.sources for group in source.results]
+    metrics: set[str] = set()
+    for names in (*lists, *file.catalogs.values()):
+        metrics.update(names)
+        _require_at_most(MOST_METRICS, len(metrics), "metrics")
+    columns = {(source.board, source.l4t, source.profiler) for source in file.sources}
+    _require_at_most(MOST_CELLS, len(metrics) * len(columns), "cells")
+    listed = sum(len(file.catalogs.get(source.catalog, ())) for source in file.sources)
+    _require_at_most(MOST_LISTED, listed, "entries in its sources' catalogs")
+
+
+def _require_at_most(most: int, count: int, what: str) -> None:
+    if count > most:
+        raise stored.Malformed(f"it holds more than {most:,} {what}")
 
 
 def _key(catalog: frozenset[str]) -> str:
