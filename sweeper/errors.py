@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import errno
 from typing import Iterable
 
 
@@ -25,6 +26,30 @@ class SetupError(SweeperError):
 
 class StoppedEarly(SweeperError):
     """A budget or a safety limit ended the sweep, and `resume` goes on."""
+
+
+class DiskFault(StoppedEarly):
+    """A disk is full, read-only or failing, which is no fault of what the user typed."""
+
+    def __init__(self, error: OSError, path: object = "") -> None:
+        place = path or error.filename
+        disk = f"The disk that holds {place}" if place else "The disk"
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            cause, fix = f"{disk} is full: no space is left.", "Free some space."
+        elif error.errno == errno.EROFS:
+            cause = f"{disk} is read-only."
+            fix = "If it was writable before, `dmesg` says why: check its file system."
+        else:
+            cause = f"Cannot read or write {error.filename or place or 'a file'}: "
+            cause += f"{error.strerror or error}."
+            fix = "Check the disk and the permissions."
+        super().__init__(cause, f"{fix} Nothing that was saved is lost.")
+
+
+def is_disk_fault(error: OSError) -> bool:
+    """Whether the disk is to blame for this, and not a path or a permission."""
+    full = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return error.errno in (*full, errno.EROFS, errno.EIO, errno.ESTALE)
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

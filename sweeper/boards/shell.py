@@ -3,26 +3,32 @@
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
 import tempfile
 from contextlib import suppress
-from typing import Mapping
+from typing import IO, Mapping
 
 import psutil
+
+_IN_RAM = "/dev/shm"
 
 
 def run(command: str, variables: Mapping[str, str], limit_s: float) -> str:
     """Run a shell command. Give "" if it succeeded, and otherwise how it failed."""
-    with tempfile.TemporaryFile() as output:
-        process = subprocess.Popen(
-            command,
-            shell=True,
-            env={**os.environ, **variables},
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,  # Ctrl-C must not leave a board with its power off.
-        )
+    with _file_for_output() as output:
+        try:
+            process = subprocess.Popen(
+                command,
+                shell=True,
+                env={**os.environ, **variables},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,  # Ctrl-C must not leave a board with its power off.
+            )
+        except (OSError, ValueError) as error:
+            return f"could not be started: {error}"
         try:
             status = process.wait(limit_s)
         except subprocess.TimeoutExpired:
@@ -31,6 +37,14 @@ def run(command: str, variables: Mapping[str, str], limit_s: float) -> str:
         output.seek(max(output.seek(0, os.SEEK_END) - 300, 0))
         said = " ".join(output.read().decode(errors="replace").split())
     return f"exited with {status}{': ' if said else ''}{said}" if status else ""
+
+
+def _file_for_output() -> IO[bytes]:
+    """One in RAM, because the disk may be full. A pipe would break under a job that stays."""
+    with suppress(OSError):
+        if shutil.disk_usage(_IN_RAM).free:
+            return tempfile.TemporaryFile(dir=_IN_RAM)
+    return open(os.devnull, "w+b")
 
 
 def end(process: subprocess.Popen[bytes]) -> None:

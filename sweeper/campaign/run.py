@@ -3,24 +3,33 @@
 from __future__ import annotations
 
 import threading
+from contextlib import ExitStack, suppress
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Mapping, NamedTuple, Protocol, Sequence
 
 from sweeper.campaign.config import LabConfig
 from sweeper.campaign.description import Member
-from sweeper.campaign.directory import BOARDS, RESERVATION, LabDirectory, LabSweep
+from sweeper.campaign.directory import BOARDS, RESERVATION, LabDirectory, LabSweep, read_description
 from sweeper.campaign.labgrid import find_client
 from sweeper.campaign.shared_lists import SharedLists
 from sweeper.campaign.status import status_of_open_lab
 from sweeper.campaign.tables import write_lab_tables
 from sweeper.campaign.worker import BoardObserver, BoardWorker
-from sweeper.errors import InputError, SetupError, StoppedEarly, SweeperError
+from sweeper.errors import DiskFault, InputError, SetupError, StoppedEarly, SweeperError
 from sweeper.journal.directory import new_directory
 from sweeper.pace import Interrupted, Pace
 from sweeper.planning.schedule import is_done, planner
 from sweeper.results.dataset import Tables
-from sweeper.runner.ending import after_failed_save, call_hook, record_stop, state_after
+from sweeper.runner.ending import (
+    after_failed_save,
+    call_hook,
+    calling_hook_on_failure,
+    cause_of,
+    record_stop,
+    state_after,
+    with_disk_named,
+)
 from sweeper.runner.jobs.stored import job_in
 from sweeper.text.words import counted
 
@@ -51,7 +60,9 @@ def run_lab(config: LabConfig, observer: LabObserver, pace: Pace) -> LabResult:
         find_client()
     is_simulated = all(member.tasks[0].config.simulate for member in members)
     path = Path(config.out) if config.out else new_directory(is_simulated)
-    with LabDirectory.create(path, config.lab) as directory:
+    with calling_hook_on_failure(config.lab.on_finish, path, observer.warn):
+        directory = LabDirectory.create(path, config.lab)
+    with directory:
         return _carry_on(directory, observer, pace)
 
 
@@ -60,9 +71,12 @@ def resume_lab(
 ) -> LabResult:
     if "host" in settings:
         raise InputError("A lab has many boards, so --host cannot apply.", "Leave it out.")
-    with LabDirectory(path) as directory:
-        if settings:
-            directory.change(settings)
+    hook = settings.get("on_finish", read_description(path).on_finish)
+    with ExitStack() as opened:
+        with calling_hook_on_failure(hook, path, observer.warn):
+            directory = opened.enter_context(LabDirectory(path))
+            if settings:
+                directory.change(settings)
         return _carry_on(directory, observer, pace)
 
 
@@ -74,25 +88,31 @@ def gravest(errors: Sequence[SweeperError], cause: str) -> SweeperError:
 
 def _carry_on(directory: LabDirectory, observer: LabObserver, pace: Pace) -> LabResult:
     _refuse_jobs(directory.parts)
-    observer.begun(directory)
-    _work(directory, observer, pace)
-    for record in sorted(directory.path.glob(f"{BOARDS}/*/{RESERVATION}")):
-        name = record.parent.name
-        observer.warn(f"The labgrid place of {name} may still be held; `resume` releases it.")
-    error = _error_of(directory.parts)
-    state = state_after(error)
+    path, hook = directory.path, directory.lab.on_finish
+    with calling_hook_on_failure(hook, path, observer.warn):
+        observer.begun(directory)
+        _work(directory, observer, pace)
+        for record in sorted(path.glob(f"{BOARDS}/*/{RESERVATION}")):
+            name = record.parent.name
+            observer.warn(f"The labgrid place of {name} may still be held; `resume` releases it.")
+        error, tables = _error_of(directory.parts), None
+        try:
+            tables = write_lab_tables(directory)
+        except OSError as failure:
+            error = after_failed_save(failure, error, path, observer.warn)
     try:
-        if tables := write_lab_tables(directory):
+        if tables:
             for warning in tables.warnings:
                 observer.warn(warning)
-            observer.finished(directory, tables)
-    except OSError as failure:
-        error = after_failed_save(failure, error, directory.path, observer.warn)
+            with suppress(OSError):  # A terminal that has gone changes no result.
+                observer.finished(directory, tables)
     finally:
-        if directory.lab.on_finish:
-            summary = status_of_open_lab(directory).in_brief
-            call_hook(directory.lab.on_finish, directory.path, state, summary, observer.warn)
-    return LabResult(directory.path, error)
+        if hook:
+            summary = cause_of(error)
+            with suppress(OSError):  # The disk may not even be readable.
+                summary = status_of_open_lab(directory).in_brief
+            call_hook(hook, path, state_after(error), summary, observer.warn)
+    return LabResult(path, error)
 
 
 def _work(directory: LabDirectory, observer: LabObserver, pace: Pace) -> None:
@@ -111,10 +131,25 @@ def _work(directory: LabDirectory, observer: LabObserver, pace: Pace) -> None:
         pace.deadline = 0  # Should the observer fail, the boards still stop in good order.
         for thread in threads:
             thread.join()
-    lists.close()
+    _record_stops(directory, lists, pace)
+
+
+def _record_stops(directory: LabDirectory, lists: SharedLists, pace: Pace) -> None:
+    """A sweep whose ending the disk does not take has stopped, however far it got."""
+    fault = None
+    try:
+        lists.close()
+    except OSError as failure:
+        fault = failure
     for part in directory.parts:
         if part.history.plan.share_of:
-            _stop_sharer(part, pace)
+            part.error = _error_of_sharer(part, pace) or fault
+        if part.error:
+            part.error = with_disk_named(part.error, directory.path)
+        try:
+            record_stop(part.journal, part.error)
+        except OSError as failure:
+            part.error = part.error or DiskFault(failure, directory.path)
 
 
 def _refuse_jobs(parts: list[LabSweep]) -> None:
@@ -126,16 +161,15 @@ def _refuse_jobs(parts: list[LabSweep]) -> None:
             )
 
 
-def _stop_sharer(part: LabSweep, pace: Pace) -> None:
-    """Record how a sweep on a shared list ended: finished, if it holds no more work."""
+def _error_of_sharer(part: LabSweep, pace: Pace) -> Exception | None:
+    """What cut a sweep on a shared list short. Nothing did, if it holds no more work."""
     if is_done(part.history, planner):
-        if isinstance(part.error, (Interrupted, SweeperError)):
-            part.error = None
-    elif not part.error and pace.signal_number:
-        part.error = Interrupted(pace.signal_number)
-    elif not part.error:
-        part.error = StoppedEarly("No board was left to go on with the shared list.")
-    record_stop(part.journal, part.error)
+        return None if isinstance(part.error, (Interrupted, SweeperError)) else part.error
+    if part.error:
+        return part.error
+    if pace.signal_number:
+        return Interrupted(pace.signal_number)
+    return StoppedEarly("No board was left to go on with the shared list.")
 
 
 def _error_of(parts: Sequence[LabSweep]) -> Exception | None:

@@ -10,6 +10,7 @@ from typing import Any
 from sweeper.campaign.description import Member, Task
 from sweeper.campaign.directory import LabDirectory, read_description, sweeps_of
 from sweeper.campaign.shared_lists import read_list, suspects
+from sweeper.campaign.tables import has_final_tables
 from sweeper.journal.directory import SweepDirectory
 from sweeper.journal.history import History
 from sweeper.journal.lock import is_locked
@@ -57,7 +58,8 @@ class LabStatus:
         if self.is_running:
             return RUNNING
         state = min((part.status.state for part in self.parts), key=_GRAVEST_FIRST.index)
-        return CUT_OFF if state == State.FINISHED and self.untaken else state
+        has_more_to_do = self.untaken or not has_final_tables(self.path)
+        return CUT_OFF if state == State.FINISHED and has_more_to_do else state
 
     @property
     def in_brief(self) -> str:

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import csv
+from pathlib import Path
+
 from sweeper import durable
 from sweeper.campaign.directory import LabDirectory
 from sweeper.journal.directory import SweepDirectory
+from sweeper.journal.records import State
 from sweeper.matrix.files import write_matrix_files
 from sweeper.report.page import write_report
 from sweeper.results.cells import csv_line
@@ -17,7 +21,7 @@ _INDEX_COLUMNS = ("name", "board", "l4t", "profiler", "workload", "sweep", "stat
 
 
 def write_lab_tables(directory: LabDirectory) -> Tables | None:
-    """Write the lab's dataset, index and matrix. None if no attempt has run."""
+    """Write the lab's dataset and matrix, and last its index. None if no attempt has run."""
     if not any(part.history.by_number for part in directory.parts):
         return None
     reached = {part: part.sweep() for part in directory.parts if part.history.setup}
@@ -25,11 +29,21 @@ def write_lab_tables(directory: LabDirectory) -> Tables | None:
     for sweep in unsaved:
         write_tables(sweep.directory.path, [sweep])
     tables = join_tables(SweepDirectory(directory.path), list(reached.values()))
-    _write_index(directory)
     write_matrix_files([sweep.directory.path for sweep in reached.values()], directory.path)
     for sweep in unsaved:
         write_report(sweep)
+    _write_index(directory)
     return tables
+
+
+def has_final_tables(path: Path) -> bool:
+    """Whether the tables were written to their end, and after every sweep had finished."""
+    try:
+        with (path / INDEX).open(encoding="utf-8", errors="replace", newline="") as file:
+            states = {row.get("state") for row in csv.DictReader(file)}
+    except (OSError, csv.Error):
+        return False
+    return states == {State.FINISHED.value} and SweepDirectory(path).has_tables
 
 
 def _write_index(directory: LabDirectory) -> None:

@@ -3,18 +3,31 @@
 from __future__ import annotations
 
 import errno
+import os
 import sys
+from contextlib import suppress
 from importlib import import_module
-from typing import Optional
+from typing import NoReturn, Optional
 
 import typer
 
 from sweeper.cli.views.terminal import tell, tolerate_any_text
-from sweeper.errors import InputError, SetupError, StoppedEarly, SweeperError
+from sweeper.errors import (
+    DiskFault,
+    InputError,
+    SetupError,
+    StoppedEarly,
+    SweeperError,
+    is_disk_fault,
+)
 from sweeper.pace import Interrupted
 from sweeper.version import __version__
 
 EXIT_CODES = {InputError: 2, SetupError: 3, StoppedEarly: 4}
+_OF_A_BAD_PATH = (
+    *(errno.ENOENT, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENOTEMPTY, errno.EACCES),
+    *(errno.EPERM, errno.ENAMETOOLONG, errno.ELOOP, errno.EINVAL, errno.ENXIO, errno.EBUSY),
+)
 
 # By each command's function: its module in commands/, and its heading in --help.
 _COMMANDS = {
@@ -76,17 +89,34 @@ def main() -> None:
     try:
         _app(sys.argv[1] if sys.argv[1:] else "")(prog_name="sweeper")
     except SweeperError as error:
+        cause = error.__cause__
+        if isinstance(error, InputError) and isinstance(cause, OSError) and is_disk_fault(cause):
+            _fail(DiskFault(cause))
         _fail(error)
     except Interrupted as interruption:
         sys.exit(128 + interruption.signal_number)
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            _fail(StoppedEarly("The disk is full.", "Free some space, and try again."))
-        _fail(InputError(f"{error.filename or 'System error'}: {error.strerror or error}."))
+        if error.errno in _OF_A_BAD_PATH:
+            _fail(InputError(f"{error.filename or 'System error'}: {error.strerror or error}."))
+        _fail(DiskFault(error))
+    except MemoryError:
+        _fail(StoppedEarly("There is not enough memory.", "Free some, or use a larger machine."))
 
 
-def _fail(error: SweeperError) -> None:
-    tell(f"{'stopped' if isinstance(error, StoppedEarly) else 'error'}: {error.cause}", "bold red")
-    if error.fix:
-        tell(error.fix)
+def _fail(error: SweeperError) -> NoReturn:
+    with suppress(OSError):  # These may go to the very disk that is full.
+        word = "stopped" if isinstance(error, StoppedEarly) else "error"
+        tell(f"{word}: {error.cause}", "bold red")
+        if error.fix:
+            tell(error.fix)
+    _drop_unwritable_output()
     sys.exit(next(code for kind, code in EXIT_CODES.items() if isinstance(error, kind)))
+
+
+def _drop_unwritable_output() -> None:
+    """Python exits with 120, whatever the code, if it cannot flush these at its end."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

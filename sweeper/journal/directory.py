@@ -25,6 +25,7 @@ class SweepDirectory:
         self.report = path / "report.html"
         self.tables_stamp = path / ".tables.json"  # What the two tables were made from.
         self.lessons = path / ".lessons.json"  # What later sweeps learn from the journal.
+        self.last_run = path / ".last-run"  # When it last began or resumed, as `later_than` says.
         self.import_warnings = path / "warnings.txt"
         self.merged_sweeps = path / "merged-sweeps"
         self.debug_log = path / "debug.log"
@@ -40,6 +41,10 @@ class SweepDirectory:
         """What new results must never replace."""
         tables = (self.dataset, self.verdicts)
         return (self.journal, self.merged_sweeps, self.attempts, *tables, self.report)
+
+    @property
+    def has_tables(self) -> bool:
+        return self.dataset.is_file() and self.verdicts.is_file()
 
     def attempt(self, number: int) -> AttemptFolder:
         return AttemptFolder(self.attempts / f"{number:04d}")

@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+import math
 import os
+import re
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Iterable, Iterator
 
+from sweeper import durable
 from sweeper.errors import InputError
-from sweeper.journal.directory import LOGS, SweepDirectory
+from sweeper.journal.directory import LOGS, SweepDirectory, later_than
 from sweeper.journal.history import History
 from sweeper.journal.journal import read_history
 from sweeper.results.imported import ImportedSweep
 from sweeper.results.sweep import Sweep
+
+_RECORD_TIME = re.compile(rb'\n\{"seq": ?\d+, ?"time": ?(\d{1,12}(?:\.\d+)?),')
+_TAIL_BYTES = 4096
 
 
 def open_sweep(path: Path, history: History | None = None) -> Sweep:
@@ -34,10 +42,20 @@ def sweep_directories(folder: Path) -> Iterator[Path]:
 
 
 def latest_sweep() -> Path:
-    originals = [path for path in sweep_directories(LOGS) if not _is_a_merged_copy(path)]
+    originals = list(_originals_in(LOGS))
     if not originals:
         raise InputError(f"There is no sweep under {LOGS}/.", "Name its directory.")
-    return max(originals, key=lambda path: SweepDirectory(path).journal.stat().st_mtime)
+    return max(originals, key=_last_worked_on)
+
+
+def mark_as_latest(path: Path) -> None:
+    """Make this the latest sweep from now on, even if the clock has jumped back."""
+    folders = [LOGS]
+    if path.parent.name == LOGS.name and path.parent.resolve() != LOGS.resolve():
+        folders.append(path.parent)  # It is being resumed from some other directory.
+    with suppress(OSError):  # A disk's trouble is for the journal to report.
+        times = [_last_worked_on(each) for folder in folders for each in _originals_in(folder)]
+        durable.write(SweepDirectory(path).last_run, f"{later_than(times, time.time())}\n")
 
 
 def open_sweeps(paths: Iterable[Path]) -> list[Sweep]:
@@ -56,6 +74,23 @@ def unfinished(sweeps: Iterable[Sweep]) -> list[str]:
         for sweep in sweeps
         if not sweep.history.is_finished
     ]
+
+
+def _originals_in(folder: Path) -> Iterator[Path]:
+    return (path for path in sweep_directories(folder) if not _is_a_merged_copy(path))
+
+
+def _last_worked_on(path: Path) -> float:
+    """By its mark and its last record, which a copy keeps. Without a mark, by the file's age."""
+    directory = SweepDirectory(path)
+    with suppress(OSError, ValueError):
+        if math.isfinite(marked := float(directory.last_run.read_bytes())):
+            with directory.journal.open("rb") as file:
+                file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+                return max([marked, *map(float, _RECORD_TIME.findall(file.read())[-1:])])
+    with suppress(OSError):
+        return directory.journal.stat().st_mtime
+    return 0.0
 
 
 def _directories_in(path: Path) -> list[Path]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Mapping
 
 from sweeper.journal.lock import is_locked
+from sweeper.journal.records import State
 from sweeper.model.verdict import Finding, Verdict
 from sweeper.results.sweep import Sweep
 
@@ -34,15 +35,12 @@ class Status:
 
 def status_of(sweep: Sweep) -> Status:
     history, identity = sweep.history, sweep.setup.identity
-    if history.stop:
-        state = history.stop.state.value
-    else:
-        state = RUNNING if is_locked(sweep.directory.path) else CUT_OFF
+    state, reason = _state_of(sweep)
     return Status(
         directory=str(sweep.directory),
         sweep=history.sweep_id,
         state=state,
-        reason=history.stop.reason if history.stop else "",
+        reason=reason,
         board=identity.board if history.setup else "",
         l4t=identity.l4t,
         simulated=bool(history.config.simulate) or identity.simulated,
@@ -55,6 +53,15 @@ def status_of(sweep: Sweep) -> Status:
         counts=tally(sweep.findings),
         verdicts={metric: finding.verdict.value for metric, finding in sweep.findings.items()},
     )
+
+
+def _state_of(sweep: Sweep) -> tuple[str, str]:
+    stop = sweep.history.stop
+    if not stop:
+        return RUNNING if is_locked(sweep.directory.path) else CUT_OFF, ""
+    if stop.state is State.FINISHED and not sweep.directory.has_tables:
+        return State.STOPPED.value, "Its tables are missing, and `sweeper report` writes them."
+    return stop.state.value, stop.reason
 
 
 def tally(findings: Mapping[str, Finding]) -> dict[str, int]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import errno
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Iterator
 
 from sweeper.boards import shell
-from sweeper.errors import StoppedEarly, SweeperError
+from sweeper.errors import DiskFault, StoppedEarly, SweeperError, is_disk_fault
 from sweeper.journal.journal import Journal
 from sweeper.journal.records import State, Stop
 from sweeper.pace import Interrupted
@@ -27,12 +27,9 @@ def cause_of(error: Exception | None) -> str:
     return error.cause if isinstance(error, SweeperError) else str(error or "")
 
 
-def with_full_disk_named(error: Exception, path: Path) -> Exception:
-    """Turn a full disk into a reason to stop, which `resume` can go on from."""
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        cause = f"The disk that holds {path} is full: no space is left."
-        return StoppedEarly(cause, "Free some space. Nothing is lost.")
-    return error
+def with_disk_named(error: Exception, path: Path) -> Exception:
+    """Turn a failed read or write into a reason to stop, which `resume` can go on from."""
+    return DiskFault(error, path) if isinstance(error, OSError) else error
 
 
 def record_stop(journal: Journal, error: Exception | None) -> None:
@@ -47,7 +44,7 @@ def after_failed_save(
 ) -> Exception:
     """What to end with when the tables could not be written. An earlier error comes first."""
     if not error:
-        return with_full_disk_named(failure, path)
+        return DiskFault(failure, path)
     warn(f"The tables could not be written: {failure.strerror}. The journal holds it all.")
     return error
 
@@ -61,3 +58,23 @@ def call_hook(
     variables = {"SWEEPER_DIR": str(path), "SWEEPER_STATE": state.value, "SWEEPER_SUMMARY": summary}
     if failure := shell.run(command, variables, _HOOK_S):
         warn(f"The --on-finish command {failure}.")
+
+
+@contextmanager
+def calling_hook_on_failure(
+    command: str, path: Path, warn: Callable[[str], None]
+) -> Iterator[None]:
+    """Run --on-finish if a disk or a bug keeps the sweep from reaching its ordinary end."""
+    try:
+        yield
+    except (SweeperError, Interrupted):
+        raise
+    except OSError as failure:
+        if not is_disk_fault(failure):
+            raise
+        fault = DiskFault(failure, path)
+        call_hook(command, path.absolute(), State.STOPPED, fault.cause, warn)
+        raise fault from failure
+    except Exception as bug:
+        call_hook(command, path.absolute(), State.FAILED, f"sweeper failed: {bug!r}", warn)
+        raise

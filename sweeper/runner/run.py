@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shutil
 from contextlib import ExitStack, suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Mapping
@@ -11,7 +12,7 @@ from typing import Any, Mapping
 from sweeper.boards.link import AgentFault
 from sweeper.config.load import changed
 from sweeper.config.options import Config
-from sweeper.errors import StoppedEarly, SweeperError
+from sweeper.errors import DiskFault, StoppedEarly, SweeperError
 from sweeper.journal.directory import SweepDirectory, new_directory
 from sweeper.journal.journal import Journal
 from sweeper.journal.records import JobBegun, Resumed, State, Stop
@@ -20,7 +21,7 @@ from sweeper.pace import Interrupted, Pace
 from sweeper.planning.schedule import MakeSource, is_done, planner
 from sweeper.report.page import write_report
 from sweeper.results.dataset import Tables, write_tables
-from sweeper.results.discovery import open_sweep
+from sweeper.results.discovery import mark_as_latest, open_sweep
 from sweeper.results.status import in_words, tally
 from sweeper.results.sweep import Sweep
 from sweeper.runner import recovery
@@ -29,9 +30,11 @@ from sweeper.runner.debug_log import debug_log
 from sweeper.runner.ending import (
     after_failed_save,
     call_hook,
+    calling_hook_on_failure,
     cause_of,
     record_stop,
-    with_full_disk_named,
+    state_after,
+    with_disk_named,
 )
 from sweeper.runner.jobs.job import Job
 from sweeper.runner.jobs.stored import job_in
@@ -53,9 +56,11 @@ def run(config: Config, observer: Observer, pace: Pace, job: Job | None = None) 
     """Begin a sweep, which is a resume from an empty journal."""
     path = Path(config.out) if config.out else new_directory(bool(config.simulate))
     was_there = path.exists()
-    with Journal.create(path, config) as journal:
-        if job:
-            journal.append(JobBegun(job.to_json()))
+    with ExitStack() as opened:
+        with calling_hook_on_failure(config.on_finish, path, observer.warn):
+            journal = opened.enter_context(Journal.create(path, config))
+            if job:
+                journal.append(JobBegun(job.to_json()))
         result = carry_on(journal, observer, pace)
         if journal.history.never_began:
             _clear_away(journal.directory, was_there, result.error)
@@ -69,9 +74,11 @@ def resume(
     with Journal(path) as journal:
         history = journal.history
         open_sweep(journal.directory.path, history).require_board()
-        reopen(journal, changed(history.config, settings), observer)
-        if job and job != job_in(history):  # The same command after a reset renews no limit.
-            journal.append(JobBegun(job.to_json()))
+        config = changed(history.config, settings)
+        with calling_hook_on_failure(config.on_finish, path, observer.warn):
+            reopen(journal, config, observer)
+            if job and job != job_in(history):  # The same command after a reset renews no limit.
+                journal.append(JobBegun(job.to_json()))
         return carry_on(journal, observer, pace)
 
 
@@ -86,18 +93,20 @@ def carry_on(
 ) -> RunResult:
     """Take an open journal from wherever it stands to its end. A job goes before the plan."""
     history, job = journal.history, job_in(journal.history)
+    path, hook = journal.directory.path, history.config.on_finish
+    mark_as_latest(path)
     with debug_log(journal.directory):
-        with ExitStack() as board:
-            error = _make_attempts(
-                journal, observer, pace, job.steps if job else make_source, board
-            )
-            if error:
+        # Until a finished sweep has its tables, its boot unit can make good a reset.
+        with calling_hook_on_failure(hook, path, observer.warn), ExitStack() as board:
+            steps = job.steps if job else make_source
+            if error := _make_attempts(journal, observer, pace, steps, board):
                 board.close()
-            elif job and job.interrupts_a_sweep and not is_done(history, planner):
-                journal.append(Stop(State.STOPPED, "Some metrics are still pending."))
-            # Until a finished sweep has its tables, its boot unit can make good a reset.
-            result = save(journal, observer, error)
+                result = _save(Sweep(path, history), observer, error)
+            else:
+                result = _finish(journal, observer, job)
         if history.never_began:
+            if isinstance(error, DiskFault):
+                call_hook(hook, path, State.STOPPED, error.cause, observer.warn)
             return result
         keep_lessons(result.sweep)
         _announce(result, observer, with_summary=not (job and job.interrupts_a_sweep))
@@ -106,11 +115,28 @@ def carry_on(
         return result
 
 
-def save(journal: Journal, observer: Observer, error: Exception | None) -> RunResult:
-    """Write the tables and the report, as the journal stands."""
-    path = journal.directory.path
-    sweep = Sweep(path, journal.history)
-    if journal.history.never_began:
+def _finish(journal: Journal, observer: Observer, job: Job | None) -> RunResult:
+    """Write the tables as those of a finished sweep, and only then record that it is one."""
+    path, ended = journal.directory.path, copy(journal.history)
+    stops = [Stop(State.FINISHED)]
+    ended.apply(stops[0])
+    if job and job.interrupts_a_sweep and not is_done(ended, planner):
+        stops.append(Stop(State.STOPPED, "Some metrics are still pending."))
+        ended.apply(stops[1])
+    result = _save(Sweep(path, ended), observer, None)
+    error = result.error
+    try:
+        for stop in [Stop(State.STOPPED, cause_of(error))] if error else stops:
+            journal.append(stop)
+    except OSError as failure:
+        error = error or DiskFault(failure, path)
+    return RunResult(Sweep(path, journal.history), error) if error else result
+
+
+def _save(sweep: Sweep, observer: Observer, error: Exception | None) -> RunResult:
+    """Write the tables and the report."""
+    path = sweep.directory.path
+    if sweep.history.never_began:
         return RunResult(sweep, error)
     try:
         tables = write_tables(path, [sweep])
@@ -123,7 +149,7 @@ def save(journal: Journal, observer: Observer, error: Exception | None) -> RunRe
 def _make_attempts(
     journal: Journal, observer: Observer, pace: Pace, make_source: MakeSource, board: ExitStack
 ) -> Exception | None:
-    """Record how they ended, and give what cut them short. Closing `board` leaves the board."""
+    """Record and give what cut them short, if anything. Closing `board` leaves the board."""
     history, config = journal.history, journal.history.config
     if config.budget is not None:
         pace.deadline = pace.now() + config.budget - history.spent_s
@@ -134,9 +160,8 @@ def _make_attempts(
             runner = Runner(Context.of(journal, observer, pace))
             board.callback(runner.leave)
             runner.run(make_source)
-        record_stop(journal, None)
     except _EXPECTED as caught:
-        error = with_full_disk_named(caught, journal.directory.path)
+        error = with_disk_named(caught, journal.directory.path)
         with suppress(OSError):  # The journal then reads as if the sweep had been killed.
             if runner:
                 runner.close_open_attempt(cause_of(error))
@@ -154,16 +179,20 @@ def _announce(result: RunResult, observer: Observer, with_summary: bool) -> None
             if with_summary and history.by_number:
                 observer.finished(sweep, result.tables)
     finally:  # A terminal that has gone is when the hook is needed most.
-        if history.stop and history.config.on_finish:
-            summary = f"{sweep.setup.identity.board}: {in_words(tally(sweep.findings))}"
-            path, state = sweep.directory.path, history.stop.state
-            call_hook(history.config.on_finish, path, state, summary, observer.warn)
+        if history.config.on_finish:
+            stop = None if result.error else history.stop
+            state = stop.state if stop else state_after(result.error)
+            summary = cause_of(result.error)
+            with suppress(OSError):  # The disk may not even be readable.
+                summary = f"{sweep.setup.identity.board}: {in_words(tally(sweep.findings))}"
+            call_hook(history.config.on_finish, sweep.directory.path, state, summary, observer.warn)
 
 
 def _clear_away(directory: SweepDirectory, was_there: bool, error: Exception | None) -> None:
     """Remove a sweep that never began, so that the same command works once its fault is mended."""
     with suppress(OSError):
         shutil.rmtree(directory.simulated_board, ignore_errors=True)
+        directory.last_run.unlink(missing_ok=True)
         directory.journal.unlink()
         if not isinstance(error, AgentFault):
             directory.debug_log.unlink(missing_ok=True)

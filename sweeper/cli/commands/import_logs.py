@@ -14,6 +14,7 @@ from sweeper.data.boards import MODELS, normal_l4t
 from sweeper.errors import InputError
 from sweeper.profilers.registry import PROFILERS
 from sweeper.report.page import write_report
+from sweeper.results.discovery import mark_as_latest
 from sweeper.results.importer import ImportSettings, import_logs
 from sweeper.text.words import any_of, counted
 
@@ -49,6 +50,7 @@ def import_(
     imported = import_logs(files, out, settings)
     directory = imported.sweep.directory
     write_report(imported.sweep)
+    mark_as_latest(directory.path)
     for source in imported.sources:
         if source.profilers:
             found = ", ".join(counted(n, noun) for noun, n in source.found.items() if n)
