@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import Counter
 from dataclasses import dataclass
 from typing import Mapping
@@ -9,6 +10,7 @@ from typing import Mapping
 from sweeper.journal.lock import is_locked
 from sweeper.journal.records import State
 from sweeper.model.verdict import Finding, Verdict
+from sweeper.results.elapsed import elapsed, time_left_s
 from sweeper.results.sweep import Sweep
 
 RUNNING, CUT_OFF = "running", "cut off"  # The states of a sweep whose journal has no stop.
@@ -31,11 +33,24 @@ class Status:
     current: tuple[str, ...]  # The metrics of the open attempt.
     counts: dict[str, int]
     verdicts: dict[str, str]
+    elapsed_s: float
+    left_s: float | None  # An estimate, whatever the budget. None while nothing says.
+    budget_left_s: float | None  # None without a budget.
+    attempt_age_s: float | None  # These two are None unless an attempt is running.
+    attempt_limit_s: float | None
+    waiting_for: str
 
 
-def status_of(sweep: Sweep) -> Status:
+def status_of(sweep: Sweep, now: float | None = None) -> Status:
     history, identity = sweep.history, sweep.setup.identity
     state, reason = _state_of(sweep)
+    is_running, now = state == RUNNING, time.time() if now is None else now
+    running = history.open_attempt if is_running else None
+    age_s = max(now - running.started_at, 0.0) if running else 0.0
+    spent = elapsed(sweep.directory.journal, now if is_running else None)
+    # The history knows what earlier runs took from the budget, and the clock what this one has.
+    used_s = max(history.spent_s + age_s, spent.last_run_s if is_running else 0.0)
+    budget_s = history.config.budget
     return Status(
         directory=str(sweep.directory),
         sweep=history.sweep_id,
@@ -52,7 +67,17 @@ def status_of(sweep: Sweep) -> Status:
         current=history.open_attempt.metrics if history.open_attempt else (),
         counts=tally(sweep.findings),
         verdicts={metric: finding.verdict.value for metric, finding in sweep.findings.items()},
+        elapsed_s=round(spent.total_s, 1),
+        left_s=rounded(time_left_s(history, age_s)),
+        budget_left_s=None if budget_s is None else round(max(budget_s - used_s, 0.0), 1),
+        attempt_age_s=round(age_s, 1) if running else None,
+        attempt_limit_s=running.limit_s if running else None,
+        waiting_for=history.waiting_for if is_running else "",
     )
+
+
+def rounded(seconds: float | None) -> float | None:
+    return None if seconds is None else round(seconds, 1)
 
 
 def _state_of(sweep: Sweep) -> tuple[str, str]:

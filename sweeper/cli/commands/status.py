@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import json
+import sys
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Optional
 
@@ -10,11 +13,14 @@ import typer
 
 from sweeper.campaign.directory import is_lab_directory, lab_around
 from sweeper.campaign.status import status_of_lab
-from sweeper.cli.views.lab_summary import show_lab_status
-from sweeper.cli.views.summary import show_status
-from sweeper.cli.views.terminal import show, show_json
+from sweeper.cli.views.lab_summary import show_lab_status, show_lab_status_line
+from sweeper.cli.views.summary import show_status, show_status_line
+from sweeper.cli.views.terminal import show, show_json, stdout
+from sweeper.cli.views.watch import Look, watch
+from sweeper.journal.lock import is_locked
+from sweeper.pace import Pace
 from sweeper.results.discovery import latest_sweep, open_sweep, sweep_directories
-from sweeper.results.status import status_of
+from sweeper.results.status import RUNNING, Status, status_of
 
 
 def status(
@@ -22,26 +28,69 @@ def status(
         None, metavar="[DIR]", help="A sweep directory. Default: the latest under logs/."
     ),
     as_json: bool = typer.Option(False, "--json", help="Print JSON, for scripts."),
+    keep_watching: bool = typer.Option(
+        False, "--watch", help="Keep showing it until it ends. With --json, one object a line."
+    ),
 ) -> None:
     """Show how a sweep stands, also while it runs.
 
-    Example: `sweeper status logs/overnight`
+    Example: `sweeper status --watch logs/overnight`
     """
     path = directory or lab_around(latest := latest_sweep()) or latest
-    if is_lab_directory(path):
-        lab = status_of_lab(path)
-        if as_json:
-            show_json(lab.to_json())
-        else:
-            show_lab_status(lab)
+    is_lab = is_lab_directory(path)
+    look = partial(_look_at_lab if is_lab else _look_at_sweeps, path, as_json)
+    if not keep_watching:
+        look().show_all()
         return
-    paths = list(sweep_directories(path)) or [path]
-    sweeps = [open_sweep(each) for each in paths]
+    locks = [path] if is_lab else list(sweep_directories(path))
+    console = stdout()
+    redraws = sys.stdout.isatty() and not console.is_dumb_terminal and not as_json
+    watch(look, lambda: any(map(_is_at_work, locks)), redraws, Pace())
+    last = look()
     if as_json:
-        documents = [asdict(status_of(sweep)) for sweep in sweeps]
-        show_json(documents[0] if paths == [path] else documents)
-        return
-    for index, sweep in enumerate(sweeps):
-        if index:
-            show()
-        show_status(sweep)
+        last.show_line()
+    else:
+        last.show_all()
+
+
+def _look_at_lab(path: Path, as_json: bool) -> Look:
+    lab = status_of_lab(path)
+    news = [_news(part.status) for part in lab.parts]
+    if as_json:
+        return _as_json(news, lab.to_json())
+    return Look(news, partial(show_lab_status, lab), partial(show_lab_status_line, lab))
+
+
+def _look_at_sweeps(path: Path, as_json: bool) -> Look:
+    paths = list(sweep_directories(path)) or [path]
+    sweeps = [(sweep, status_of(sweep)) for sweep in map(open_sweep, paths)]
+    news = [_news(status) for _, status in sweeps]
+    if as_json:
+        documents = [asdict(status) for _, status in sweeps]
+        return _as_json(news, documents[0] if paths == [path] else documents)
+
+    def show_all() -> None:
+        for index, (sweep, status) in enumerate(sweeps):
+            if index:
+                show()
+            show_status(sweep, status)
+
+    def show_line() -> None:
+        for sweep, status in sweeps:
+            if status.state == RUNNING:
+                show_status_line(sweep, status)
+
+    return Look(news, show_all, show_line)
+
+
+def _as_json(news: object, document: object) -> Look:
+    return Look(news, partial(show_json, document), lambda: print(json.dumps(document), flush=True))
+
+
+def _news(status: Status) -> object:
+    return status.state, status.attempts, status.resets, status.counts, status.waiting_for
+
+
+def _is_at_work(path: Path) -> bool:
+    """A sweep that fails before its first attempt takes its directory with it."""
+    return path.exists() and is_locked(path)

@@ -9,13 +9,13 @@ from rich.table import Table
 
 from sweeper.campaign.directory import BOARDS, MATRIX
 from sweeper.campaign.status import LabStatus, PartStatus
-from sweeper.cli.views.summary import show_files, show_headline, show_how_to_go_on
+from sweeper.cli.views.summary import activity, show_files, show_headline, show_how_to_go_on, times
 from sweeper.cli.views.terminal import VERDICT_STYLES, plain, show, stdout
 from sweeper.journal.directory import SweepDirectory
 from sweeper.journal.records import State
 from sweeper.model.verdict import Verdict, severity
 from sweeper.results.dataset import Tables
-from sweeper.results.status import RUNNING, in_words
+from sweeper.results.status import in_words
 from sweeper.text.words import some_of
 
 _NAMES_IN_A_LINE = 8
@@ -23,11 +23,17 @@ _NAMES_IN_A_LINE = 8
 
 def show_lab_status(lab: LabStatus) -> None:
     show(f"{lab.path}: {lab.state}; {in_words(lab.counts)}", "bold")
+    show(times(lab))
     _show_sweeps(lab.parts)
     stopped = [part for part in lab.parts if part.status.state in (State.FAILED, State.STOPPED)]
     for line in dict.fromkeys(f"{part.name}: {part.status.reason}" for part in stopped):
         show(line, "red")
     show_how_to_go_on(lab.state, lab.path)
+
+
+def show_lab_status_line(lab: LabStatus) -> None:
+    doing = [f"{part.name}, {said}" for part in lab.parts if (said := _activity(part))]
+    show("; ".join([f"{lab.path}: {lab.state}", lab.in_brief, times(lab), *doing]))
 
 
 def show_lab_summary(lab: LabStatus, tables: Tables) -> None:
@@ -70,7 +76,12 @@ def _remarks(part: PartStatus, is_alone: bool) -> Iterator[tuple[str, str]]:
             yield f"{verdict.value}: {some_of(metrics, _NAMES_IN_A_LINE)}", VERDICT_STYLES[verdict]
     if part.suspects:
         yield f"the board was lost with {some_of(part.suspects, _NAMES_IN_A_LINE)}", "bold red"
-    if status.state == RUNNING and status.current:
-        yield f"now: {some_of(status.current, _NAMES_IN_A_LINE)}", ""
+    if doing := _activity(part):
+        yield doing, ""
     if part.shared_list and is_alone and status.state == State.FINISHED:
         yield "had its list alone: no other board matched it", "dim"
+
+
+def _activity(part: PartStatus) -> str:
+    metrics = some_of(part.status.current, _NAMES_IN_A_LINE)
+    return activity(part.status, metrics or "a run without metrics")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.table import Table
 from rich.text import Text
@@ -16,9 +17,12 @@ from sweeper.model.attempt import Attempt, Purpose
 from sweeper.model.verdict import Verdict, worst_first
 from sweeper.planning.combinations import combinations
 from sweeper.results.dataset import Tables
-from sweeper.results.status import RUNNING, status_of, tally
+from sweeper.results.status import RUNNING, Status, in_words, tally
 from sweeper.results.sweep import Sweep
-from sweeper.text.words import counted, some_of
+from sweeper.text.words import counted, format_duration, some_of
+
+if TYPE_CHECKING:
+    from sweeper.campaign.status import LabStatus
 
 _ROWS_FOR_A_VERDICT = 12
 _WITHOUT_ROWS = (Verdict.OK, Verdict.PENDING)
@@ -53,18 +57,51 @@ def show_summary(sweep: Sweep, tables: Tables) -> None:
         show(f"\nTo report a freeze: {shlex.join(command)} --minimize -o freeze-report")
 
 
-def show_status(sweep: Sweep) -> None:
-    status, history = status_of(sweep), sweep.history
+def show_status(sweep: Sweep, status: Status) -> None:
+    history = sweep.history
     reason = f" ({status.reason.rstrip('.')})" if status.reason else ""
     show(f"{sweep.directory}: {status.state}{reason}", "bold")
     if setup := history.setup:
         show(f"{setup.workload.label} under {setup.tool} on {setup.identity}")
     line = f"{counted(status.attempts, 'attempt')}, {counted(status.resets, 'reset')}"
-    if running := history.open_attempt:
-        line += f"; {'now' if status.state == RUNNING else 'cut off during'}: {title(running)}"
-    show(line)
+    show("; ".join(filter(None, [line, _doing(sweep, status)])))
+    if not history.imported:
+        show(times(status))
     _show_verdicts(sweep)
-    show_how_to_go_on(status.state, sweep.directory.path)
+    if not history.imported:
+        show_how_to_go_on(status.state, sweep.directory.path)
+
+
+def show_status_line(sweep: Sweep, status: Status) -> None:
+    said = [status.state, in_words(status.counts), times(status), _doing(sweep, status)]
+    show(f"{sweep.directory}: {'; '.join(filter(None, said))}")
+
+
+def times(status: Status | LabStatus) -> str:
+    """'1h5m spent, about 20m left, 6h55m of the budget left'."""
+    said = [f"{_briefly(status.elapsed_s)} spent"]
+    if status.state != State.FINISHED:
+        if status.left_s is None:
+            said.append("time left not yet known")
+        else:
+            said.append(f"about {_briefly(max(status.left_s, 1))} left")
+        if status.budget_left_s is not None:
+            said.append(f"{_briefly(status.budget_left_s)} of the budget left")
+    return ", ".join(said)
+
+
+def activity(status: Status, attempt: str) -> str:
+    """What a running sweep is doing, where `attempt` names its open one, if it has one."""
+    said = []
+    if status.attempt_age_s is not None and status.attempt_limit_s is not None:
+        age, limit = _briefly(status.attempt_age_s), format_duration(status.attempt_limit_s)
+        if status.attempt_age_s > status.attempt_limit_s:
+            said.append(f"now: {attempt}, for {age}, which is past its limit of {limit}")
+        else:
+            said.append(f"now: {attempt}, for {age} of at most {limit}")
+    if waiting := status.waiting_for.rstrip("."):
+        said.append(waiting)
+    return "; ".join(said)
 
 
 def show_headline(what: str, values: int, attempts: int, resets: int) -> None:
@@ -81,6 +118,17 @@ def show_files(**paths: Path) -> None:
 def show_how_to_go_on(state: str, path: Path) -> None:
     if state not in (RUNNING, State.FINISHED):
         show(f"\nTo go on: sweeper resume {shlex.quote(str(path))}")
+
+
+def _doing(sweep: Sweep, status: Status) -> str:
+    running = sweep.history.open_attempt
+    if running and status.state != RUNNING:
+        return f"cut off during: {title(running)}"
+    return activity(status, title(running) if running else "")
+
+
+def _briefly(seconds: float) -> str:
+    return format_duration(round(seconds))
 
 
 def _show_verdicts(sweep: Sweep) -> None:
