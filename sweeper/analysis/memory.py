@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
+from operator import attrgetter
 from typing import Callable, Iterable, Iterator, Mapping, NamedTuple, Sequence
 
 from sweeper.analysis.display import amount
@@ -20,7 +21,7 @@ from sweeper.analysis.recipes import (
 from sweeper.analysis.times import Times, read_times
 from sweeper.data.boards import XAVIER
 from sweeper.model.verdict import Finding, Verdict
-from sweeper.profilers.order import in_order
+from sweeper.profilers.order import grouped, in_order
 from sweeper.profilers.readings import Number, Timing
 from sweeper.profilers.spool import Spool
 from sweeper.results.sweep import Sweep
@@ -168,13 +169,12 @@ def _usable(sweep: Sweep, operands: Sequence[Measure]) -> Iterable[Measure]:
 
 
 def _by_gpu_time(
-    operands: Sequence[Measure], times: Times
+    operands: Spool[Measure], times: Times
 ) -> Iterator[tuple[Kernel, list[dict[str, Measure]]]]:
     """Each kernel with its measures, attempt by attempt. The longest kernel comes first."""
-    kernels = sorted(dict.fromkeys(each.kernel for each in operands), key=times.gpu_s, reverse=True)
-    ranks = {kernel: rank for rank, kernel in enumerate(kernels)}
-    ordered = in_order(operands, key=lambda each: ranks[each.kernel])
-    for kernel, of_kernel in groupby(ordered, key=lambda each: each.kernel):
+    together = chain.from_iterable(grouped(operands, attrgetter("kernel")))
+    ordered = in_order(together, key=lambda each: -times.gpu_s(each.kernel))
+    for kernel, of_kernel in groupby(ordered, attrgetter("kernel")):
         attempts: dict[int, dict[str, Measure]] = {}
         for each in of_kernel:
             attempts.setdefault(each.attempt, {})[each.metric] = each

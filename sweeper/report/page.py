@@ -10,14 +10,14 @@ from sweeper.analysis.commands import on_sweep
 from sweeper.analysis.measures import Measure, measures
 from sweeper.analysis.memory import OPERANDS, traffic_from
 from sweeper.analysis.recipes import STANDINGS
-from sweeper.analysis.times import read_times
+from sweeper.analysis.times import Times, read_times
 from sweeper.pages.pages import render
 from sweeper.profilers.spool import Spool
 from sweeper.report.failures import failures
 from sweeper.report.kernels import KernelTable
 from sweeper.report.night import night
 from sweeper.report.overview import overview
-from sweeper.report.tables import Names, attempt_table, metric_table, traffic_table
+from sweeper.report.tables import Names, Table, attempt_table, metric_table, traffic_table
 from sweeper.report.time_spent import time_spent
 from sweeper.results.flags import MEANINGS
 from sweeper.results.sweep import Sweep
@@ -28,18 +28,23 @@ def write_report(sweep: Sweep) -> Path:
     return sweep.directory.report
 
 
-def _page(sweep: Sweep) -> str:
-    times = read_times(sweep)
+def _kernels_and_operands(sweep: Sweep, times: Times, names: Names) -> tuple[Table, Spool[Measure]]:
+    """One pass over the measures gives the table of kernels, and those that memory figures need."""
     kernels = KernelTable(times)
     operands: Spool[Measure] = Spool()
     for measure in measures(sweep):
         kernels.add(measure)
         if measure.metric in OPERANDS:
             operands.append(measure)
+    return kernels.table(sweep.descriptions, names), operands
+
+
+def _page(sweep: Sweep) -> str:
+    times, names = read_times(sweep), Names()
+    kernels, operands = _kernels_and_operands(sweep, times, names)
     traffic = traffic_from(sweep, operands, times)
-    names = Names()
     tables = {
-        "kernels": kernels.table(sweep.descriptions, names),
+        "kernels": kernels,
         "traffic": traffic_table(traffic, names) if traffic else None,
         "metrics": metric_table(sweep),
         "attempts": attempt_table(sweep),

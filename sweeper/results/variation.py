@@ -76,9 +76,11 @@ class Census:
 
 
 def _differences(sightings: Counter[Sighting], attempts: int) -> list[str]:
+    # A kernel that every attempt saw alike is passed over, and that is nearly all of them.
     by_kernel: dict[str, dict[int, int]] = defaultdict(dict)
     for (kernel, launches), times in sightings.items():
-        by_kernel[kernel][launches] = times
+        if times < attempts:
+            by_kernel[kernel][launches] = times
     found = []
     for kernel, by_launches in by_kernel.items():
         name, seen = _shortened(kernel), sum(by_launches.values())

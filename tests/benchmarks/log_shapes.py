@@ -9,6 +9,7 @@ DEVICE = "NVIDIA Tegra X2 (0)"
 # The first two give a memory figure for each kernel.
 NVPROF_METRICS = ("l2_read_transactions", "l2_write_transactions", *(f"m{n}" for n in range(28)))
 NCU_METRICS = tuple(f"sm__counter_{n}.sum" for n in range(30))
+PERF_EVENTS = ("cycles", "instructions", "context-switches")
 FEW_KERNELS = 200
 
 
@@ -33,6 +34,16 @@ def nvprof_summary(rows, metrics=NVPROF_METRICS):
         for metric in metrics:
             low = draw.randrange(10**4)
             yield f'"{DEVICE}","layer_{n}(float*)",2,"{metric}","",{low},{low + 2},{low + 1}\n'
+
+
+def nvprof_times(rows):
+    """The time summary of the kernels of `nvprof_summary`."""
+    draw = random.Random(0)
+    yield NVPROF_BANNER + _quoted("Type", "Time(%)", "Time", "Calls", "Avg", "Min", "Max", "Name")
+    yield ",%,ns,,ns,ns,ns,\n"
+    for n in range(rows):
+        mean = draw.randrange(10**6)
+        yield f'"GPU activities",0.0,{2 * mean},2,{mean},{mean},{mean},"layer_{n}(float*)"\n'
 
 
 def nvprof_trace(rows):
@@ -77,7 +88,7 @@ def ncu_text(rows, metrics=NCU_METRICS):
         yield rule + "\n"
 
 
-def perf_intervals(rows, metrics=("cycles", "instructions", "context-switches")):
+def perf_intervals(rows, metrics=PERF_EVENTS):
     draw = random.Random(0)
     for n in range(rows // len(metrics)):
         for metric in metrics:

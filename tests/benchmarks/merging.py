@@ -7,10 +7,8 @@ missed. Each figure is the CPU time or the peak memory of a whole process, start
 from __future__ import annotations
 
 import argparse
-import os
 import random
 import shutil
-import subprocess
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
@@ -20,6 +18,7 @@ from typing import NamedTuple
 from sweeper.journal.directory import SweepDirectory
 from sweeper.results.dataset import write_tables
 from sweeper.results.discovery import open_sweep
+from tests.benchmarks.costs import Cost, cost_of
 from tests.sweeps import make_sweep
 
 SWEEPS, KERNELS = 10, 500
@@ -30,11 +29,6 @@ import csv, sys
 with open(sys.argv[1], newline="") as source, open(sys.argv[2], "w", newline="") as copy:
     csv.writer(copy).writerows(csv.reader(source))
 """
-
-
-class Cost(NamedTuple):
-    cpu_s: float
-    peak_mb: float
 
 
 class Costs(NamedTuple):
@@ -57,14 +51,6 @@ def make_sweeps(folder, rows):
         }
         directory = make_sweep(folder / str(number), values=values)
         write_tables(directory, [open_sweep(directory)])
-
-
-def cost_of(*arguments):
-    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"python {arguments} failed")
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def measure(rows, repeats):
