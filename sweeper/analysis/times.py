@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Iterable, NamedTuple
 
 from sweeper.analysis.measures import Kernel
@@ -132,13 +133,14 @@ def _row_of_span(span: Span) -> Timing:
 
 def _summary(rows: Iterable[Timing], source: str) -> Summary:
     """Rows of one name come from several launches or processes, and become one."""
-    merged: dict[tuple[Side, str], Timing] = {}
+    sides: dict[Side, dict[str, Timing]] = {Side.GPU: {}, Side.API: {}}
     for row in rows:
-        key = (row.side, row.name)
-        merged[key] = _sum_of(merged[key], row) if key in merged else row
-    ordered = sorted(merged.values(), key=lambda row: -row.total_s)
-    gpu = [row for row in ordered if row.side is Side.GPU]
-    return Summary(gpu, [row for row in ordered if row.side is Side.API], source)
+        merged = sides[row.side]
+        merged[row.name] = _sum_of(merged[row.name], row) if row.name in merged else row
+    gpu, api = (
+        sorted(side.values(), key=attrgetter("total_s"), reverse=True) for side in sides.values()
+    )
+    return Summary(gpu, api, source)
 
 
 def _sum_of(one: Timing, other: Timing) -> Timing:

@@ -9,7 +9,7 @@ from typing import Any, Callable, Hashable, Iterable, Iterator, TypeVar
 
 from sweeper.profilers.spool import Spool
 
-SORTED_AT_ONCE = 40_000
+SORTED_AT_ONCE = 25_000
 
 T = TypeVar("T")
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import Any, Mapping
 
 from sweeper.analysis.display import amount, clipped, share
 from sweeper.analysis.measures import Kernel, Measure
 from sweeper.analysis.memory import MAX_KERNELS
 from sweeper.analysis.times import Times
+from sweeper.profilers.readings import Timing
 from sweeper.report.tables import Names, Table, column, number_cell, table
 
 MAX_VALUES = 120_000
@@ -30,22 +32,20 @@ class KernelTable:
             row = self._kept.setdefault(measure.kernel, {})
             self._values += measure.metric not in row
             row[measure.metric] = measure
-            is_full = self._values > _SLACK * MAX_VALUES or len(self._kept) > _SLACK * MAX_KERNELS
-            if is_full and len(self._kept) > 1:
-                self._trim()
+            self._trim_if_full()
 
     def table(self, descriptions: Mapping[str, str], names: Names) -> Table:
+        """Make the table, which uses up the measures."""
         self._add_timed_kernels()
         self._trim()
         kernels = list(self._kept)
-        timings = set(filter(None, map(self._times.of, (*kernels, *self._dropped))))
-        total_s = sum(timing.total_s for timing in timings)
+        total_s = sum(timing.total_s for timing in self._timings())
         metrics = list(self._units)[:MAX_VALUES]
-        rows = [
-            [name, *self._time_cells(kernel, total_s)]
-            + [_cell(self._kept[kernel].get(metric)) for metric in metrics]
-            for kernel, name in zip(kernels, names.cells(kernels))
-        ]
+        rows = []
+        for kernel, name in zip(kernels, names.cells(kernels)):
+            cells = (_cell(self._kept[kernel].get(metric)) for metric in metrics)
+            rows.append([name, *self._time_cells(kernel, total_s), *cells])
+            self._kept[kernel].clear()  # The cells take the place of the measures in memory.
         columns = [
             column("Kernel", "name"),
             column("GPU time", about="Summed over its launches in the time summary"),
@@ -57,11 +57,20 @@ class KernelTable:
 
     def _add_timed_kernels(self) -> None:
         """A kernel that the filters kept from being profiled still took its time."""
-        listed = {self._times.of(kernel) for kernel in (*self._kept, *self._dropped)}
+        listed = self._timings()
         for workload, summary in self._times.by_workload.items():
             for name, timing in summary.kernels.items():
                 if timing not in listed:
                     self._kept[Kernel("", name, workload)] = {}
+                    self._trim_if_full()
+
+    def _timings(self) -> set[Timing]:
+        return set(filter(None, map(self._times.of, chain(self._kept, self._dropped))))
+
+    def _trim_if_full(self) -> None:
+        is_full = self._values > _SLACK * MAX_VALUES or len(self._kept) > _SLACK * MAX_KERNELS
+        if is_full and len(self._kept) > 1:
+            self._trim()
 
     def _trim(self) -> None:
         room = max(min(MAX_KERNELS, MAX_VALUES // max(len(self._units), 1)), 1)

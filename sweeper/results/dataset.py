@@ -129,7 +129,7 @@ def _tables(sweeps: Sequence[Sweep], values: int) -> Tables:
         for sweep in sweeps
         if (lost := sweep.lost_attempts)
     ]
-    return Tables(values, Census.of_all(sweep.census for sweep in sweeps), losses)
+    return Tables(values, Census.of_all([sweep.census for sweep in sweeps]), losses)
 
 
 def _write_rows(file: IO[str], dataset: Iterable[Row]) -> int:

@@ -39,7 +39,7 @@ def join_tables(target: SweepDirectory, sweeps: Sequence[Sweep]) -> Tables:
     _join(target.verdicts, VerdictRow._fields, [sweep.directory.verdicts for sweep in sweeps])
     return Tables(
         sum(part.values for part in parts),
-        Census.of_all(part.census for part in parts),
+        Census.of_all([part.census for part in parts]),
         [loss for part in parts for loss in part.losses],
     )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from itertools import chain
-from typing import Any, Iterable, Tuple
+from typing import Any, Sequence, Tuple
 
 from sweeper.profilers.readings import Problem, Reading
 from sweeper.text.words import counted
@@ -39,7 +39,9 @@ class Census:
             self._sightings[group].update(sorted(launches.items()))
 
     @classmethod
-    def of_all(cls, censuses: Iterable[Census]) -> Census:
+    def of_all(cls, censuses: Sequence[Census]) -> Census:
+        if len(censuses) == 1:
+            return censuses[0]  # With very many kernels, a copy is large.
         whole = cls()
         for part in censuses:
             whole._attempts.update(part._attempts)
