@@ -6,6 +6,7 @@ takes 150 MB. Each figure is the CPU time or the peak memory of a whole process,
 
 import argparse
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -72,6 +73,7 @@ def main():
     peaks_mb = []
     for shape in options.shapes:
         with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:  # /tmp may be made of memory.
+            os.environ["SWEEPER_STATE_DIR"] = f"{folder}/state"  # Apart from any real sweep.
             peaks_mb.append(measure(Path(folder), shape, options.rows))
     return 0 if max(peaks_mb) < MOST_MB else 1
 
