@@ -17,7 +17,7 @@ from sweeper.text.words import any_of
 MAX_FILE_MB = 256  # An attempt is stopped when its log grows past this.
 MAX_IMPORT_MB = 1024
 
-_BLOCK_CHARS = 2**18
+_BLOCK_CHARS = 2**16
 _MESSAGE = re.compile(r"(.{0,80}?)(?:==(?:\d{1,10}|PROF)==|={8}) ")
 
 

@@ -161,6 +161,6 @@ def _fingerprint(directory: SweepDirectory, sweeps: Sequence[Sweep]) -> str:
 def _checksum(path: Path) -> int:
     checksum = 0
     with path.open("rb") as file:
-        while block := file.read(2**20):
+        while block := file.read(2**16):
             checksum = zlib.crc32(block, checksum)
     return checksum

@@ -39,7 +39,7 @@ from sweeper.results.sweep import Sweep
 from sweeper.text.words import counted
 
 UNKNOWN = "unknown"
-_BLOCK_BYTES = 2**20
+_BLOCK_BYTES = 2**16
 _MOST_COMPARED = 100_000  # Warnings beyond this many are not checked for repeats among themselves.
 
 

@@ -1,5 +1,6 @@
 from sweeper.profilers.readings import Value
 from sweeper.profilers.summary import means, renumbered
+from tests.small_buffers import shrink_buffers
 
 
 def launch(number, value, kernel="k"):
@@ -43,3 +44,22 @@ def test_kernels_stay_apart():
 def test_launches_count_on_from_one_process_to_the_next_and_keep_their_gaps():
     values = [launch(1, 0), launch(3, 0), launch(1, 0, "other"), launch(1, 0), mean(0, 0, 0, 1)]
     assert [it.launch for it in renumbered(values)] == [1, 3, 1, 4, None]
+
+
+def test_a_word_after_numbers_lists_the_numbers_too():
+    (merged,) = means([launch(1, 1), launch(2, 2.5), launch(3, "Off")])
+    assert merged.value == "1 | 2.5 | Off"
+
+
+def test_a_list_of_words_ends_after_200():
+    (merged,) = means([launch(n, f"[{n}]") for n in range(1, 300)])
+    assert merged.value.endswith("| [199] | [200] | ...")
+
+
+def test_means_beyond_those_that_fit_in_memory_keep_their_order(monkeypatch):
+    shrink_buffers(monkeypatch, chunk_rows=3, sorted_at_once=5)
+    kernels = [7, 3, 9, 1, 8, 0, 5, 2]
+    values = [launch(n, 10 * k + n, f"k{k}") for n in (1, 2, 3) for k in kernels]
+
+    found = [(it.kernel, it.value, it.invocations) for it in means(values)]
+    assert found == [(f"k{k}", 10 * k + 2, 3) for k in kernels]

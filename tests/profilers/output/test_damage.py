@@ -131,3 +131,9 @@ def test_a_very_long_line_does_not_hold_up_the_rest(head, part):
 def test_many_runs_share_one_search_for_the_locale():
     runs = runs_in('ID,Kernel Name,a__b\n0,k,"1,234"\n' * 10_000 + "1,k,0.5\n")
     assert [run.values[0].value for run in runs] == [1234] * 10_000
+
+
+def test_a_line_too_long_to_hold_counts_as_a_hole(monkeypatch):
+    monkeypatch.setattr("sweeper.profilers.output.lines.MAX_LINE_CHARS", 5)
+    lines = split_log(StringIO("12345\n" + "x" * 40 + "\nlast\n"))
+    assert list(lines) == ["12345", "xxxxxx\0", "last", ""]

@@ -110,3 +110,14 @@ def test_a_file_over_the_limit_is_refused(tmp_path):
 def test_a_line_over_the_limit_is_refused():
     with pytest.raises(InputError, match=r"Line 2 of .* is over 8,000,000 characters"):
         runs_in("first\n" + "x" * (log_files.MAX_LINE_CHARS + 1) + "\n")
+
+
+def test_what_only_a_late_line_shows_holds_for_the_whole_file():
+    """The file is looked through in blocks, for its encoding, its profiler and its margin."""
+    chatter = "Loading the model.\n" * 10_000
+    log = "".join(f"> {line}\n" for line in samples.NVPROF_METRICS_CSV.splitlines())
+    (reading,) = runs_in((chatter + log.replace("blur", "caf\u00e9")).encode("cp1252"))
+    assert [value.kernel for value in reading.values[:1]] == ["caf\u00e9(int, int)"]
+
+    with pytest.raises(InputError, match="Line 10001 of"):
+        runs_in(chatter + "x" * (log_files.MAX_LINE_CHARS + 1))
