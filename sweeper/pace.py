@@ -39,10 +39,11 @@ class Pace:
         self.clock = clock
         self.signal_number = 0
         self.deadline = math.inf
+        self.reserved_s = 0.0  # Of the time before the deadline, what the tables will need.
 
     @property
     def left_s(self) -> float:
-        return self.deadline - self.now()
+        return self.deadline - self.reserved_s - self.now()
 
     def now(self) -> float:
         return self.clock.monotonic()

@@ -1,12 +1,13 @@
 """Find, fingerprint, read and write files on the board."""
 
 import contextlib
+import functools
 import glob
 import hashlib
 import os
 import re
 import shutil
-from typing import Any, Dict, List, Optional
+from typing import Any, Dict, List, Optional, Tuple
 
 _WHOLE_BYTES = 256 * 2**20
 _SAMPLES = 64
@@ -33,8 +34,16 @@ def fingerprints(paths: List[str]) -> Dict[str, Any]:
     for path in paths:
         with contextlib.suppress(OSError, ValueError):
             if os.path.isfile(path) and not os.path.realpath(path).startswith(("/proc/", "/sys/")):
-                found[path] = [digest(path), os.stat(path).st_mtime_ns]
+                status = os.stat(path)
+                version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+                found[path] = [_digest_of_version(path, version), status.st_mtime_ns]
     return found
+
+
+@functools.lru_cache(maxsize=4096)
+def _digest_of_version(path: str, _: Tuple[int, ...]) -> str:
+    """Hash a file once, although it is asked for after every attempt."""
+    return digest(path)
 
 
 def read(path: str) -> str:

@@ -109,6 +109,10 @@ class SharedLists:
                 self._at_work.discard(part)
                 self._changed.notify_all()
 
+    def rejoin(self, parts: Sequence[LabSweep]) -> None:
+        with self._changed:
+            self._at_work.update(part for part in parts if part.task.shares)
+
     def wait_for_leftovers(self, parts: Sequence[LabSweep], pace: Pace) -> list[LabSweep]:
         """Wait for those of these sweeps that can take over metrics. Empty if none ever will."""
         with self._changed:
@@ -175,7 +179,7 @@ class _SharingPlanner(Planner):
         if not step or step.purpose is Purpose.COMBINATION:
             return True
         earlier = self._part.history.by_number.get(step.parent or 0)
-        return bool(earlier and hung(earlier) and earlier.metrics == step.metrics)
+        return bool(earlier and hung(earlier) and len(earlier.metrics) == 1)
 
 
 def suspects(history: History) -> list[str]:
@@ -196,7 +200,7 @@ def read_list(directory: Path, name: str) -> Plan:
 
 def _bound_to(history: History, is_lost: bool) -> set[str]:
     """What must stay with a sweep. One that can go on also keeps what it has begun to split."""
-    evidence = Evidence(history.attempts).by_metric.items()
+    evidence = Evidence(history.plan, history.attempts).by_metric.items()
     begun = {metric for metric, known in evidence if known.failed_batch and not is_lost}
     return {metric for metric, known in evidence if known.settled} | begun | {*suspects(history)}
 

@@ -132,8 +132,9 @@ class Config:
         "Let the board reset itself after a freeze. With auto, only a Jetson does.")
     watchdog_timeout: float = option(
         120.0, values.duration_s, SAFETY, "DURATION", "How long a frozen board stays frozen.")
-    max_resets: int = option(
-        20, values.count, SAFETY, "N", "Stop after this many resets.")
+    max_resets: Optional[int] = option(
+        None, values.unless("auto", values.count), SAFETY, "auto|N",
+        "Stop after this many resets. With auto, 20; metrics that look harmless go on up to 40.")
     resume_at_boot: bool = option(
         False, values.boolean, SAFETY, "", "Install a systemd unit that goes on after a reset.")
     power_command: str = option(

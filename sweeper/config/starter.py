@@ -16,7 +16,8 @@ _WORTH_KNOWING = {
     "exclude": ["flop_count_*"],
     "timeout": "10m",
     "budget": "8h",
-    "max_resets": 20,
+    "patience": "30m",
+    "max_resets": 40,
     "after_boot": "jetson_clocks",
     "on_finish": 'echo "$SWEEPER_SUMMARY" | mail -s sweeper "$USER"',
 }

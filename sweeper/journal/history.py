@@ -113,6 +113,11 @@ class History:
         return bool(has_all and self.first_passed(Purpose.CONTROL))
 
     @property
+    def has_worked(self) -> bool:
+        """Whether a control of either kind has passed, so that the user may have left."""
+        return self.first_passed(Purpose.TIMING) is not None
+
+    @property
     def doubts(self) -> list[Attempt]:
         """Attempts that went wrong since the set-up was last seen to work, the earliest first."""
         found: list[Attempt] = []
@@ -150,7 +155,7 @@ class History:
     def _on_resumed(self, resumed: Resumed) -> None:
         self.config = resumed.config
         # A reboot interrupts a sweep too, so only a stop that a person has seen renews the limits.
-        if self.stop and self.stop.state is not State.INTERRUPTED:
+        if self.stop and self.stop.state is not State.INTERRUPTED and not resumed.is_automatic:
             self._renew_limits()
         self.stop = None
 

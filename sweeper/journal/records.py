@@ -49,6 +49,7 @@ class Created:
 @dataclass(frozen=True)
 class Resumed:
     config: Config
+    is_automatic: bool = False  # A lab took its board back, so no person has seen the stop.
 
 
 @dataclass(frozen=True)

@@ -76,14 +76,11 @@ class Setup:
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
     def first_difference(self, now: Setup) -> tuple[str, str, str] | None:
-        """The field that forbids adding `now`'s results to these, with both of its values."""
+        """What forbids adding `now`'s results to these, apart from files, with both values."""
         compared = [
             ("board", self.identity.board, now.identity.board),
             ("board's serial", self.identity.serial, now.identity.serial),
             ("release (l4t)", self.identity.l4t, now.identity.l4t),
             ("profiler", str(self.tool), str(now.tool)),
-        ] + [
-            (f"workload file {name}", digest[:12], now.workload.files.get(name, "missing")[:12])
-            for name, digest in self.workload.files.items()
         ]
         return next((row for row in compared if row[1] != row[2]), None)

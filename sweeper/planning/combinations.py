@@ -9,6 +9,7 @@ from typing import Iterable
 from sweeper.model.attempt import Attempt, Outcome, Purpose, Step
 from sweeper.model.plan import Plan
 from sweeper.planning.evidence import Evidence, explains, hung
+from sweeper.planning.noise import is_blank
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Combination:
 
 
 def combinations(plan: Plan, attempts: Iterable[Attempt]) -> list[Combination]:
-    return [search.result() for search in searches(plan, Evidence(attempts))]
+    return [search.result() for search in searches(plan, Evidence(plan, attempts))]
 
 
 def searches(plan: Plan, evidence: Evidence) -> list[Search]:
@@ -37,7 +38,7 @@ def searches(plan: Plan, evidence: Evidence) -> list[Search]:
         return (
             metric in planned
             and known.settled
-            and not known.accounts_for(batch)
+            and not evidence.accounts_for(metric, batch)
             and not any(explains(part, batch) for part in smaller)
         )
 
@@ -56,6 +57,7 @@ class Search:
 
     It first repeats the batch, because a failure by chance then costs one pass and no more. After
     that it looks for the shortest run of metrics that still fails: the last of them is needed.
+    A set counts as failing only once the workload's own failures cannot explain it.
     """
 
     def __init__(self, batch: Attempt, evidence: Evidence, budget: int) -> None:
@@ -66,7 +68,7 @@ class Search:
         self._candidates = tuple(
             metric
             for metric in batch.metrics
-            if not evidence.by_metric[metric].failures and not evidence.by_metric[metric].denial
+            if not evidence.against(metric) and not evidence.by_metric[metric].denial
         )
 
     def result(self) -> Combination:
@@ -118,14 +120,19 @@ class Search:
         return {metric for metrics in missing if len(metrics) == 1 for metric in metrics}
 
     def _passed_sets(self) -> list[set[str]]:
-        passed = {trial.number: trial for trial in self._trials if not trial.failed}
+        passed = {trial.number: trial for trial in self._trials if _passed(trial)}
         for metric in self._candidates:
             passed.update((run.number, run) for run in self._evidence.by_metric[metric].survivals)
         return [set(), *(set(attempt.metrics) for attempt in passed.values())]
 
     def _smallest_failure(self) -> Attempt | None:
         candidates = set(self._candidates)
-        failures = [t for t in self._trials if t.failed and candidates.issuperset(t.metrics)]
+        by_metrics: dict[tuple[str, ...], list[Attempt]] = defaultdict(list)
+        for trial in self._trials:
+            if trial.failed and candidates.issuperset(trial.metrics):
+                by_metrics[trial.metrics].append(trial)
+        noise = self._evidence.noise
+        failures = [each for alike in by_metrics.values() for each in noise.unexplained(alike)]
         return min(failures, key=lambda trial: len(trial.metrics), default=None)
 
     def _is_spent(self) -> bool:
@@ -139,3 +146,7 @@ class Search:
     @property
     def _trials(self) -> list[Attempt]:
         return self._evidence.trials[self.batch.number]
+
+
+def _passed(trial: Attempt) -> bool:
+    return not trial.failed and not is_blank(trial)

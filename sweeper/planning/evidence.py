@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import Iterable
+from typing import Iterable, Sequence
 
 from sweeper.model.attempt import Attempt, Outcome, Purpose
+from sweeper.model.plan import Plan
 from sweeper.model.verdict import Verdict, severity
+from sweeper.planning.noise import Noise, is_blank
 
 _VERBS = {Outcome.ERROR: "failed", Outcome.TIMEOUT: "timed out", Outcome.FREEZE: "froze"}
 
@@ -40,12 +42,18 @@ def convicts(attempt: Attempt) -> bool:
     return attempt.failed and len(attempt.metrics) == 1 and not was_refused(attempt)
 
 
+def worst_of(failures: Sequence[Attempt]) -> Attempt | None:
+    """The latest failure of the worst kind."""
+    return max(reversed(failures), key=lambda each: severity(Verdict(each.outcome)), default=None)
+
+
 @dataclass
 class MetricEvidence:
     """The attempts that bear on one metric."""
 
     tries: list[Attempt] = field(default_factory=list)  # Ran it alone, or delivered it.
     failures: list[Attempt] = field(default_factory=list)  # Failed with it alone.
+    blanks: list[Attempt] = field(default_factory=list)  # Ran it alone, and launched no kernel.
     passes: list[Attempt] = field(default_factory=list)  # Ran to their end, and delivered it.
     survivals: list[Attempt] = field(default_factory=list)  # Ran to their end with it.
     empty: Attempt | None = None  # Ran to its end with it alone, and gave no value.
@@ -59,23 +67,9 @@ class MetricEvidence:
         return any((self.delivery, self.empty, self.denial))
 
     @property
-    def worst_failure(self) -> Attempt | None:
-        """The latest failure of the worst kind."""
-        return max(
-            reversed(self.failures),
-            key=lambda failure: severity(Verdict(failure.outcome)),
-            default=None,
-        )
-
-    @property
     def settled(self) -> bool:
         """Whether it has a result of its own, be that a failure that is still to be confirmed."""
-        return self.answered or bool(self.failures)
-
-    def accounts_for(self, batch: Attempt) -> bool:
-        """Whether what is known of this metric is cause enough for a batch's failure."""
-        refusals = [self.denial] if self.denial and self.denial.failed else []
-        return any(explains(failure, batch) for failure in self.failures + refusals)
+        return self.answered or bool(self.failures or self.blanks)
 
     def add_alone(self, attempt: Attempt, delivered: bool) -> None:
         self.tries.append(attempt)
@@ -83,6 +77,8 @@ class MetricEvidence:
             self.failures.append(attempt)
         elif attempt.outcome is Outcome.OK and delivered:
             self.passes.append(attempt)
+        elif is_blank(attempt):
+            self.blanks.append(attempt)
         elif attempt.outcome is Outcome.OK:
             self.empty = attempt
 
@@ -96,7 +92,9 @@ class MetricEvidence:
 
 
 class Evidence:
-    def __init__(self, attempts: Iterable[Attempt] = ()) -> None:
+    def __init__(self, plan: Plan, attempts: Iterable[Attempt] = ()) -> None:
+        self._weighs_noise = plan.weighs_noise
+        self.noise = Noise()
         self.by_metric: dict[str, MetricEvidence] = defaultdict(MetricEvidence)
         self.failed_batches: list[Attempt] = []
         # Attempts of the combination search, by the number of the batch that they look into.
@@ -104,7 +102,19 @@ class Evidence:
         for attempt in attempts:
             self.add(attempt)
 
+    def against(self, metric: str) -> list[Attempt]:
+        """The metric's failures alone that the workload's own failures do not explain."""
+        return self.noise.unexplained(self.by_metric[metric].failures)
+
+    def accounts_for(self, metric: str, batch: Attempt) -> bool:
+        """Whether what is known of a metric is cause enough for a batch's failure."""
+        denial = self.by_metric[metric].denial
+        refusals = [denial] if denial and denial.failed else []
+        return any(explains(failure, batch) for failure in self.against(metric) + refusals)
+
     def add(self, attempt: Attempt) -> None:
+        if self._weighs_noise:
+            self.noise.add(attempt)
         if not counts(attempt):
             return
         if attempt.imported:
@@ -135,7 +145,7 @@ class Evidence:
                 known.delivery = attempt
             if metric in unknown:
                 known.denial = attempt
-            if not attempt.failed:
+            if not attempt.failed and not is_blank(attempt):
                 known.survivals.append(attempt)
         if attempt.failed and len(attempt.metrics) > 1 and not was_refused(attempt):
             self.failed_batches.append(attempt)

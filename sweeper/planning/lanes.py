@@ -13,6 +13,7 @@ from sweeper.model.attempt import Attempt, Purpose, Step
 from sweeper.planning.batch_sizes import Prices, batch_size, piece_size
 from sweeper.planning.costs import Costs
 from sweeper.planning.evidence import convicts, explains, how_it_failed, was_refused
+from sweeper.planning.noise import is_blank
 from sweeper.planning.strategies import LanePolicy, Ties
 
 # Until something fails, sizes rest on these and not on measurements, so that a dry run is exact.
@@ -47,10 +48,11 @@ class Lane:
         self._singled_out: OrderedDict[str, Step] = OrderedDict()
         self._suspects: list[_Suspects] = []  # The newest last.
         self._suspected_in: dict[str, _Suspects] = {}
+        self._blank_batches: set[tuple[str, ...]] = set()
         self._culprits = 0  # Failures that no earlier failure had announced.
         self._convictions: Counter[str] = Counter()  # By family.
         self._families: dict[str, deque[str]] = defaultdict(deque)
-        for metric in metrics if policy.batches else ():
+        for metric in metrics:
             if metric not in ties:
                 self._families[family(metric)].append(metric)
 
@@ -71,6 +73,21 @@ class Lane:
         batches = math.ceil(len(self._waiting) / self._batch_size()) if self._waiting else 0
         return batches + len(self._singled_out) + math.ceil(math.sqrt(suspects))
 
+    def put_off(self, stem: str) -> list[str]:
+        """Move a family to the end of a lane that runs its metrics alone, and name its members."""
+        if self._policy.batches:
+            return []
+        waiting = [metric for metric in self._families[stem] if metric in self._waiting]
+        self._families[stem] = deque(waiting)
+        for metric in waiting:
+            self._waiting.move_to_end(metric)
+        return waiting
+
+    def give_up(self, metric: str) -> None:
+        """It has a result, or the planner runs it later."""
+        self._lift(metric)
+        self._open.discard(metric)
+
     def observe(self, attempt: Attempt, held: Sequence[str], settled: Iterable[str]) -> None:
         """Take in an attempt that `held` metrics of this lane and `settled` some of them."""
         held = [metric for metric in held if metric in self._open]
@@ -80,10 +97,11 @@ class Lane:
         was_singled_out = any(metric in self._singled_out for metric in held)
         accounted_for = self._account_for(attempt, held) if attempt.failed else []
         for metric in settled:
-            self._lift(metric)
-            self._open.discard(metric)
+            self.give_up(metric)
         left = [metric for metric in held if metric in self._open]
-        if not attempt.failed:
+        if is_blank(attempt) and attempt.metrics not in self._blank_batches:
+            self._blank_batches.add(attempt.metrics)  # It runs once more before it is split.
+        elif not attempt.failed:
             for metric in left:
                 self._single_out(metric, attempt, "its batch gave no value for it")
         elif left and (blames_metrics or left == held):  # Never the same step again.
@@ -92,7 +110,7 @@ class Lane:
             self._release(suspects)
         if blames_metrics and not was_singled_out and not accounted_for:
             self._culprits += 1
-        if convicts(attempt):
+        if convicts(attempt) and self._policy.batches:
             self._suspect_family(attempt)
         while self._suspects and not self._suspects[-1].metrics:
             self._suspects.pop()

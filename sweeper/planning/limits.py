@@ -23,8 +23,10 @@ def trace_length_s(wanted_s: float, workload_s: float, rows: int) -> int:
 
 
 class Limits:
-    def __init__(self, given_s: float | None) -> None:
+    def __init__(self, given_s: float | None, retries: int = _MOST_EXTENSIONS) -> None:
         self._given_s = given_s
+        # Further tries for a workload that hangs by itself get no longer limit.
+        self._most_extensions = min(max(retries, 1), _MOST_EXTENSIONS)
         self.control_s: float | None = None
         self._timeouts: Counter[tuple[str, ...]] = Counter()
 
@@ -44,8 +46,9 @@ class Limits:
             return FIRST_CONTROL_S
         is_slow = is_cold or any(map(is_instrumented, step.metrics))
         least_s, factor = _INSTRUMENTED if is_slow else _HARDWARE
-        extensions = min(self._timeouts[step.metrics], _MOST_EXTENSIONS)
+        timeouts = self._timeouts[step.metrics]
         if step.purpose is Purpose.NARROW:  # It looks for the same hang, under the same limit.
-            extensions = max(extensions - 1, 0)
+            timeouts = max(timeouts - 1, 0)
+        extensions = min(timeouts, self._most_extensions)
         longer: int = _AFTER_A_TIMEOUT**extensions
         return float(round(max(least_s, factor * self.control_s) * batch * longer))

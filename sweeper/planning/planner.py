@@ -1,17 +1,28 @@
-"""The order of a sweep: collect, look into what is left unexplained, then confirm the freezes."""
+"""The order of a sweep: the steps that risk least come first, so that a limit costs least."""
 
 from __future__ import annotations
 
 from collections import OrderedDict, defaultdict, deque
+from enum import Enum
 from typing import Iterable
 
+from sweeper.data.hazards import family
 from sweeper.model.attempt import Attempt, Outcome, Purpose, Step
 from sweeper.model.plan import Plan
 from sweeper.planning.combinations import Search, searches
 from sweeper.planning.costs import Costs
-from sweeper.planning.evidence import Evidence, convicts, counts, how_it_failed
+from sweeper.planning.evidence import Evidence, convicts, counts, how_it_failed, hung, worst_of
+from sweeper.planning.families import Families
 from sweeper.planning.lanes import Lane
 from sweeper.planning.strategies import sort_into_lanes, ties_by_metric
+
+
+class Risk(Enum):
+    """What a step may cost in resets."""
+
+    LOW = "nothing speaks against its metrics"
+    HIGH = "it is known or likely to hang"
+    SPARE = "it would only repeat a freeze like one that has been confirmed"
 
 
 class Planner:
@@ -19,74 +30,134 @@ class Planner:
 
     def __init__(self, plan: Plan, attempts: Iterable[Attempt] = ()) -> None:
         self._plan = plan
-        self._evidence = Evidence()
+        self._evidence = Evidence(plan)
         self._costs = Costs()
+        self._hazards = set(plan.hazards)
+        self._families = Families(self._hazards)
         self._lanes: list[Lane] = []
         self._lane_of: dict[str, Lane] = {}
         ties = ties_by_metric(plan)
         for standing, metrics in sort_into_lanes(plan, ties).items():
             self._lanes.append(Lane(standing, metrics, ties, self._costs, plan.largest_batch))
             self._lane_of.update(dict.fromkeys(metrics, self._lanes[-1]))
-        # Further tries for metrics that failed alone, by their worst failure.
+        self._unanswered: dict[str, None] = {}  # They went wrong alone, and have not passed.
+        # Further tries for them, by their worst failure.
         self._retries: dict[Outcome | None, OrderedDict[str, Step]] = defaultdict(OrderedDict)
+        self._spare_retries: OrderedDict[str, Step] = OrderedDict()
+        self._likely_freezers: OrderedDict[str, Step] = OrderedDict()  # Taken out of their lanes.
         self._searches: deque[Search] | None = None  # Worked out when collection is over.
         for attempt in attempts:
             self.observe(attempt)
 
     def observe(self, attempt: Attempt) -> None:
-        if not counts(attempt):
-            return
         if self._outdates_searches(attempt):
             self._searches = None
+        strays = sum(self._evidence.noise.strays.values())
         self._evidence.add(attempt)
+        if not counts(attempt):
+            return
         if attempt.purpose.is_control or attempt.purpose is Purpose.COLLECT:
             self._costs.add(attempt)
         if attempt.purpose is Purpose.COLLECT:
             self._observe_collection(attempt)
+        if sum(self._evidence.noise.strays.values()) > strays:  # It may now excuse others.
+            self._searches = None
+            for metric in list(self._unanswered):
+                self._schedule_retry(metric)
 
     def next_step(self) -> Step | None:
         return (
-            self._retry_after(Outcome.ERROR)
+            _first(self._retries[Outcome.ERROR])
             or next((lane.next_step() for lane in self._lanes if lane), None)
-            or self._retry_after(Outcome.TIMEOUT)
+            or _first(self._retries[Outcome.TIMEOUT])
             or self._search_step()
-            or self._retry_after(Outcome.FREEZE)
+            or _first(self._retries[Outcome.FREEZE])
+            or _first(self._likely_freezers)
+            or _first(self._spare_retries)
         )
+
+    def risk_of(self, step: Step) -> Risk:
+        if step == _first(self._spare_retries):
+            return Risk.SPARE
+        is_risky = step.purpose is Purpose.COMBINATION or any(map(self._may_hang, step.metrics))
+        return Risk.HIGH if is_risky else Risk.LOW
 
     def remaining(self) -> tuple[int, int]:
         """How many metrics lack a final verdict, and roughly how many attempts are to come."""
-        retries = sum(map(len, self._retries.values()))
-        metrics = sum(map(len, self._lanes)) + retries
+        alone = sum(map(len, (*self._retry_queues, self._likely_freezers)))
+        metrics = sum(map(len, self._lanes)) + alone
         if metrics:
-            return metrics, sum(lane.attempts_to_go() for lane in self._lanes) + retries
+            return metrics, sum(lane.attempts_to_go() for lane in self._lanes) + alone
         return 0, len(self._searches or ()) if self._search_step() else 0
+
+    @property
+    def _retry_queues(self) -> list[OrderedDict[str, Step]]:
+        return [*self._retries.values(), self._spare_retries]
+
+    def _may_hang(self, metric: str) -> bool:
+        is_hazard = metric in self._hazards or metric in self._likely_freezers
+        return is_hazard or any(map(hung, self._evidence.against(metric)))
 
     def _observe_collection(self, attempt: Attempt) -> None:
         held: dict[Lane, list[str]] = defaultdict(list)
         for metric in attempt.metrics:
             if metric in self._lane_of:
                 held[self._lane_of[metric]].append(metric)
+                self._families.note(metric, self._evidence.by_metric[metric])
                 self._schedule_retry(metric)
         for lane, metrics in held.items():
             settled = [metric for metric in metrics if self._evidence.by_metric[metric].settled]
             lane.observe(attempt, metrics, settled)
+            for metric in settled:
+                self._likely_freezers.pop(metric, None)
+        if convicts(attempt) and attempt.outcome is Outcome.FREEZE:
+            self._put_off_family(attempt)
+
+    def _put_off_family(self, freeze: Attempt) -> None:
+        """A freezer's relatives wait for the other metrics, and for its own confirmation."""
+        (culprit,) = freeze.metrics
+        stem, why = family(culprit), f"related to {culprit}, which froze"
+        for lane in self._lanes:
+            for relative in lane.put_off(stem):
+                if self._families.is_likely_to_freeze(relative):
+                    lane.give_up(relative)
+                    step = Step(Purpose.COLLECT, (relative,), freeze.number, why)
+                    self._likely_freezers[relative] = step
+        for metric in self._families.freezers_of(stem):
+            self._schedule_retry(metric)
 
     def _schedule_retry(self, metric: str) -> None:
-        known = self._evidence.by_metric[metric]
-        if not known.failures:
+        known, retries = self._evidence.by_metric[metric], self._plan.retries
+        if not known.failures and not known.blanks:
             return
-        for queue in self._retries.values():
-            queue.pop(metric, None)
-        if known.answered or len(known.failures) > self._plan.retries:
+        against, noise = self._evidence.against(metric), self._evidence.noise
+        self._unanswered[metric] = None
+        if known.answered:
+            del self._unanswered[metric]
+        used = len(against) + len(noise.unexplained(known.blanks))
+        is_due = bool(retries) and not known.answered and used <= retries
+        due_in = self._queue_for(metric, worst_of(against or known.failures)) if is_due else None
+        for queue in self._retry_queues:
+            if queue is not due_in:
+                queue.pop(metric, None)
+        if due_in is None:
             return
-        last = known.failures[-1]
-        retry = f"retry {len(known.failures)} of {self._plan.retries}"
-        why = f"{retry}: it {how_it_failed(last.outcome)} alone"
-        worst = known.worst_failure or last
-        self._retries[worst.outcome][metric] = Step(Purpose.COLLECT, (metric,), last.number, why)
+        last = known.tries[-1]
+        what = f"{how_it_failed(last.outcome)} alone" if last.failed else "launched no kernel"
+        why = f"retry {used} of {retries}: it {what}"
+        if last not in (*against, *noise.unexplained(known.blanks)):
+            why = f"another try: it {what}, as the workload may by itself"
+        step = Step(Purpose.COLLECT, (metric,), last.number, why)
+        has_just_run = metric in due_in and due_in[metric].parent != last.number
+        due_in[metric] = step
+        if has_just_run:
+            due_in.move_to_end(metric)
 
-    def _retry_after(self, failure: Outcome) -> Step | None:
-        return next(iter(self._retries[failure].values()), None)
+    def _queue_for(self, metric: str, worst: Attempt | None) -> OrderedDict[str, Step]:
+        outcome = worst.outcome if worst else Outcome.ERROR
+        if outcome is Outcome.FREEZE and self._families.has_a_confirmed_sibling(metric):
+            return self._spare_retries
+        return self._retries[outcome]
 
     def _search_step(self) -> Step | None:
         if self._searches is None:
@@ -99,10 +170,17 @@ class Planner:
 
     def _outdates_searches(self, attempt: Attempt) -> bool:
         """Working them out after every trial and confirmation would take quadratic time."""
+        if not counts(attempt):
+            return False
         if attempt.purpose is Purpose.COMBINATION:
             current = self._searches[0].batch.number if self._searches else None
             return attempt.step.parent != current or convicts(attempt)
         if attempt.purpose is Purpose.COLLECT:
-            unconfirmed = self._retries[Outcome.FREEZE]
-            return len(attempt.metrics) != 1 or attempt.metrics[0] not in unconfirmed
+            last_queues = (self._retries[Outcome.FREEZE], self._spare_retries)
+            is_alone = len(attempt.metrics) == 1
+            return not is_alone or not any(attempt.metrics[0] in each for each in last_queues)
         return False
+
+
+def _first(queue: OrderedDict[str, Step]) -> Step | None:
+    return next(iter(queue.values()), None)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import Callable
 
-from sweeper.errors import StoppedEarly
 from sweeper.journal.history import History
 from sweeper.model.attempt import Attempt, Step, StepSource
 from sweeper.planning.limits import Limits
-from sweeper.planning.planner import Planner
-from sweeper.text.words import counted
+from sweeper.planning.planner import Planner, Risk
+from sweeper.planning.resets import check_resets, has_resets_to_spare
 
 MakeSource = Callable[[History], StepSource]
 
@@ -33,15 +32,24 @@ class Schedule:
     def next_step(self) -> Step | None:
         if self._revision != self._history.revision:
             self._rebuild()
-        return self._source.next_step()
+        step = self._source.next_step()
+        is_spare = step and self._risk_of(step) is Risk.SPARE
+        return None if is_spare and not has_resets_to_spare(self._history) else step
+
+    def check_resets_for(self, step: Step) -> None:
+        check_resets(self._history, is_risky=self._risk_of(step) is not Risk.LOW)
 
     def remaining(self) -> tuple[int, int] | None:
         return self._source.remaining() if isinstance(self._source, Planner) else None
 
+    def _risk_of(self, step: Step) -> Risk:
+        """A job's steps all look into a failure."""
+        return self._source.risk_of(step) if isinstance(self._source, Planner) else Risk.HIGH
+
     def _rebuild(self) -> None:
         self._revision = self._history.revision
         self._source = self._make_source(self._history)
-        self.limits = Limits(self._history.config.timeout)
+        self.limits = Limits(self._history.config.timeout, self._history.config.retries)
         for each in self._history.attempts:
             if each.outcome:
                 self.observe(each)
@@ -52,9 +60,3 @@ def is_done(history: History, make_source: MakeSource) -> bool:
     if not history.is_under_way or history.open_attempt or history.recovery.wedge:
         return False
     return not Schedule(history, make_source).next_step() and not history.doubts
-
-
-def check_resets(history: History) -> None:
-    resets = len(history.resets) - history.resets_before
-    if resets >= max(history.config.max_resets, 1):
-        raise StoppedEarly(f"Reached --max-resets, with {counted(resets, 'reset')}.")

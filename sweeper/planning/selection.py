@@ -100,6 +100,7 @@ def make_plan(config: Config, profiler: Profiler, earlier: Earlier) -> Plan:
         combination_budget=config.combination_budget,
         largest_batch=profiler.largest_batch,
         planned_at=earlier.as_of,
+        weighs_noise=True,
     )
 
 

@@ -10,13 +10,12 @@ from sweeper.model.attempt import Attempt, Outcome
 from sweeper.model.plan import Plan
 from sweeper.model.verdict import Finding, Verdict
 from sweeper.planning.combinations import Combination, searches
-from sweeper.planning.evidence import Evidence, MetricEvidence, how_it_failed
+from sweeper.planning.evidence import Evidence, MetricEvidence, how_it_failed, worst_of
 from sweeper.planning.strategies import ties_by_metric
 from sweeper.text.words import counted
 
 _NAMES_IN_A_REASON = 8
-
-
+_ERRORS_OVER_A_FREEZE = 3
 _UNEXPLAINED = {
     Outcome.ERROR: "the profiler or the workload failed",
     Outcome.TIMEOUT: "it ran past its limit",
@@ -26,8 +25,8 @@ _UNEXPLAINED = {
 
 def findings(plan: Plan, attempts: Iterable[Attempt]) -> dict[str, Finding]:
     """A finding for every metric: the planned ones in order, the unavailable, the skipped."""
-    evidence = Evidence(attempts)
-    found = {metric: _finding(metric, evidence.by_metric[metric]) for metric in plan.metrics}
+    evidence = Evidence(plan, attempts)
+    found = {metric: _finding(metric, evidence) for metric in plan.metrics}
     for metrics, remark in _remarks(plan, evidence):
         for metric in metrics:
             found[metric] = replace(found[metric], reason=_join(found[metric].reason, remark))
@@ -52,21 +51,34 @@ def _remarks(plan: Plan, evidence: Evidence) -> Iterator[tuple[Iterable[str], st
                 yield sources, f"the tie {_names(tie)} was split: its values are from several runs"
 
 
-def _finding(metric: str, known: MetricEvidence) -> Finding:
-    worst = known.worst_failure
+def _finding(metric: str, evidence: Evidence) -> Finding:
+    known, against = evidence.by_metric[metric], evidence.against(metric)
+    stray_reset = _stray_reset(against) if evidence.noise.kinds else None
+    worst = worst_of([each for each in against if each is not stray_reset])
     if any(attempt.imported for attempt in known.tries):
         verdict, reason = _judge_imported(metric, known)
     elif worst:
-        verdict, reason = _judge_failed(known, worst)
-    else:
+        verdict, reason = _judge_failed(known, against, worst)
+    elif known.answered or evidence.noise.unexplained(known.blanks) or not known.settled:
         verdict, reason = _judge(known)
+    else:
+        last = (known.failures or known.blanks)[-1]
+        verdict = Verdict.PENDING
+        reason = f"{last.reason or _UNEXPLAINED[Outcome.ERROR]}; but {evidence.noise.in_words()}"
+    if stray_reset:
+        reason = _join(reason, f"the board was reset once, in attempt {stray_reset.number}")
     if known.delivery:
         reason = _join(reason, known.delivery.shortfalls.get(metric, ""))
     numbers = tuple(attempt.number for attempt in known.tries)
     worst_outcome = worst.outcome if worst else None
-    return Finding(
-        metric, verdict, len(numbers), len(known.failures), reason, numbers, worst_outcome
-    )
+    return Finding(metric, verdict, len(numbers), len(against), reason, numbers, worst_outcome)
+
+
+def _stray_reset(against: list[Attempt]) -> Attempt | None:
+    """A single freeze among many errors. More tries make a stray reset likelier."""
+    freezes = [each for each in against if each.outcome is Outcome.FREEZE]
+    errors = sum(each.outcome is Outcome.ERROR for each in against)
+    return freezes[0] if len(freezes) == 1 and errors >= _ERRORS_OVER_A_FREEZE else None
 
 
 def _judge(known: MetricEvidence) -> tuple[Verdict, str]:
@@ -77,8 +89,8 @@ def _judge(known: MetricEvidence) -> tuple[Verdict, str]:
         # A batch's reason may be about another of its metrics.
         said = known.denial.reason if len(known.denial.metrics) == 1 else ""
         return Verdict.UNAVAILABLE, said or "the profiler says that this board lacks it"
-    if known.empty:
-        return Verdict.NO_VALUE, known.empty.reason or "it ran and gave no value"
+    if silent := known.empty or next(reversed(known.blanks), None):
+        return Verdict.NO_VALUE, silent.reason or "it ran and gave no value"
     if batch := known.failed_batch:
         what = f"its batch {how_it_failed(batch.outcome)} in attempt {batch.number}"
         return Verdict.PENDING, f"{what}; not yet run alone"
@@ -101,16 +113,18 @@ def _judge_imported(metric: str, known: MetricEvidence) -> tuple[Verdict, str]:
     return Verdict.NO_VALUE, _join(missing, *failures[:1])
 
 
-def _judge_failed(known: MetricEvidence, worst: Attempt) -> tuple[Verdict, str]:
+def _judge_failed(
+    known: MetricEvidence, against: list[Attempt], worst: Attempt
+) -> tuple[Verdict, str]:
     outcome = worst.outcome or Outcome.ERROR
-    if _only_needed_longer(known):
+    if _only_needed_longer(known, against):
         verdict, reason = _judge(known)
-        limit_s = round(max(failure.limit_s for failure in known.failures), 1)
+        limit_s = round(max(failure.limit_s for failure in against), 1)
         return verdict, _join(
             reason, f"it timed out at {limit_s:,g} s, and not with a longer limit"
         )
     reason = worst.reason or _UNEXPLAINED[outcome]
-    times = sum(failure.outcome is outcome for failure in known.failures)
+    times = sum(failure.outcome is outcome for failure in against)
     if outcome is Outcome.FREEZE and times == 1:
         reason += " (seen once)"
     elif len(known.tries) > 1 and not known.passes:
@@ -122,18 +136,18 @@ def _judge_failed(known: MetricEvidence, worst: Attempt) -> tuple[Verdict, str]:
         reason = _join(reason, "it gave values first, which are kept")
     elif known.denial and outcome is not Outcome.FREEZE:
         return _judge(known)
-    elif known.empty:
+    elif known.empty or known.blanks:
         reason = _join(reason, "another try ran to its end and gave no value")
     return Verdict(outcome.value), reason
 
 
-def _only_needed_longer(known: MetricEvidence) -> bool:
+def _only_needed_longer(known: MetricEvidence, against: list[Attempt]) -> bool:
     """Whether it only ever timed out, and only under shorter limits than it finished in alone."""
     finished = known.passes or ([known.empty] if known.empty else [])
     if not finished or any(len(attempt.metrics) > 1 for attempt in finished):
         return False
     enough_s = min(attempt.limit_s for attempt in finished)
-    return all(f.outcome is Outcome.TIMEOUT and f.limit_s < enough_s for f in known.failures)
+    return all(f.outcome is Outcome.TIMEOUT and f.limit_s < enough_s for f in against)
 
 
 def _describe_combination(combination: Combination) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 import zlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -74,6 +75,8 @@ def rows(sweep: Sweep) -> Iterator[Row]:
         shared = ["simulated"] if identity.simulated else []
         if attempt.number in other_clocks:
             shared.append("other_clocks")
+        if attempt.number >= (sweep.history.changed_from or math.inf):
+            shared.append("workload_changed")
         usual = (attempt.number, ";".join(shared), sweep_id)
         for _, value, flag in sweep.collected(attempt):
             row = Row._make(origin + value + usual)

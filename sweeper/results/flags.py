@@ -14,6 +14,7 @@ MEANINGS = {
     "translated": "An nvprof metric, computed from ncu's counters by NVIDIA's formula.",
     "user_space_only": "Without root, perf left out what the kernel did for the workload.",
     "other_clocks": "The power mode or the clock limits differed from most other attempts'.",
+    "workload_changed": "A file of the workload had changed since the sweep began.",
     "run_failed": "It was imported from a run that also reported an error.",
     "over_100_percent": "A rate above 100%: its two counters were not read in the same pass.",
     "known_false_zero": "This counter is known to read 0 on this board whatever the traffic.",

@@ -5,21 +5,24 @@ from __future__ import annotations
 import math
 import os
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
 
 from sweeper import durable
-from sweeper.boards.orders import Order
+from sweeper.boards.orders import Ended, Order
 from sweeper.errors import SetupError, StoppedEarly
-from sweeper.journal.records import Start
+from sweeper.journal.records import End, Start
 from sweeper.model.attempt import Attempt, Purpose, Step
 from sweeper.planning import controls
+from sweeper.planning.blame import kernel_signs
 from sweeper.planning.limits import trace_length_s
 from sweeper.profilers.base import LOG_PATTERN
 from sweeper.profilers.log_files import MAX_FILE_MB
-from sweeper.profilers.readings import Diagnosis
+from sweeper.results.logs import lines_of
 from sweeper.runner import readiness
+from sweeper.runner.changes import check_files
 from sweeper.runner.context import Context, NeedsReset
 from sweeper.runner.judge import Judge
 from sweeper.runner.preparation import Commands
@@ -32,8 +35,8 @@ def run_attempt(
     step: Step,
     limit_s: float,
     remaining: tuple[int, int] | None,
-) -> Diagnosis | None:
-    """Give the profiler's gravest complaint. All else is in the history's last attempt."""
+) -> None:
+    """What became of it is then the history's last attempt."""
     history = context.history
     started = _begin(context, commands, step, limit_s)
     context.observer.started(started, remaining)
@@ -44,20 +47,34 @@ def run_attempt(
     ended = context.board.run(started.number, _order(context, commands, started), keep)
     if ended.stuck:  # It stays open: the reset will say how it ended.
         stuck = f"SIGKILL could not end {', '.join(ended.stuck)}"
-        declare_wedge(context, controls.suspect(history, started).number, stuck)
+        declare_wedge(context, controls.cause_of_wedge(history, started).number, stuck)
         raise NeedsReset
-    control = history.first_passed(Purpose.CONTROL)
-    is_comparable = commands.profiler.uses_gpu and not step.scope and not step.purpose.is_control
-    expected = control.launches if control and is_comparable else {}
-    judge = Judge(commands.profiler, started, folder, commands.workload.command, expected)
-    context.journal.append(judge.end(ended))
+    context.journal.append(_judged(context, commands, started, ended))
     context.observer.ended(history.by_number[started.number])
     if ended.refused:
         raise SetupError(
             f"sweeper has no permission to kill {', '.join(ended.refused)}.",
             "End it yourself. If the workload uses sudo, pass --sudo on.",
         )
-    return judge.diagnosis
+    if history.is_under_way:
+        check_files(context, commands.workload, history.last_attempt)
+
+
+def _judged(context: Context, commands: Commands, started: Attempt, ended: Ended) -> End:
+    step, folder, now = started.step, context.folder(started.number), context.board.pace.now
+    control = context.history.first_passed(Purpose.CONTROL)
+    is_comparable = commands.profiler.uses_gpu and not step.scope and not step.purpose.is_control
+    expected = control.launches if control and is_comparable else {}
+    began_at = now()
+    judge = Judge(commands.profiler, started, folder, commands.workload.command, expected)
+    end = judge.end(ended)
+    signs = kernel_signs(lines_of(folder.kernel_log)) if end.outcome.is_failure else []
+    return replace(
+        end,
+        problem=judge.diagnosis.problem.value if judge.diagnosis else "",
+        gpu_complained=any(sign.startswith("the GPU") for sign in signs),
+        reading_s=round(now() - began_at, 4),
+    )
 
 
 def _begin(context: Context, commands: Commands, step: Step, limit_s: float) -> Attempt:

@@ -7,6 +7,7 @@ import re
 from sweeper.boards import shell
 from sweeper.boards.board import Unreachable
 from sweeper.errors import SetupError, StoppedEarly
+from sweeper.journal.history import History
 from sweeper.journal.records import PowerCycle
 from sweeper.runner.context import Context
 from sweeper.text.words import format_duration
@@ -17,27 +18,40 @@ _BOOT_S = 180.0
 _UNGUARDED_S = 120.0
 _MOST_CYCLES = 3
 _POWER_COMMAND_S = 120.0
-# The host's own network is down, or the board is alive enough to turn us away.
-_NOT_THE_BOARDS_SILENCE = re.compile(
-    r"network is unreachable|permission denied|host key|booting up", re.IGNORECASE
+# Any other failure is no silence: a board that refuses is alive, and a host that cannot resolve
+# its name or has no network knows nothing of it.
+_SILENCE = re.compile(
+    r"timed out|no route to host|host is down|not responding|no answer|not answer|not been reset",
+    re.IGNORECASE,
 )
 
 
-class BoardWait:
-    """One wait for the board. `own_chance_s` is how long it may take to reset itself, if it can."""
+class BoardLost(StoppedEarly):
+    """Nothing more can be done for a board that has gone silent."""
 
-    def __init__(self, context: Context, own_chance_s: float, doomed_boot: str = "") -> None:
+
+def own_chance_s(history: History) -> float:
+    """How long the watchdog that last guarded the board takes to reset it; 0 without one."""
+    guard = history.protection
+    return (guard.timeout_s or history.config.watchdog_timeout) if guard.can_reset else 0.0
+
+
+class BoardWait:
+    """One wait for the board. `chance_s` is how long it may take to reset itself, if it can."""
+
+    def __init__(self, context: Context, chance_s: float, doomed_boot: str = "") -> None:
         self._context = context
         self._doomed_boot = doomed_boot
         self._now = context.board.pace.now
-        usual_s = own_chance_s + _BOOT_S if own_chance_s else _UNGUARDED_S
+        usual_s = chance_s + _BOOT_S if chance_s else _UNGUARDED_S
         given_s = context.config.power_after
         # A power cut erases pstore and can corrupt the board, so the watchdog always goes first.
-        self._patience_s = usual_s if given_s is None else max(given_s, own_chance_s)
-        needs_help_now = doomed_boot and not own_chance_s
-        self._act_at = self._now() + (0 if needs_help_now else self._patience_s)
+        self._silence_s = usual_s if given_s is None else max(given_s, chance_s)
+        needs_help_now = doomed_boot and not chance_s
+        self._act_at = self._now() + (0 if needs_help_now else self._silence_s)
         self._plead_at = 0.0  # Set while connections are being refused.
         self._cycles = 0
+        self._give_up_at = self._now() + context.config.patience
 
     def wait(self) -> None:
         """Return connected to a board that is not in its doomed boot."""
@@ -63,7 +77,7 @@ class BoardWait:
 
     def _after_silence(self, error: Unreachable) -> None:
         context = self._context
-        if _NOT_THE_BOARDS_SILENCE.search(error.cause):
+        if not _SILENCE.search(error.cause):
             self._after_refusal(error.cause)
             return
         self._plead_at = 0.0
@@ -81,8 +95,8 @@ class BoardWait:
     def _after_refusal(self, cause: str) -> None:
         """Put off the power cycle, which cures no refusal, and ask for a person if this lasts."""
         now = self._now()
-        self._act_at = max(self._act_at, now + self._patience_s)
-        self._plead_at = self._plead_at or now + max(self._patience_s, _UNGUARDED_S)
+        self._act_at = max(self._act_at, now + self._silence_s)
+        self._plead_at = self._plead_at or now + max(self._silence_s, _UNGUARDED_S)
         if now > self._plead_at:
             self._context.observer.needs_a_person(cause)
             self._plead_at = float("inf")
@@ -91,12 +105,14 @@ class BoardWait:
         context = self._context
         name = context.board.name
         if self._cycles == _MOST_CYCLES:
-            raise StoppedEarly(
+            if self._now() < self._give_up_at:
+                return
+            raise BoardLost(
                 f"{name} did not come back after {_MOST_CYCLES} power cycles.",
                 "Look at its console. Some kits wait for their power button.",
             )
         self._cycles += 1
-        boot_s = max(self._patience_s, 2 * _BOOT_S)  # Never cut the power of a board that boots.
+        boot_s = max(self._silence_s, 2 * _BOOT_S)  # Never cut the power of a board that boots.
         context.note(f"Cycling the power of {name}; it gets {format_duration(boot_s)}.")
         context.journal.append(PowerCycle())
         variables = {"SWEEPER_HOST": context.config.host}

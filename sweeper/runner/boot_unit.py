@@ -12,6 +12,7 @@ from sweeper.boards.board import NoRoot
 from sweeper.boards.link import AGENT_ARGUMENTS
 from sweeper.boards.messages import BootJob, InstalledUnit
 from sweeper.errors import SetupError
+from sweeper.planning.resets import most_resets
 from sweeper.runner.context import Context
 from sweeper.runner.protection import wants_keeper
 
@@ -108,7 +109,7 @@ class BootUnit:
             ids={"uid": os.getuid(), "gid": os.getgid(), "groups": os.getgroups()},
             umask=umask,
             agent_arguments=AGENT_ARGUMENTS,
-            most_boots=context.config.max_resets + _SPARE_BOOTS,
+            most_boots=most_resets(context.config) + _SPARE_BOOTS,
         )
         unit = self._board.install_boot_unit(job)
         context.note(

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Callable, Optional, Tuple
 
 from sweeper.model.attempt import Attempt, Outcome, Purpose, Step
 from sweeper.pace import OutOfTime
 from sweeper.planning import controls
-from sweeper.planning.evidence import how_it_failed
+from sweeper.planning.evidence import counts
+from sweeper.planning.noise import Noise
 from sweeper.planning.schedule import MakeSource, Schedule
-from sweeper.profilers.readings import Diagnosis
-from sweeper.runner import recovery
 from sweeper.runner.attempt import run_attempt
-from sweeper.runner.context import Context, NeedsReset
-from sweeper.runner.preparation import Commands, record_plan
+from sweeper.runner.context import Context
+from sweeper.runner.controls import Controls
+from sweeper.runner.patience import Patience
+from sweeper.runner.preparation import Commands
 
-RunAttempt = Callable[
-    [Context, Commands, Step, float, Optional[Tuple[int, int]]], Optional[Diagnosis]
-]
-_BACK_OFF_S, _LONGEST_BACK_OFF_S = 0.5, 30.0
-_CONTROLS_AFTER_A_HANG = 4
+RunAttempt = Callable[[Context, Commands, Step, float, Optional[Tuple[int, int]]], None]
+_BACK_OFF_S, _LONGEST_BACK_OFF_S = 0.5, 4.0
+_TRIES_OF_A_TRACE = 2
+_TABLES_PER_READING = 2  # The tables and the report take this many times as long as parsing.
 
 
 class Loop:
@@ -30,53 +29,69 @@ class Loop:
         commands: Commands,
         make_source: MakeSource,
         run_attempt: RunAttempt = run_attempt,
+        patience: Patience | None = None,
     ) -> None:
+        """A `patience` that outlives the loop is not renewed by a lost link."""
         self._run_attempt = run_attempt
         self._context = context
         self._commands = commands
         self._history = context.history
         self._schedule = Schedule(context.history, make_source)
+        self._controls = Controls(context, commands, patience or Patience(context), self._attempt)
+        self._noise = Noise(context.history.attempts)
+        self._has_its_trace = False
 
     def pass_controls(self) -> Attempt:
-        if self._history.first_passed(Purpose.CONTROL):
-            return self._control(is_cold=True)
-        self._require_pass(*self._attempt(Step(Purpose.TIMING)))
-        record_plan(self._context, self._commands)
-        return self._first_control()
+        return self._controls.pass_first()
 
     def run(self) -> None:
         self.pass_controls()
-        if self._wants_trace():
-            self._attempt(Step(Purpose.TRACE))
         while True:
-            step = self._schedule.next_step()
+            step = Step(Purpose.TRACE) if self._wants_trace() else self._schedule.next_step()
             if controls.is_due(self._history, is_last=step is None):
-                self._control()
+                self._controls.pass_one()
             elif step:
+                if step.purpose is not Purpose.TRACE:
+                    self._schedule.check_resets_for(step)
                 self._back_off(step)
                 self._attempt(step)
             else:
                 return
 
     def _wants_trace(self) -> bool:
+        """The trace comes before the first metric. One that ends in an error is tried again."""
         history = self._history
-        traces = (each for each in history.attempts if each.purpose is Purpose.TRACE)
-        has_one = any(each.outcome is not Outcome.INTERRUPTED for each in traces)
         is_asked = history.config.trace and not history.job and history.plan.metrics
-        return bool(is_asked and self._commands.profiler.can_trace and not has_one)
+        if not is_asked or not self._commands.profiler.can_trace or self._has_its_trace:
+            return False
+        traces = [each for each in history.attempts if each.purpose is Purpose.TRACE]
+        ended = [each.outcome for each in traces if counts(each)]
+        self._has_its_trace = len(ended) >= _TRIES_OF_A_TRACE or ended not in ([], [Outcome.ERROR])
+        return not self._has_its_trace
 
-    def _attempt(self, step: Step, is_cold: bool = False) -> tuple[Attempt, Diagnosis | None]:
-        limits = self._schedule.limits
-        if (limits.control_s or 0) > self._context.board.pace.left_s:
+    def _attempt(self, step: Step, is_cold: bool = False) -> Attempt:
+        limits, pace = self._schedule.limits, self._context.board.pace
+        # Half of the budget at most, or the resume of a large sweep could never get on.
+        tables_s = _TABLES_PER_READING * self._history.reading_s
+        pace.reserved_s = min(tables_s, (self._history.config.budget or tables_s) / 2)
+        if (limits.control_s or 0) > pace.left_s:
             raise OutOfTime
         limit_s = limits.of(step, is_cold)
-        said = self._run_attempt(
-            self._context, self._commands, step, limit_s, self._schedule.remaining()
-        )
+        self._run_attempt(self._context, self._commands, step, limit_s, self._schedule.remaining())
         ended = self._history.last_attempt
         assert ended
         self._schedule.observe(ended)
-        return ended, said
+        self._tell_of_noise(ended)
+        return ended
+
+    def _tell_of_noise(self, ended: Attempt) -> None:
+        was_quiet = not self._noise.kinds
+        self._noise.add(ended)
+        plan = self._history.plan
+        if was_quiet and self._noise.kinds and plan.weighs_noise:
+            gets = "gets further tries" if plan.retries else "stays pending (--retries 0)"
+            noise = self._noise.in_words()
+            self._context.warn(f"So far, {noise}. A metric that does the same {gets}.")
 
     def _back_off(self, step: Step) -> None:
         """Before trying again what has just failed, give a passing disturbance time to pass."""
@@ -87,43 +102,3 @@ class Loop:
         if failures:
             pause_s = min(_BACK_OFF_S * 2 ** (failures - 1), _LONGEST_BACK_OFF_S)
             self._context.board.pace.sleep(pause_s)
-
-    def _first_control(self) -> Attempt:
-        """Run the first control, and repeat it with the spare metric if it fails."""
-        control, said = self._attempt(self._commands.control())
-        if control.failed and not controls.is_of_the_setup(said) and self._commands.spare_metric:
-            self._commands = replace(self._commands, control_metric=self._commands.spare_metric)
-            control, said = self._attempt(self._commands.control())
-        return self._require_pass(control, said)
-
-    def _control(self, is_cold: bool = False) -> Attempt:
-        history = self._history
-        doubted = history.doubts
-        # One stray error should not end the night, and a GPU may stay busy a while after a kill.
-        tries = _CONTROLS_AFTER_A_HANG if controls.has_hung(doubted) else 2
-        errors = [each for each in doubted if each.outcome is not Outcome.TIMEOUT]
-        control, said = self._attempt(self._commands.control(), is_cold)
-        retries = 0
-        while control.outcome is Outcome.ERROR and retries < tries - 1:
-            self._context.board.pace.sleep(2**retries)
-            retries += 1
-            control, said = self._attempt(self._commands.control(), is_cold)
-        self._require_pass(control, said)
-        if retries:  # The set-up was out of order for a moment.
-            recovery.void_once(self._context, errors)
-        return control
-
-    def _require_pass(self, control: Attempt, said: Diagnosis | None) -> Attempt:
-        context, history = self._context, self._history
-        if control.outcome is Outcome.OK:
-            return control
-        number = controls.left_the_gpu_wedged(history, control, said)
-        if number and not history.recovery.wedge:
-            sequel = f"the control after it {how_it_failed(control.outcome)}"
-            recovery.declare_wedge(
-                context, number, f"{history.by_number[number].reason}, and {sequel}"
-            )
-        recovery.void_after_failed_control(context, history.recovery.unchecked_reset)
-        if number:
-            raise NeedsReset
-        raise controls.explain(history, control, said, str(context.folder(control.number).path))

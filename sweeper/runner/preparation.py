@@ -7,7 +7,6 @@ from pathlib import Path
 
 from sweeper.boards.board import Board
 from sweeper.config.options import Config
-from sweeper.errors import SetupError
 from sweeper.journal.directory import LOGS
 from sweeper.journal.records import Catalog
 from sweeper.model.attempt import Purpose, Step
@@ -15,8 +14,10 @@ from sweeper.model.setup import Scope, Setup, Tool
 from sweeper.planning import selection
 from sweeper.profilers.base import Mode, Profiler, Request
 from sweeper.profilers.registry import PROFILERS
+from sweeper.runner.changes import check_files
 from sweeper.runner.context import Context
 from sweeper.runner.earlier import what_is_known
+from sweeper.runner.patience import Lasting
 from sweeper.runner.tools import query_catalog
 from sweeper.runner.workload import BoardWorkload
 
@@ -60,23 +61,21 @@ def check_board(context: Context) -> None:
         _refuse_change(before, replace(before, identity=context.board.identity))
 
 
-def prepare(context: Context, tool: Tool) -> Commands:
+def prepare(context: Context, tool: Tool, is_unattended: bool = False) -> Commands:
     """The set-up and the plan are made anew until a control has passed, and then only checked."""
     board, config, history = context.board, context.config, context.history
     if history.setup and history.is_under_way:
         workload = BoardWorkload(board, config, history.setup.workload.search_paths)
         workload.find()
         commands = Commands.of(config, PROFILERS[tool.name](tool, history.catalog), workload)
-        _refuse_change(history.setup, commands.setup(board))
+        _refuse_change(history.setup, replace(history.setup, tool=tool))
+        check_files(context, workload, history.last_attempt if is_unattended else None)
     else:
         context.journal.append(Catalog(query_catalog(board, tool)))
         workload = BoardWorkload(board, config, board.login.search_paths)
         workload.install()
         workload.find()
         commands = plan_sweep(context, tool, workload)
-    passed = history.first_passed(Purpose.CONTROL)
-    if passed and not config.control_metric:
-        return replace(commands, control_metric=passed.metrics[0])
     return commands
 
 
@@ -102,7 +101,7 @@ def record_plan(context: Context, commands: Commands) -> None:
 def _refuse_change(before: Setup, now: Setup) -> None:
     if difference := before.first_difference(now):
         field, old, new = difference
-        raise SetupError(
+        raise Lasting(
             f"The {field} has changed since this sweep began: it was '{old}' and is now '{new}'.",
             "Results from both would not belong in one table. Put it back, or start a new sweep.",
         )

@@ -13,9 +13,10 @@ from sweeper.boards.messages import ResetEvidence
 from sweeper.journal.directory import AttemptFolder
 from sweeper.journal.journal import Journal
 from sweeper.journal.records import End, Reset, Void, Wedge
-from sweeper.model.attempt import Attempt, Outcome, Purpose
+from sweeper.model.attempt import Attempt, Outcome
 from sweeper.planning import controls
 from sweeper.planning.blame import blame, split_at
+from sweeper.planning.controls import Trouble
 from sweeper.results.logs import lines_of
 from sweeper.results.sweep import Sweep
 from sweeper.runner.context import Context
@@ -24,10 +25,11 @@ _LONGEST_RECOVERY_S = 3600
 _CONSOLE = "/sys/fs/pstore/console"  # Each boot writes this one anew.
 
 
-def recover(context: Context, outlived_attempt: int) -> None:
-    """Record the reset, if there was one, and close the attempt that is still open."""
+def recover(context: Context, outlived_attempt: int) -> bool:
+    """Record any reset, and close the attempt that is still open. True if there was a reset."""
     history, board = context.history, context.board
     last, boot_id = history.last_attempt, history.recovery.boot_at_risk
+    reset = None
     if last and boot_id not in ("", board.boot_id):
         evidence = board.last_reset(boot_id)
         seen = history.ready.pstore if history.ready else ()
@@ -38,6 +40,7 @@ def recover(context: Context, outlived_attempt: int) -> None:
             _record_reset(context, reset, last, evidence)
     if history.open_attempt:
         interrupt(context, "the sweep was killed, or lost its link; the board lived")
+    return reset is not None
 
 
 def interrupt(context: Context, reason: str) -> None:
@@ -56,6 +59,14 @@ def void_lost_logs(journal: Journal) -> None:
     """Run again what the journal calls collected, if its log has been deleted."""
     if lost := Sweep(journal.directory.path, journal.history).lost_attempts:
         journal.append(Void(tuple(lost), "its log is missing"))
+
+
+def excuse(context: Context, trouble: Trouble, reset: Reset | None) -> None:
+    """A control has passed at last, so what went wrong meanwhile was not the metrics' doing."""
+    void_once(context, trouble.excused)
+    boot_id = context.board.boot_id
+    if reset and reset.after_wedge and any(each.boot_id == boot_id for each in trouble.failures):
+        void_once(context, [context.history.by_number[reset.attempt]])  # The reset was no cure.
 
 
 def void_after_failed_control(context: Context, reset: Reset | None) -> None:
@@ -83,7 +94,7 @@ def _digest(text: str) -> str:
 def _record_reset(context: Context, reset: Reset, last: Attempt, evidence: ResetEvidence) -> None:
     history = context.history
     earlier = history.recovery.unchecked_reset
-    has_worked_since_boot = not earlier and history.first_passed(Purpose.CONTROL)
+    doubted = history.doubts
     folder = context.folder(reset.attempt)
     _, own_lines = split_at(history.by_number[reset.attempt], evidence.kernel_log)
     _save(folder, replace(evidence, kernel_log="\n".join(own_lines)))
@@ -94,10 +105,12 @@ def _record_reset(context: Context, reset: Reset, last: Attempt, evidence: Reset
     context.journal.append(reset)
     charged = history.by_number[reset.attempt]
     context.observer.ended(charged)
-    control_froze = charged.purpose.is_control and charged.outcome is Outcome.FREEZE
-    if control_froze and not has_worked_since_boot:
+    if not charged.purpose.is_control or charged.outcome is not Outcome.FREEZE:
+        return
+    void_once(context, doubted)
+    if Trouble.of(history).keeps_freezing:
         void_after_failed_control(context, earlier)
-        raise controls.explain(history, charged, None, str(folder.path))
+        raise controls.explain(history, charged, str(folder.path))
 
 
 def _void(context: Context, numbers: list[int]) -> None:

@@ -9,21 +9,21 @@ from sweeper.boards.link import AgentFault, KeeperResets, LinkLost
 from sweeper.boards.messages import Leftovers
 from sweeper.errors import SetupError, StoppedEarly
 from sweeper.journal.records import Ready
-from sweeper.model.attempt import Purpose
 from sweeper.model.protection import Protection
-from sweeper.planning import controls
+from sweeper.model.setup import Tool
+from sweeper.planning import controls, resets
 from sweeper.planning.evidence import counts
-from sweeper.planning.schedule import MakeSource, check_resets, is_done
+from sweeper.planning.schedule import MakeSource, is_done
 from sweeper.profilers.registry import PROFILERS
 from sweeper.runner import protection, readiness, recovery
-from sweeper.runner.board_wait import BoardWait
+from sweeper.runner.board_wait import BoardWait, own_chance_s
 from sweeper.runner.boot_unit import BootUnit
 from sweeper.runner.context import Context, NeedsReset
 from sweeper.runner.loop import Loop
-from sweeper.runner.preparation import check_board, prepare
+from sweeper.runner.patience import Patience
+from sweeper.runner.preparation import Commands, check_board, prepare
 from sweeper.runner.tools import find_tool, get_privilege
 
-_MOST_FRUITLESS_LOSSES = 5
 _KEEPERS_RESET_S = 120.0  # Its orderly reboot and sysrq, before the watchdog's own timeout.
 
 
@@ -36,8 +36,9 @@ class Runner:
         self._protection = Protection()
         self._boot_unit = BootUnit(context)
         self._holds_board = False
-        self._has_announced = False
-        self._fruitless_losses = 0
+        self._has_been_ready = False
+        self._patience = Patience(context)  # With controls that fail.
+        self._patience_with_the_link = Patience(context)
         self._progress = 0
 
     def run(self, make_source: MakeSource) -> None:
@@ -66,9 +67,7 @@ class Runner:
         except Unreachable:
             if not self._history.is_in_doubt:
                 raise
-            guard = self._history.protection
-            timeout_s = max(guard.timeout_s, self._history.config.watchdog_timeout)
-            BoardWait(self._context, timeout_s if guard.can_reset else 0).wait()
+            BoardWait(self._context, own_chance_s(self._history)).wait()
 
     def _use_connection(self, make_source: MakeSource) -> bool:
         """Sweep until the connection ends, then wait for a new one. True once it is finished."""
@@ -103,16 +102,32 @@ class Runner:
         self._boot_unit.settle()
         if leftovers.stuck or leftovers.refused:
             self._deal_with(leftovers)
-        recovery.recover(context, leftovers.outlived)
+        if recovery.recover(context, leftovers.outlived):
+            self._patience.renew()  # The new boot gets its own time to come up.
         if is_done(history, make_source):
             return
-        check_resets(history)
+        resets.check_resets(history)
         readiness.wait_for_verified_boot(context)
-        readiness.run_boot_hook(context, board.path(config.cwd))
-        # After a reset, the hook may have to mount the disk that holds the profiler.
-        commands = prepare(context, tool or find_tool(board, config))
+        commands = self._prepare(tool)
         self._protect()
-        Loop(context, commands, make_source).run()
+        Loop(context, commands, make_source, patience=self._patience).run()
+
+    def _prepare(self, tool: Tool | None) -> Commands:
+        """After a reset, the disk that holds the profiler may come late, or by the hook."""
+        context, board = self._context, self._board
+        is_unattended = self._has_been_ready or board.was_started_at_boot
+        has_worked, patience = self._history.has_worked, Patience(context)
+
+        def run_hook() -> None:
+            readiness.run_boot_hook(context, board.path(context.config.cwd))
+
+        def find_all() -> Commands:
+            return prepare(context, tool or find_tool(board, context.config), is_unattended)
+
+        patience.insist(run_hook, "the --after-boot command to succeed", has_worked)
+        if not is_unattended:  # Whoever typed the command can mend it.
+            return find_all()
+        return patience.insist(find_all, "the profiler and the workload", has_worked)
 
     def _protect(self) -> None:
         context, board = self._context, self._board
@@ -120,9 +135,11 @@ class Runner:
         pstore = recovery.pstore_digests(board)
         ready = Ready(board.boot_id, guard.description, pstore, guard.can_reset, guard.timeout_s)
         self._journal.append(ready)
-        if not self._has_announced:
-            self._has_announced = True
+        if not self._has_been_ready:
+            self._has_been_ready = True
             context.observer.ready(self._history, self._journal.directory.path)
+            if warning := resets.warning_about(self._history):
+                context.warn(warning)
 
     def _deal_with(self, leftovers: Leftovers) -> None:
         last, names = self._history.last_attempt, ", ".join(leftovers.stuck or leftovers.refused)
@@ -132,7 +149,7 @@ class Runner:
                 "Kill it as root, or reboot the board.",
             )
         if not self._history.recovery.wedge:
-            number = controls.suspect(self._history, last).number
+            number = controls.cause_of_wedge(self._history, last).number
             recovery.declare_wedge(self._context, number, f"SIGKILL could not end {names}")
         self._protection = protection.arm(self._context)
         raise NeedsReset
@@ -158,38 +175,36 @@ class Runner:
     def _note_keepers_reset(self, reason: str) -> None:
         self._context.note(f"The keeper is resetting the board: {reason}.")
         if (running := self._history.open_attempt) and not self._history.recovery.wedge:
-            number = controls.suspect(self._history, running).number
+            number = controls.cause_of_wedge(self._history, running).number
             recovery.declare_wedge(self._context, number, reason, by_keeper=True)
 
     def _await_reset(self) -> None:
         """Wait for the next boot. On the board itself, this process ends in here."""
         self._holds_board = False
-        own_chance_s = _KEEPERS_RESET_S + self._protection.timeout_s
-        BoardWait(self._context, own_chance_s, doomed_boot=self._board.boot_id).wait()
+        chance_s = _KEEPERS_RESET_S + self._protection.timeout_s
+        BoardWait(self._context, chance_s, doomed_boot=self._board.boot_id).wait()
 
     def _note_loss(self, loss: Exception) -> None:
-        """Give up once the connection keeps ending with nothing gained."""
-        history = self._history
+        """Give up once the connection keeps ending with nothing gained, for all of the patience."""
+        history, patience = self._history, self._patience_with_the_link
+        self._holds_board = False
         progress = len(history.resets) + sum(
-            counts(attempt)
-            for attempt in history.attempts
-            if attempt.purpose is not Purpose.CONTROL
+            counts(attempt) for attempt in history.attempts if not attempt.purpose.is_control
         )
         if progress != self._progress:
-            self._progress, self._fruitless_losses = progress, 0
-        self._fruitless_losses += 1
-        is_hopeless = self._fruitless_losses > _MOST_FRUITLESS_LOSSES
+            self._progress = progress
+            patience.renew()
         if isinstance(loss, AgentFault):
-            if is_hopeless or not history.by_number:
+            if not history.by_number or not patience.pause("a new agent", has_worked=False):
                 raise loss
             self._context.warn(f"{loss.cause}. A new agent takes over.")
-        elif self._board.is_remote:
+            return
+        if self._board.is_remote:
             self._context.note(f"Lost {self._board.name}: {str(loss) or 'the link closed'}")
-        self._holds_board = False
-        if is_hopeless:
+        if not patience.pause("the link to hold", history.has_worked):
             running = history.open_attempt
             during = f" during {', '.join(running.metrics)}" if running and running.metrics else ""
             raise StoppedEarly(
-                f"The board was lost {self._fruitless_losses} times in a row, last{during}. {loss}",
+                f"The board was lost {patience.failures} times in a row, last{during}. {loss}",
                 "Check the link. If one metric starves the board, sweep without it.",
             )

@@ -61,19 +61,24 @@ class BoardWorkload:
             raise self._not_found(name)
         self.command = (name if "/" in name else found[0], *self._argv[1:])
 
-    def describe(self) -> Workload:
-        """Files that have changed since the first call are the workload's output."""
+    def paths(self) -> dict[str, str]:
+        """Whatever an argument may name on the board, by that argument."""
         named = {self._argv[0]: self.command[0], self._config.stdin: self.stdin}
         for argument in self._argv[1:]:
             named.update({part: part for part in (argument, argument.partition("=")[2])})
-        paths = {name: os.path.join(self.cwd, path) for name, path in named.items() if name}
+        return {name: os.path.join(self.cwd, path) for name, path in named.items() if name}
+
+    def fingerprints(self) -> dict[str, Fingerprint]:
+        """Those of the paths that are files, by their arguments."""
+        paths = self.paths()
         seen = self._board.fingerprints(list(paths.values()))
-        self._first_seen = self._first_seen or seen
-        files = {
-            name: seen[path].sha256
-            for name, path in paths.items()
-            if path in seen and seen[path] == self._first_seen.get(path)
-        }
+        return {name: seen[path] for name, path in paths.items() if path in seen}
+
+    def describe(self) -> Workload:
+        """Files that have changed since the first call are the workload's output."""
+        seen = self.fingerprints()
+        first = self._first_seen = self._first_seen or seen
+        files = {name: each.sha256 for name, each in seen.items() if each == first.get(name)}
         label = self._config.name or (PROBE_LABEL if self._config.probe else _label(self._argv))
         return Workload(label, self._argv, self.cwd, files, self._search_paths)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from sweeper.data.hazards import hazards_among
+from sweeper.data.hazards import family, hazards_among
 from sweeper.model.attempt import Outcome, Purpose, Step
 from sweeper.model.plan import Plan
 from sweeper.model.verdict import Verdict
@@ -117,7 +117,10 @@ def test_a_sweep_wastes_nothing_and_keeps_its_order(seed):
 
     frozen = [each for each in found.values() if each.verdict is Verdict.FREEZE]
     confirmations = sorted(number for each in frozen for number in each.attempts[1:])
-    assert confirmations == list(range(len(history) - len(confirmations), len(history)))
+    # Only the relatives of a freezer wait for a confirmation.
+    families = {family(each.metric) for each in frozen}
+    for late in history[min(confirmations, default=len(history)) :]:
+        assert families.issuperset(map(family, late.metrics))
 
     for attempt in collections(history):
         held = set(attempt.metrics)

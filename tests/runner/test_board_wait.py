@@ -21,7 +21,7 @@ from sweeper.runner.runner import Runner
 from sweeper.stored import restore
 from tests.clock import FakeClock
 
-BOOT_S, WATCHDOG_S = 180, 120
+BOOT_S, WATCHDOG_S, PATIENCE_S = 180, 120, 1800
 
 
 class SilentBoard(Board):
@@ -79,7 +79,7 @@ def test_three_power_cycles_each_get_a_whole_boot_and_then_the_sweep_stops(night
         BoardWait(night.context, WATCHDOG_S).wait()
 
     assert night.cuts == about(300, 660, 1020)
-    assert [night.board.pace.now()] == about(1385)
+    assert [night.board.pace.now()] == about(PATIENCE_S)
 
 
 def test_a_board_that_resets_itself_in_time_keeps_its_power(night):
@@ -107,6 +107,30 @@ def test_a_board_that_keeps_refusing_is_given_up_by_a_lab_and_never_power_cycled
     assert not night.cuts
 
 
+@pytest.mark.parametrize(
+    ("said", "is_cut"),
+    [
+        ("ssh: connect to host tx2 port 22: Connection refused", False),
+        ("kex_exchange_identification: read: Connection reset by peer", False),
+        ("Connection closed by 192.0.2.1 port 22", False),
+        ("ssh: Could not resolve hostname tx2: Temporary failure in name resolution", False),
+        ("ssh: Could not resolve hostname tx2: Name or service not known", False),
+        ("ssh: connect to host tx2 port 22: Network is unreachable", False),
+        ("Bad owner or permissions on .ssh/config", False),
+        ("ssh: connect to host tx2 port 22: No route to host", True),
+        ("ssh: connect to host tx2 port 22: Connection timed out", True),
+        ("Connection timed out during banner exchange", True),
+        ("Timeout, server tx2 not responding.", True),
+    ],
+)
+def test_only_silence_cuts_the_power(night, said, is_cut):
+    night.board.cause, night.board.back_at = said, 400
+
+    BoardWait(night.context, WATCHDOG_S).wait()
+
+    assert bool(night.cuts) is is_cut
+
+
 def first_cut_after_a_resume(night):
     night.journal.append(Start(1, Purpose.COLLECT, ("ipc",), boot_id="old"))
     with suppress(StoppedEarly):
@@ -119,6 +143,7 @@ def first_cut_after_a_resume(night):
     [
         (Ready("old", "none of these words count", can_reset=True, timeout_s=120), 300),
         (Ready("old", "systemd holds the watchdog", can_reset=True, timeout_s=600), 780),
+        (Ready("old", "it granted less than was asked", can_reset=True, timeout_s=16), 196),
         (Ready("old", "no watchdog", can_reset=False), 120),
     ],
 )

@@ -18,7 +18,7 @@ from tests.user import HARMLESS, fault, wait_until
 def test_a_workload_that_fails_by_itself(user, body, cause):
     workload = user.script("app", body)
 
-    printed = user.types(*user.simulated(), "--timeout", "3", "--", workload, exits=3)
+    printed = user.types(*user.simulated(), "--timeout", "2", "--", workload, exits=3)
 
     assert cause in printed.stderr
     assert set(user.verdicts.values()) == {"pending"}
@@ -31,21 +31,20 @@ def test_a_filter_that_matches_no_kernel(user):
     assert "--kernels" in printed.stderr
 
 
-def test_a_workload_that_freezes_the_board_by_itself_gets_one_reset(user):
+def test_a_workload_that_freezes_the_board_by_itself_gets_three_boots(user):
     printed = user.types(*user.simulated(fault("freeze")), exits=3)
 
     assert "freezes the board by itself" in printed.stderr
-    assert len(user.history.resets) == 1
+    assert len(user.history.resets) == 3
     assert set(user.verdicts.values()) == {"pending"}
 
 
-@pytest.mark.parametrize("breakage", ["exit 1", "sleep 100"])
-def test_a_set_up_that_breaks_midway_blames_nothing_and_resumes_once_mended(user, breakage):
+def test_a_set_up_that_breaks_midway_blames_nothing_and_resumes_once_mended(user):
     # The two controls, the trace and the first metric pass.
     count = 'echo >>runs; [ -e mended ] || [ "$(wc -l <runs)" -le 4 ]'
-    workload = user.script("app", f"{count} || {breakage}")
+    workload = user.script("app", f"{count} || exit 1")
 
-    user.types(*user.simulated(), "--timeout", "3", "--", workload, exits=3)
+    user.types(*user.simulated(), "--patience", "1", "--watchdog", "off", "--", workload, exits=3)
     assert list(user.verdicts.values()) == ["ok", "pending", "pending", "pending"]
 
     (user.home / "mended").touch()

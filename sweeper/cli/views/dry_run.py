@@ -7,6 +7,7 @@ import shlex
 from sweeper.campaign.dry_run import Preview
 from sweeper.cli.views.terminal import show
 from sweeper.model.attempt import Purpose
+from sweeper.planning.resets import warning_about
 from sweeper.planning.selection import default_cap
 from sweeper.runner.dry_run import ATTEMPT_FOLDER, DryRun
 from sweeper.text.words import counted
@@ -23,6 +24,8 @@ def show_dry_run(dry_run: DryRun) -> None:
         show(f"# Launches    {cap}")
     attempts = counted(sum(each.purpose is Purpose.COLLECT for each in history.attempts), "attempt")
     show(f"# Plan        {counted(len(plan.metrics), 'metric')} in {attempts}, if nothing fails")
+    if warning := warning_about(history):
+        show(f"# Warning     {warning}")
     for verdict, reasons in (("unavailable", plan.unavailable), ("skipped", plan.skipped)):
         for metric, reason in reasons.items():
             show(f"# {verdict}: {metric}: {reason}")

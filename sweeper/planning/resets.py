@@ -1,0 +1,45 @@
+"""How many resets a sweep may cost, and what may still run when they are used up."""
+
+from __future__ import annotations
+
+from sweeper.config.options import Config
+from sweeper.data.hazards import family
+from sweeper.errors import StoppedEarly
+from sweeper.journal.history import History
+from sweeper.text.words import counted
+
+_USUAL_LIMIT = 20
+
+
+def limit_for_hazards(config: Config) -> int:
+    """From this many resets on, nothing runs that is known or likely to hang."""
+    return _USUAL_LIMIT if config.max_resets is None else max(config.max_resets, 1)
+
+
+def most_resets(config: Config) -> int:
+    """A number that the user gave is never passed. Without one, harmless metrics get more."""
+    return limit_for_hazards(config) * (2 if config.max_resets is None else 1)
+
+
+def check_resets(history: History, is_risky: bool = False) -> None:
+    resets, config = len(history.resets) - history.resets_before, history.config
+    if resets >= (limit_for_hazards(config) if is_risky else most_resets(config)):
+        raise StoppedEarly(f"Reached --max-resets, with {counted(resets, 'reset')}.")
+
+
+def has_resets_to_spare(history: History) -> bool:
+    """A resume renews the limit, but not for freezes that only repeat a sibling's."""
+    return len(history.resets) < limit_for_hazards(history.config)
+
+
+def warning_about(history: History) -> str:
+    """What to say of a plan whose hazards could use up the resets. Empty if they cannot."""
+    plan, limit = history.plan, limit_for_hazards(history.config)
+    hazards = set(plan.hazards) - set(plan.proven)
+    needed = len(hazards) + len(set(map(family, hazards))) * plan.retries
+    if needed <= limit or history.job:
+        return ""
+    return (
+        f"{counted(len(hazards), 'metric')} may freeze the board, and will run last. If all do, "
+        f"the sweep needs --max-resets {needed} to finish; it now stops after {limit}."
+    )

@@ -1,0 +1,114 @@
+"""Run controls until one passes. When none does, wait, then reset the board, then give up."""
+
+from __future__ import annotations
+
+from typing import Callable, NoReturn
+
+from sweeper.model.attempt import Attempt, Purpose, Step
+from sweeper.planning import controls
+from sweeper.planning.controls import Trouble
+from sweeper.planning.evidence import how_it_failed
+from sweeper.runner import recovery
+from sweeper.runner.context import Context, NeedsReset
+from sweeper.runner.patience import Patience
+from sweeper.runner.preparation import Commands, record_plan
+from sweeper.text.words import format_duration
+
+# Takes a step, and whether nothing has run since the board was made ready.
+RunStep = Callable[[Step, bool], Attempt]
+
+
+class Controls:
+    def __init__(
+        self, context: Context, commands: Commands, patience: Patience, run_step: RunStep
+    ) -> None:
+        self._context, self._history = context, context.history
+        self._commands = commands
+        self._patience = patience
+        self._run_step = run_step
+
+    def pass_first(self) -> Attempt:
+        """Show that the set-up works, at the start of a connection."""
+        if not self._has_collected:
+            self._pass_timing(self._patience)
+            self._patience.renew()
+            record_plan(self._context, self._commands)
+        return self.pass_one(is_cold=True)
+
+    def pass_one(self, is_cold: bool = False) -> Attempt:
+        history = self._history
+        while True:
+            trouble, reset = Trouble.of(history), history.recovery.unchecked_reset
+            control = self._run_step(self._next_control(trouble), is_cold)
+            if not control.failed:
+                self._patience.renew()
+                recovery.excuse(self._context, trouble, reset)
+                return control
+            self._after_failure(control)
+
+    @property
+    def _has_collected(self) -> bool:
+        return self._history.first_passed(Purpose.CONTROL) is not None
+
+    def _next_control(self, trouble: Trouble) -> Step:
+        """Until one has passed, the two harmless metrics take turns."""
+        commands, passed = self._commands, self._history.first_passed(Purpose.CONTROL)
+        if self._context.config.control_metric:
+            return commands.control()
+        if passed:
+            return passed.step
+        failures = sum(each.purpose is Purpose.CONTROL for each in trouble.failures)
+        if failures % 2 and commands.spare_metric:
+            return Step(Purpose.CONTROL, (commands.spare_metric,))
+        return commands.control()
+
+    def _pass_timing(self, patience: Patience) -> int:
+        """Give the number of tries that it took."""
+        while (timing := self._run_step(Step(Purpose.TIMING), True)).failed:
+            if not self._waits(timing, patience):
+                self._give_up(timing)
+        return patience.failures + 1
+
+    def _after_failure(self, control: Attempt) -> None:
+        """Return when the next control may run."""
+        history = self._history
+        if history.recovery.wedge:
+            raise NeedsReset
+        trouble = Trouble.of(history)
+        # One reset is all that a trouble gets.
+        may_reset = self._has_collected and not history.recovery.unchecked_reset
+        if may_reset and (evidence := trouble.evidence_against_the_board()):
+            self._reset(control, f"again and again, while {evidence}")
+        if not self._waits(control, self._patience):
+            follows_a_failure = controls.cause_of_wedge(history, control) is not control
+            may_help = follows_a_failure and not controls.is_of_the_setup(control)
+            can_reset = history.protection.can_reset or history.config.power_command
+            if may_reset and can_reset and may_help:
+                self._reset(control, f"for {format_duration(history.config.patience)}")
+            self._give_up(control)
+        if trouble.wants_timing(self._has_collected):
+            if self._has_collected:
+                self._run_step(Step(Purpose.TIMING), False)
+            elif self._pass_timing(Patience(self._context)) > 1:
+                self._patience.renew()  # The workload was down, so its metric has had no fair try.
+
+    def _waits(self, control: Attempt, patience: Patience) -> bool:
+        has_worked = self._history.first_passed(control.purpose) is not None
+        if controls.is_of_the_setup(control) and not has_worked:
+            return False
+        return patience.pause("the workload to work again", has_worked)
+
+    def _reset(self, control: Attempt, how_long: str) -> NoReturn:
+        cause = controls.cause_of_wedge(self._history, control)
+        failed = f"{how_it_failed(control.outcome)} {how_long}"
+        reason = f"{cause.reason}, and the control after it {failed}"
+        if cause is control:
+            reason = f"the controls {failed}"
+        recovery.void_once(self._context, [each for each in self._history.doubts if each != cause])
+        recovery.declare_wedge(self._context, cause.number, reason)
+        raise NeedsReset
+
+    def _give_up(self, control: Attempt) -> NoReturn:
+        recovery.void_after_failed_control(self._context, self._history.recovery.unchecked_reset)
+        folder = self._context.folder(control.number)
+        raise controls.explain(self._history, control, str(folder.path))
