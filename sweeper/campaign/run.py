@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, Mapping, NamedTuple, Protocol, Sequence
 
+from sweeper.campaign.comeback import Crew
 from sweeper.campaign.config import LabConfig
 from sweeper.campaign.description import Member
 from sweeper.campaign.directory import BOARDS, RESERVATION, LabDirectory, LabSweep, read_description
@@ -118,9 +119,10 @@ def _carry_on(directory: LabDirectory, observer: LabObserver, pace: Pace) -> Lab
 def _work(directory: LabDirectory, observer: LabObserver, pace: Pace) -> None:
     """Return when no board can do more."""
     lists, threads = SharedLists(directory.path, directory.parts), []
+    crew = Crew(len(directory.lab.members))
     for _, of_one_board in groupby(directory.parts, lambda part: part.member.name):
         parts = list(of_one_board)
-        worker = BoardWorker(parts, lists, observer.observer_for(parts[0].member), pace)
+        worker = BoardWorker(parts, lists, observer.observer_for(parts[0].member), pace, crew)
         threads.append(threading.Thread(target=worker.run))
     for thread in threads:
         thread.start()

@@ -10,17 +10,21 @@ from typing import Callable, Iterator, Sequence
 from sweeper.boards.board import NoRoot, Unreachable
 from sweeper.boards.choice import board_for
 from sweeper.campaign import places
+from sweeper.campaign.comeback import Crew, comes_back, patience_with_a_lost_board
 from sweeper.campaign.directory import RESERVATION, LabSweep, read_document, write_document
 from sweeper.campaign.shared_lists import SharedLists, suspects
 from sweeper.config.options import Config
-from sweeper.errors import StoppedEarly, SweeperError
+from sweeper.errors import DiskFault, StoppedEarly, SweeperError
 from sweeper.journal.records import Resumed, State
 from sweeper.pace import Interrupted, OutOfTime, Pace
 from sweeper.planning.schedule import is_done, planner
+from sweeper.runner.board_wait import BoardLost, BoardWait
+from sweeper.runner.context import Context
+from sweeper.runner.debug_log import debug_log
 from sweeper.runner.ending import record_stop
 from sweeper.runner.observer import Observer
 from sweeper.runner.run import carry_on, reopen
-from sweeper.text.words import counted
+from sweeper.text.words import counted, format_duration
 
 _PLACE = "place.json"
 _POWER_ON_S = 240.0
@@ -36,7 +40,7 @@ class BoardObserver(Observer):
         """Its turn is over, and `part.error` says why."""
 
     def needs_a_person(self, plea: str) -> None:
-        raise StoppedEarly("The board did not recover by itself.", plea)
+        raise BoardLost("The board did not recover by itself.", plea)
 
 
 class BoardPace(Pace):
@@ -50,7 +54,7 @@ class BoardPace(Pace):
 
     @property
     def left_s(self) -> float:
-        return min(self.deadline, self._board_deadline) - self.now()
+        return min(self.deadline, self._board_deadline) - self.reserved_s - self.now()
 
     def halt(self, reason: Exception) -> None:
         self._halt = reason
@@ -64,16 +68,22 @@ class BoardPace(Pace):
 
 class BoardWorker:
     def __init__(
-        self, parts: Sequence[LabSweep], lists: SharedLists, observer: BoardObserver, lab_pace: Pace
+        self,
+        parts: Sequence[LabSweep],
+        lists: SharedLists,
+        observer: BoardObserver,
+        lab_pace: Pace,
+        crew: Crew,
     ) -> None:
         # A sweep that the board went down in comes first: the next reset erases the evidence.
         self._parts = sorted(parts, key=lambda part: not part.history.is_in_doubt)
         self._member = parts[0].member
         self._folder = parts[0].journal.directory.path.parent
-        self._lists, self._observer = lists, observer
+        self._lists, self._observer, self._crew = lists, observer, crew
         self._pace = BoardPace(lab_pace, self._member.budget_s)
         self._was_given_up = any(part.history.is_in_doubt and _has_stopped(part) for part in parts)
         self._to_do = list(self._parts)
+        self._last_served: LabSweep | None = None  # The last one that found the board in this run.
 
     def run(self) -> None:
         """Sweep the board's workloads in turn. An error is stored in the sweeps that it cost."""
@@ -89,6 +99,8 @@ class BoardWorker:
         except Exception as error:
             for part in list(self._to_do):
                 self._end(part, error)
+        finally:
+            self._crew.count(-1)
 
     def _config_so_far(self, part: LabSweep) -> Config:
         """A place's address stays in the journal until the place is held again."""
@@ -111,36 +123,79 @@ class BoardWorker:
     def _use_the_board(self) -> None:
         self._observer.begins(self._to_do[0])
         with self._held() as locate:
-            for part in list(self._to_do):
-                self._pace.check()
-                self._observer.begins(part)
-                self._sweep(part, locate(part.task.config))
+            while self._to_do:
+                try:
+                    self._take_turn(self._to_do[0], locate(self._to_do[0].task.config))
+                except (Unreachable, BoardLost) as loss:
+                    self._give_up_for_now(loss, locate(self._to_do[0].task.config))
 
-    def _sweep(self, part: LabSweep, config: Config) -> None:
+    def _take_turn(self, part: LabSweep, config: Config) -> None:
+        self._pace.check()
+        self._observer.begins(part)
+        self._make_sure_it_is_back(part, config)
         if config != part.history.config:
             part.journal.append(Resumed(config))
+        while isinstance(error := self._sweep(part), Unreachable) and self._last_served:
+            self._wait_between_workloads(part, self._last_served)
+        if error and _ends_the_board(error, part):
+            raise error
+        self._end(part, error)
+
+    def _sweep(self, part: LabSweep) -> Exception | None:
+        """Give what cut it short."""
+        ready = part.history.ready
         try:
             result = carry_on(
                 part.journal, self._observer, self._pace, self._lists.source_for(part)
             )
-            # A shared list's last metrics are placed when the lab ends.
-            error, part.is_saved = result.error, bool(result.tables) and not part.task.shares
         except Exception:
-            if not part.history.is_finished:
+            if not is_done(part.history, planner):
                 raise
-            error = None  # Only its tables failed. The lab tries them again at its end.
+            return None  # Only its tables failed. The lab tries them again at its end.
         finally:
-            self._pace.deadline = math.inf
-        if error and _ends_the_board(error, part):
-            raise error
-        self._end(part, error)
+            self._pace.deadline, self._pace.reserved_s = math.inf, 0.0
+            if part.history.ready is not ready:
+                self._last_served = part
+        # A shared list's last metrics are placed when the lab ends.
+        part.is_saved = bool(result.tables) and not part.task.shares
+        return result.error
+
+    def _wait_between_workloads(self, part: LabSweep, before: LabSweep) -> None:
+        """Treat a board that is silent now as one that went silent in a sweep."""
+        part.journal.append(Resumed(part.history.config, is_automatic=True))
+        context = Context.of(part.journal, self._observer, self._pace)
+        with debug_log(part.journal.directory), closing(context.board):
+            BoardWait(context, before.history.protection.timeout_s).wait()
+
+    def _give_up_for_now(self, loss: SweeperError, config: Config) -> None:
+        """Leave its metrics to the others, and return only if the board comes back."""
+        parts = list(self._to_do)
+        for part in parts:
+            self._end(part, loss)
+        patience_s = patience_with_a_lost_board(config) if self._last_served else 0.0
+        if patience_s:
+            self._observer.note(
+                f"It is taken back if it answers within {format_duration(patience_s)}."
+            )
+        try:
+            is_back = comes_back(parts[0], config, self._crew, self._pace, patience_s)
+        except Interrupted as interruption:
+            parts[0].error = interruption
+            raise
+        if not is_back:
+            raise loss
+        self._observer.note("It is back.")
+        self._to_do, self._was_given_up = parts, False
+        self._lists.rejoin(parts)
+        for part in parts:
+            part.error = None
+            part.journal.append(Resumed(part.history.config, is_automatic=True))
 
     @contextmanager
     def _held(self) -> Iterator[Callable[[Config], Config]]:
         """Hold the board's labgrid place, if any. Gives what puts its address into a config."""
         place, first, pin = self._member.place, self._to_do[0], self._folder / _PLACE
         if not place:
-            self._make_sure_it_is_back(first, first.task.config)
             yield lambda config: config
             return
         if any(part.history.setup for part in self._parts) and pin.exists():
@@ -153,7 +208,6 @@ class BoardWorker:
             if held.was_off:
                 self._observer.waiting(f"Switched {held.place} on, and waiting for it to boot")
                 self._wait_for_answer(config, first, _POWER_ON_S)
-            self._make_sure_it_is_back(first, config)
             yield held.applied_to
 
     def _make_sure_it_is_back(self, part: LabSweep, config: Config) -> None:
@@ -177,7 +231,8 @@ class BoardWorker:
         self._to_do.remove(part)
         part.error = error
         is_lost = error is not None and not isinstance(error, (Interrupted, OutOfTime))
-        with suppress(OSError):  # On a full disk, the journal reads as if it had been killed.
+        # On a full disk, the journal reads as if it had been killed.
+        with debug_log(part.journal.directory), suppress(OSError):
             handed_back = self._lists.leave(part, is_lost)
             record_stop(part.journal, error)
             if is_lost and part.history.plan.share_of:
@@ -193,6 +248,8 @@ class BoardWorker:
 
 def _ends_the_board(error: Exception, part: LabSweep) -> bool:
     """Whether an error rules out the board's other workloads too."""
+    if isinstance(error, DiskFault) and is_done(part.history, planner):
+        return False  # Only its tables failed.
     if part.history.is_in_doubt or not isinstance(error, SweeperError):
         return True
     return isinstance(error, (Unreachable, NoRoot, StoppedEarly)) and not isinstance(
