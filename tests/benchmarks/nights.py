@@ -1,0 +1,149 @@
+"""Drive the real runner through seeded, noisy nights in virtual time. Exits 1 on a missed target.
+
+The board is simulated: see docs/performance.md for the model.
+"""
+
+import argparse
+import os
+import random
+import sys
+import tempfile
+from collections import Counter
+from multiprocessing import Pool
+from pathlib import Path
+from typing import NamedTuple
+
+from sweeper.data.hazards import REPORTED_FREEZES
+from sweeper.model.attempt import Outcome
+from tests.benchmarks.planner_names import TX2_METRICS
+from tests.runner.nights import PaperBoard, night
+
+MISHAP_RATE = 0.01  # Of each of the three kinds.
+OUTAGE_S, DROP_S = (5, 1200), (1, 120)
+BUDGET_S = 8 * 3600
+
+
+class Case(NamedTuple):
+    name: str
+    effect: str
+    rate: float
+    # The targets, as shares of nights and of innocent metrics.
+    finished: float
+    convicted: float
+    flaky: float
+    needless_resets: float
+
+
+CASES = (
+    Case("Fails 5%", "fail", 0.05, 0.999, 0.0005, 0.002, 0),
+    Case("Fails 20%", "fail", 0.20, 0.99, 0.002, 0.005, 0),
+    Case("Hangs 5%", "hang", 0.05, 0.999, 0.0005, 0.002, 0.01),
+)
+
+
+class World:
+    """Decides each run by chance. Nothing ever wedges, so any reset by sweeper is needless."""
+
+    def __init__(self, case, seed):
+        self._case, self._random = case, random.Random(f"{case.name} {seed}")
+        self.erring = self._random.choice([m for m in TX2_METRICS if m not in REPORTED_FREEZES])
+        self._down_until = 0.0
+        self._has_passed = False
+
+    def __call__(self, board, metrics):
+        stray_reset, drop, outage = (self._random.random() < MISHAP_RATE for _ in range(3))
+        # Until a run has passed the user is there, and sweeper is meant to fail within seconds.
+        if outage and self._has_passed and board.now >= self._down_until:
+            self._down_until = board.now + self._seconds(*OUTAGE_S)
+        if stray_reset:
+            return "freeze"
+        if drop:
+            board.silent_until = board.now + self._seconds(*DROP_S)
+            return "drop"
+        if board.now < self._down_until:
+            return "fail"
+        if self._random.random() < self._case.rate:
+            return self._case.effect
+        if not set(metrics).isdisjoint(REPORTED_FREEZES):
+            return "freeze"
+        self._has_passed = True
+        return "error" if self.erring in metrics else "ok"
+
+    def _seconds(self, least, most):
+        """Short ones are as common as long ones, on a logarithmic scale."""
+        return least * (most / least) ** self._random.random()
+
+
+def tally_night(case, seed, folder, strategy="auto"):
+    world = World(case, seed)
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        board = PaperBoard(TX2_METRICS, world)
+        result = night(Path(scratch, "sweep"), board, budget=BUDGET_S, strategy=strategy)
+    guilt = {**dict.fromkeys(REPORTED_FREEZES, "freeze"), world.erring: "error"}
+    tally = Counter(nights=1, finished=result.error is None, needless=board.own_resets)
+    tally.update(hours=board.now / 3600, resets=board.boots)
+    for metric, finding in result.findings.items():
+        verdict = finding.verdict.value
+        if metric in guilt:
+            tally["missed"] += result.error is None and verdict not in ("freeze", guilt[metric])
+            tally["mistaken"] += verdict == "freeze" != guilt[metric]
+            continue
+        tally["innocent"] += 1
+        tally["convicted"] += verdict in ("error", "timeout", "freeze")
+        tally["flaky"] += verdict == "flaky" and finding.worst is not Outcome.FREEZE
+        tally["unsettled"] += result.error is None and verdict in ("pending", "no_value")
+    return tally
+
+
+def meets(case, tally):
+    return (
+        tally["finished"] >= case.finished * tally["nights"]
+        and tally["convicted"] <= case.convicted * tally["innocent"]
+        and tally["flaky"] <= case.flaky * tally["innocent"]
+        and tally["needless"] <= case.needless_resets * tally["nights"]
+        and not tally["missed"] + tally["unsettled"]
+    )
+
+
+def row(case, tally):
+    nights, innocent = tally["nights"], tally["innocent"]
+    cells = (
+        case.name,
+        f"{tally['finished'] / nights:.1%}",
+        f"{tally['convicted'] / innocent:.3%}",
+        f"{tally['flaky'] / innocent:.3%}",
+        *(tally[name] for name in ("missed", "mistaken", "needless")),
+        f"{tally['hours'] / nights:.1f} h, {tally['resets'] / nights:.1f}",
+        "met" if meets(case, tally) else "missed",
+    )
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--nights", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--strategy", default="auto")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    options = parser.parse_args()
+    folder = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None  # Syncs cost nothing there.
+    seeds = range(options.first_seed, options.first_seed + options.nights)
+    print(
+        "| Workload by itself | Finished | Innocent convicted | Innocent `flaky` | Culprits missed "
+        "| Error called `freeze` | Needless resets | Mean time, resets | Targets |"
+    )
+    print("|---" * 9 + "|")
+    is_met = True
+    with Pool(options.jobs) as pool:
+        for case in CASES:
+            total = Counter()
+            nights = [(case, seed, folder, options.strategy) for seed in seeds]
+            for tally in pool.starmap(tally_night, nights):
+                total.update(tally)
+            print(row(case, total), flush=True)
+            is_met = is_met and meets(case, total)
+    return not is_met
+
+
+if __name__ == "__main__":
+    sys.exit(main())
