@@ -25,7 +25,7 @@ class Case:
         history, setup = sweep.history, sweep.setup
         sweep.require_board()
         self.sweep = sweep
-        self.failure = failure_of(history, metrics)  # With the sweep's own command.
+        self.failure = failure_of(history, sweep.findings, metrics)  # With its own command.
         control = history.first_passed(Purpose.CONTROL)
         profiled = control.launches if control and sweep.profiler.uses_gpu else {}
         self.filters = KernelFilters(setup.tool.name, setup.scope, profiled)

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Sequence
+from typing import Mapping, Sequence
 
 from sweeper.errors import InputError
 from sweeper.journal.history import History
 from sweeper.model.attempt import Attempt, Outcome, Purpose
-from sweeper.model.verdict import Verdict
+from sweeper.model.verdict import Finding, Verdict
 from sweeper.planning.combinations import combinations
 from sweeper.planning.evidence import counts, hung
-from sweeper.planning.verdicts import findings
 
 
 def is_like(outcome: Outcome | None, failure: Outcome) -> bool:
@@ -39,13 +38,12 @@ class Failure:
         return hung(self.example)
 
 
-def failure_of(history: History, names: Sequence[str]) -> Failure:
+def failure_of(history: History, known: Mapping[str, Finding], names: Sequence[str]) -> Failure:
     """How these metrics failed alone, or else the smallest failing set that holds them."""
-    known = findings(history.plan, history.trusted_attempts)
     spellings = {metric.lower(): metric for metric in known}
     for name in names:
         if name.lower() not in spellings:
-            raise InputError(f"This sweep has no metric '{name}'.", _failed_ones(history))
+            raise InputError(f"This sweep has no metric '{name}'.", _failed_ones(history, known))
     asked = [spellings[name.lower()] for name in names]
     finding = known[asked[0]]
     if len(asked) == 1 and finding.worst and finding.verdict is not Verdict.OK:
@@ -57,11 +55,11 @@ def failure_of(history: History, names: Sequence[str]) -> Failure:
             return Failure(suspect.metrics, suspect.outcome, tries)
     if len(asked) > 1:
         cause = f"{' + '.join(asked)} is no failing combination of this sweep."
-        raise InputError(cause, _failed_ones(history))
+        raise InputError(cause, _failed_ones(history, known))
     is_pending = finding.verdict is Verdict.PENDING
     raise InputError(
         f"{finding.metric} has no failure to reproduce: its verdict is {finding.verdict.value}.",
-        "Let `sweeper resume` run it alone first." if is_pending else _failed_ones(history),
+        "Let `sweeper resume` run it alone first." if is_pending else _failed_ones(history, known),
     )
 
 
@@ -75,8 +73,8 @@ def _tries(history: History, metrics: Sequence[str]) -> tuple[Attempt, ...]:
     )
 
 
-def _failed_ones(history: History) -> str:
-    found = findings(history.plan, history.trusted_attempts).values()
+def _failed_ones(history: History, known: Mapping[str, Finding]) -> str:
+    found = known.values()
     names = [each.metric for each in found if each.worst and each.verdict is not Verdict.OK]
     names += [
         ",".join(each.metrics)

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Sequence
+from typing import Mapping, Sequence
 
 from sweeper.journal.history import History
 from sweeper.model.attempt import Attempt, Purpose, Step
-from sweeper.model.verdict import Verdict
+from sweeper.model.verdict import Finding, Verdict
 from sweeper.planning.combinations import combinations
 from sweeper.planning.evidence import counts, how_it_failed
-from sweeper.planning.verdicts import findings
 
 
-def survivors(history: History) -> tuple[list[str], dict[str, str]]:
+def survivors(history: History, found: Mapping[str, Finding]) -> tuple[list[str], dict[str, str]]:
     """The metrics that are safe to run together, and why each of the others is not."""
-    found = findings(history.plan, history.trusted_attempts)
     left_out = {
         metric: ": ".join(filter(None, (finding.verdict.value, finding.reason)))
         for metric, finding in found.items()

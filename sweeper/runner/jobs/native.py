@@ -41,7 +41,7 @@ class NativeExport(Job):
             raise InputError(
                 "A native report can only go to a plain file.", "Give -o a file's name."
             )
-        metrics, left_out = survivors(sweep.history)
+        metrics, left_out = survivors(sweep.history, sweep.findings)
         _require_something_to_run(sweep, metrics)
         durable.make_directory(output.resolve().parent)
         return cls(tuple(metrics), left_out, max(sweep.history.by_number), str(output.resolve()))
