@@ -8,7 +8,7 @@ from sweeper.model.attempt import Attempt
 from sweeper.profilers.readings import Number, Value
 from sweeper.profilers.spool import Spool
 from sweeper.profilers.summary import means
-from sweeper.results.flags import doubt, under_other_clocks
+from sweeper.results.flags import attempt_flags, doubt
 from sweeper.results.sweep import Sweep
 
 
@@ -32,13 +32,12 @@ class Measure(NamedTuple):
 
 def measures(sweep: Sweep, attempts: Iterable[Attempt] | None = None) -> Iterator[Measure]:
     """Give the measures in the order of the attempts, reading one attempt at a time."""
-    other_clocks = under_other_clocks(sweep.history.attempts)
+    flags = attempt_flags(sweep.history)
     for attempt in sweep.history.attempts if attempts is None else attempts:
-        flag = "other_clocks" if attempt.number in other_clocks else ""
-        yield from _of_attempt(sweep, attempt, flag)
+        yield from _of_attempt(sweep, attempt, flags[attempt.number])
 
 
-def _of_attempt(sweep: Sweep, attempt: Attempt, shared_flag: str) -> Iterator[Measure]:
+def _of_attempt(sweep: Sweep, attempt: Attempt, shared: tuple[str, ...]) -> Iterator[Measure]:
     flag_of: dict[str, str] = {}
     requester_of: dict[str, str] = {}
     values: Spool[Value] = Spool()
@@ -49,7 +48,7 @@ def _of_attempt(sweep: Sweep, attempt: Attempt, shared_flag: str) -> Iterator[Me
             values.append(value)
     workload = sweep.origin(attempt).workload
     for mean in means(values):
-        flags = (shared_flag, flag_of[mean.metric], doubt(sweep.setup.identity.board, mean))
+        flags = (*shared, flag_of[mean.metric], doubt(sweep.setup.identity.board, mean))
         yield Measure(
             Kernel(mean.device, mean.kernel, workload),
             mean.metric,

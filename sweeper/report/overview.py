@@ -12,6 +12,7 @@ from sweeper.analysis.times import UNNAMED_WORKLOAD
 from sweeper.journal.records import State
 from sweeper.model.setup import Scope
 from sweeper.model.verdict import Verdict
+from sweeper.planning.noise import Noise
 from sweeper.results.dataset import warnings_about
 from sweeper.results.sweep import Sweep
 from sweeper.text.words import counted
@@ -135,6 +136,8 @@ def _notices(sweep: Sweep) -> Iterator[Notice]:
     elif history.stop.state is not State.FINISHED:
         cause = _sentence(history.stop.reason)
         yield Notice("timeout", f"It stopped early. {cause} To go on:", resume)
+    if history.plan.weighs_noise and (noise := Noise(history.attempts).in_words()):
+        yield Notice("flaky", f"{_sentence(noise)} No metric is blamed for failing that often.")
     for warning in warnings_about([sweep])[:_MAX_WARNINGS]:
         yield Notice("no_value", warning)
 

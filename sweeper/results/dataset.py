@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import math
 import zlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ from sweeper import durable
 from sweeper.journal.directory import SweepDirectory
 from sweeper.profilers.readings import Number
 from sweeper.results.cells import RepeatedCells, csv_cell, csv_line
-from sweeper.results.flags import doubt, under_other_clocks
+from sweeper.results.flags import attempt_flags, doubt
 from sweeper.results.sweep import Sweep
 from sweeper.results.variation import Census
 from sweeper.text.words import counted
@@ -68,15 +67,11 @@ class Tables:
 
 def rows(sweep: Sweep) -> Iterator[Row]:
     identity, sweep_id = sweep.setup.identity, sweep.history.sweep_id
-    attempts = sweep.history.attempts
-    other_clocks = under_other_clocks(attempts)
-    for attempt in attempts:
+    of_attempts = attempt_flags(sweep.history)
+    for attempt in sweep.history.attempts:
         origin = sweep.origin(attempt)
         shared = ["simulated"] if identity.simulated else []
-        if attempt.number in other_clocks:
-            shared.append("other_clocks")
-        if attempt.number >= (sweep.history.changed_from or math.inf):
-            shared.append("workload_changed")
+        shared += of_attempts[attempt.number]
         usual = (attempt.number, ";".join(shared), sweep_id)
         for _, value, flag in sweep.collected(attempt):
             row = Row._make(origin + value + usual)

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from typing import Iterable
 
+from sweeper.journal.history import History
 from sweeper.model.attempt import Attempt
 from sweeper.profilers.readings import Value
 
@@ -40,7 +41,19 @@ def _reads_false_zero(board: str, metric: str) -> bool:
     return "nano" in board.lower() and metric.startswith("sysmem_")
 
 
-def under_other_clocks(attempts: Iterable[Attempt]) -> set[int]:
+def attempt_flags(history: History) -> dict[int, tuple[str, ...]]:
+    """The flags that all values of an attempt share, by its number."""
+    other_clocks, changed_from = _under_other_clocks(history.attempts), history.changed_from
+    flags: dict[int, tuple[str, ...]] = dict.fromkeys(history.by_number, ())
+    for number in other_clocks:
+        flags[number] += ("other_clocks",)
+    for number in flags:
+        if changed_from and number >= changed_from:
+            flags[number] += ("workload_changed",)
+    return flags
+
+
+def _under_other_clocks(attempts: Iterable[Attempt]) -> set[int]:
     clocks = {
         attempt.number: tuple(attempt.conditions.get(name) for name in _CLOCKS)
         for attempt in attempts

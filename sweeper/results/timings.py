@@ -30,3 +30,5 @@ def timing_rows(sweep: Sweep) -> Iterator[TimingRow]:
             origin, source = sweep.origin(attempt), (attempt.number, sweep.history.sweep_id)
             for timing in sweep.reading(attempt).timings:
                 yield TimingRow._make((*origin, timing.side.value, *timing[1:], *source))
+            if not attempt.imported:  # A later one only looked into some trouble.
+                return

@@ -43,7 +43,7 @@ class Context:
     @property
     def patience_s(self) -> float:
         """How long a killed process may take to go. One that was swapped out needs a while."""
-        return min(max(self.config.watchdog_timeout, 15), 60)
+        return min(max(self.history.protection.timeout_s or self.config.watchdog_timeout, 15), 60)
 
     def note(self, text: str) -> None:
         _log.info(text)

@@ -126,7 +126,7 @@ def main():
     parser.add_argument("--strategy", default="auto")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_args()
-    folder = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None  # Syncs cost nothing there.
+    folder = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     seeds = range(options.first_seed, options.first_seed + options.nights)
     print(
         "| Workload by itself | Finished | Innocent convicted | Innocent `flaky` | Culprits missed "

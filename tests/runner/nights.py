@@ -3,6 +3,7 @@
 import math
 import shlex
 from dataclasses import dataclass, field
+from unittest.mock import patch
 
 from sweeper.boards.board import Board, Output, Unreachable
 from sweeper.boards.link import LinkLost
@@ -176,7 +177,8 @@ def night(path, board, **settings):
     config = Config(**{"workload": ("./app",), "metrics": metrics, "trace": None, **settings})
     said, error = Listener(), None
     board.pace.deadline = board.now + (config.budget or math.inf)
-    with Journal.create(path, config) as journal:
+    no_syncs = patch("os.fsync", lambda descriptor: None)  # They would take most of the time.
+    with no_syncs, Journal.create(path, config) as journal:
         try:
             Runner(Context(journal, board, said)).run(planner)
         except SweeperError as caught:

@@ -2,10 +2,14 @@
 
 import itertools
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from sweeper.planning.combinations import combinations
+from sweeper.planning.verdicts import findings
+from sweeper.report.page import write_report
+from sweeper.results.discovery import open_sweep
 from tests.benchmarks import nights
 from tests.runner.nights import PaperBoard, night
 
@@ -45,6 +49,22 @@ def test_a_noisy_workload_is_named_once_and_its_metrics_are_ok(sweep, noise):
     assert not any(each.failures or each.worst for each in result.findings.values())
     (warning,) = result.said.warnings
     assert "by itself in 2 of" in warning
+
+
+def test_the_report_names_the_noise(sweep, tmp_path):
+    sweep(world(7))
+
+    write_report(open_sweep(tmp_path / "sweep"))
+
+    assert "The workload failed by itself in" in (tmp_path / "sweep/report.html").read_text()
+
+
+def test_a_plan_that_does_not_weigh_noise_keeps_its_verdicts(sweep):
+    history = sweep(world(7)).history
+
+    found = findings(replace(history.plan, weighs_noise=False), history.attempts)
+
+    assert {each.verdict.value for each in found.values()} == {"ok", "flaky"}
 
 
 def test_on_a_quiet_sweep_a_failure_and_a_pass_is_flaky(sweep):

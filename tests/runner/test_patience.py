@@ -6,6 +6,7 @@ from sweeper.errors import SetupError, StoppedEarly
 from sweeper.journal.journal import read_history
 from sweeper.model.attempt import Outcome, Purpose
 from sweeper.pace import OutOfTime
+from sweeper.runner.judge import Judge
 from tests.runner.nights import RUN_S, PaperBoard, night
 
 METRICS = ["a_one", "b_one", "c_one", "d_one"]
@@ -226,3 +227,19 @@ def test_a_trace_that_fails_once_is_taken_again(sweep):
 
     traces = [each.outcome for each in attempts if each.purpose is Purpose.TRACE]
     assert traces == [Outcome.ERROR, Outcome.OK]
+
+
+def test_the_budget_leaves_time_for_the_tables(tmp_path, monkeypatch):
+    board = PaperBoard([f"m{number}_value" for number in range(50)], runs())
+    end = Judge.end
+
+    def slowly(judge, ended):
+        board.pace.clock.sleep(5)
+        return end(judge, ended)
+
+    monkeypatch.setattr(Judge, "end", slowly)
+    result = night(tmp_path / "sweep", board, budget=10 * MINUTE)
+
+    assert isinstance(result.error, OutOfTime)
+    assert result.history.reading_s == 5 * len(result.history.attempts) > 0
+    assert 9 * MINUTE < board.now + 2 * result.history.reading_s <= 10 * MINUTE + 15

@@ -73,7 +73,7 @@ def demo(flags: Dict[str, Any]) -> None:
     """
     tell("This TX2 is simulated, and so are its values. The sweep that drives it is real.", "bold")
     settings = {"simulate": "tx2", "metrics": ("metrics", "memory"), "strategy": "isolate"}
-    follow_sweep(build_config({**settings, **parse_flags(flags)}))
+    follow_sweep(build_config({**settings, "max_resets": 50, **parse_flags(flags)}))
 
 
 @with_flags(RESUME_KEYS)
