@@ -41,33 +41,33 @@ def fill_logs(original, count):
         copy.journal.write_text(text.replace(sweep_id, f"{number:012x}"))
 
 
-def first_run_s():
-    for folder in LOGS.iterdir():
-        SweepDirectory(folder).lessons.unlink(missing_ok=True)
-    return run_s()
+def one_round(original, count):
+    """Each case once, so that a load that comes and goes falls on all alike."""
+    alone_s = run_s()
+    fill_logs(original, count)
+    first_s, usual_s = run_s(), run_s()
+    shutil.copytree(LOGS.rename("originals"), LOGS)
+    copied_s = run_s()
+    shutil.rmtree("originals")
+    shutil.rmtree(LOGS)
+    return alone_s, first_s, usual_s, copied_s
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sweeps", type=int, default=500)
-    parser.add_argument("--repeats", type=int, default=3, help="the best of these counts")
+    parser.add_argument("--repeats", type=int, default=5, help="the best of these counts")
     parser.add_argument("--like", type=Path, help="a sweep to copy, in place of a new demo")
     options = parser.parse_args()
     original = options.like.absolute() if options.like else Path("demo")
-
-    def best(measure):
-        return min(measure() for _ in range(options.repeats))
 
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         os.environ["SWEEPER_STATE_DIR"] = scratch
         if not options.like:
             sweeper_s("demo", "--out", original)
-        alone_s = best(run_s)
-        fill_logs(original, options.sweeps)
-        first_s, usual_s = best(first_run_s), best(run_s)
-        shutil.copytree(LOGS.rename("originals"), LOGS)
-        copied_s = best(run_s)
+        rounds = [one_round(original, options.sweeps) for _ in range(options.repeats)]
+    alone_s, first_s, usual_s, copied_s = map(min, zip(*rounds))
     print("| Earlier sweeps | `sweeper run` | Added |\n|---|---|---|")
     print(f"| None | {alone_s:.2f} s | |")
     for name, spent_s in (
