@@ -23,6 +23,10 @@ class Malformed(ValueError):
     """The JSON is not what it should be. The text says where, and how."""
 
 
+class TooLarge(Malformed):
+    """Reading it would take more memory than a small board has."""
+
+
 def restore(kind: type[T], stored: Any) -> T:
     """Missing fields keep their defaults, and those of a later release are passed over."""
     try:
@@ -36,7 +40,7 @@ def restore(kind: type[T], stored: Any) -> T:
 def parse(text: str | bytes, **options: Any) -> Any:
     """Parse JSON, with the options of `json.loads`."""
     if len(text) > _MOST_VALUES and _most_values_in(text) > _MOST_VALUES:
-        raise Malformed(f"it holds more than {_MOST_VALUES:,} values")
+        raise TooLarge(f"it holds more than {_MOST_VALUES:,} values")
     if not options:
         # It is three times as quick, but refuses a little that json accepts, and names no line.
         with suppress(msgspec.DecodeError, ValueError, RecursionError):

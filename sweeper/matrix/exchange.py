@@ -14,7 +14,15 @@ from typing_extensions import Annotated
 from sweeper import stored
 from sweeper.data.boards import normal_l4t
 from sweeper.errors import InputError
-from sweeper.matrix.sources import Basis, Column, Result, Source, distinct, most_informed
+from sweeper.matrix.sources import (
+    LATEST_TIME,
+    Basis,
+    Column,
+    Result,
+    Source,
+    distinct,
+    most_informed,
+)
 from sweeper.model.verdict import Verdict
 from sweeper.text.files import read_text
 
@@ -70,7 +78,7 @@ class StoredSource:
     workload: str = ""
     workload_digest: str = ""
     scope_digest: str = ""
-    planned_at: Annotated[float, Meta(ge=0)] = 0.0
+    planned_at: Annotated[float, Meta(ge=0, le=LATEST_TIME)] = 0.0
 
 
 @dataclass(frozen=True)
@@ -107,10 +115,15 @@ def read_matrix_file(path: Path) -> list[Source]:
         file = stored.restore(MatrixFile, document)
         _check_size(file)
         return [_source(each, file.catalogs) for each in file.sources]
+    except stored.TooLarge as error:
+        raise InputError(
+            f"{path} is too large for a matrix file: {error}.",
+            "Make several files, each from some of the sweeps.",
+        ) from error
     except stored.Malformed as error:
         raise InputError(
             f"{path} is not a valid matrix file: {error}.",
-            "Get a new copy, or mend it to fit `sweeper matrix --schema`. Split a huge one.",
+            "Get a new copy, or mend it to fit `sweeper matrix --schema`.",
         ) from error
 
 
@@ -128,7 +141,7 @@ def _check_size(file: MatrixFile) -> None:
 
 def _require_at_most(most: int, count: int, what: str) -> None:
     if count > most:
-        raise stored.Malformed(f"it holds more than {most:,} {what}")
+        raise stored.TooLarge(f"it holds more than {most:,} {what}")
 
 
 def _key(catalog: frozenset[str]) -> str:

@@ -12,6 +12,7 @@ from sweeper.model.identity import SIMULATED_PREFIX
 from sweeper.model.verdict import Verdict, severity
 
 NOT_RUN = (Verdict.PENDING, Verdict.SKIPPED)
+LATEST_TIME = 1e11  # Anything more is in milliseconds, and would outweigh every sweep to come.
 
 
 class Basis(str, Enum):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Mapping
 
 from sweeper.data.boards import normal_l4t
-from sweeper.matrix.sources import Basis, Column, Result, Source
+from sweeper.matrix.sources import LATEST_TIME, Basis, Column, Result, Source
 from sweeper.model.setup import Setup
 from sweeper.model.verdict import Finding
 from sweeper.planning.combinations import combinations
@@ -78,7 +78,7 @@ def _source(sweep: Sweep, found: Mapping[str, Finding]) -> Source:
         workload=setup.workload.label,
         workload_digest=setup.workload_digest,
         scope_digest=setup.scope_digest,
-        planned_at=history.plan.planned_at or max(history.created_at, 0.0),
+        planned_at=min(max(history.plan.planned_at or history.created_at, 0.0), LATEST_TIME),
         catalog=frozenset(entry.name for entry in history.catalog),
         results={
             metric: _result(finding, failed_together.get(metric, ""))

@@ -164,6 +164,14 @@ def test_a_sweep_comes_after_the_matrix_files_that_it_learnt_from(tmp_path, logs
     assert what_is_known(setup, [theirs], [], "own", lambda: 1e9).as_of > 4e9
 
 
+def test_a_time_in_milliseconds_is_refused(tmp_path, logs, setup):
+    path = matrix_file(tmp_path / "theirs.json", night(logs / "a", {"ipc": "ok"}, clock=4e9))
+    path.write_text(path.read_text().replace("4000000000.0", "4000000000000"))
+
+    with pytest.raises(InputError, match="planned_at"):
+        skipped(setup, path)
+
+
 def test_a_retest_that_passes_ends_the_skipping(user):
     def sweep(name, *faults, flags=()):
         user.out = user.home / "logs" / name
