@@ -1,13 +1,18 @@
-"""Resets a guest at random moments of sweeps that resume at boot: `python -m tests.rig.soak`."""
+"""Resets guests at random moments of sweeps that resume at boot: `python -m tests.rig.soak`.
+
+Nobody touches a sweep once it has said that its boot unit is installed, and no reset comes before.
+"""
 
 from __future__ import annotations
 
 import argparse
+import math
 import random
 import sys
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from sweeper.data.catalogs import shipped_catalog
@@ -17,22 +22,29 @@ from tests.rig.guest import BOOT_ID_FILE, Guest
 from tests.rig.machine import Setup, why_unavailable
 from tests.rig.sweeps import NO_BOOT_UNIT, PATIENCE_S, OnBoard, Results
 
-METRICS = [entry.name for entry in shipped_catalog("tx2").entries[:60]]
+METRICS = [entry.name for entry in shipped_catalog("tx2").entries[:20]]
 OPTIONS = {"metrics": ",".join(METRICS), "retries": 20, "max_resets": 1000, "resume_at_boot": True}
-LONGEST_RUN_S = 8
-# Some resets come in the boot, in sweeper's start, or while it settles the reset before.
-EARLY_SHARE, LONGEST_START_S = 0.25, 35
+LONGEST_RUN_S = 3
+LONGEST_SET_UP_S = 8
+# Some resets come in the boot, in sweeper's start, or in the control after the reset before.
+EARLY_SHARE, LONGEST_START_S = 0.4, 25
 
-STATE = """\
-if [ {out}/report.html -nt {out}/journal.jsonl ] && tail -1 {out}/journal.jsonl | grep -q finished
-then echo finished
-elif {no_boot_unit} && ! pgrep -f '[s]weeper (run|resume)' >/dev/null; then echo stopped
-elif tail -1 {out}/journal.jsonl | grep -q '"type":"stop"'; then false
-else grep -qf {boot_id} {out}/journal.jsonl && echo running
-fi"""
+# It ends at the moment for a reset, and prints which moment that is, and the journal. A metric's
+# attempt in this boot shows that a control has passed: sweeps whose controls keep freezing stop.
+AWAIT_A_MOMENT = """\
+journal={out}/journal.jsonl
+is_over() {{ {no_boot_unit}; }} >/dev/null
+is_ending() {{ test -e {out}/dataset.csv; }}
+is_collecting() {{ grep -f {boot_id} $journal | grep -q '"purpose":"collect"'; }}
+until is_over || is_collecting || is_ending; do sleep 1; done
+for _ in $(seq {pauses}); do is_ending && break; sleep 0.25; done
+if is_over; then echo over; elif is_ending; then echo end; else echo middle; fi
+cat $journal"""
 
 
 class Soak:
+    """The sweeps of one guest."""
+
     def __init__(self, guest: Guest, seed: int) -> None:
         self._guest = guest
         self._random = random.Random(seed)
@@ -44,31 +56,41 @@ class Soak:
         """One sweep to its end. It is left in peace once the guest has had that many resets."""
         self.counts["sweeps"] += 1
         sweep = OnBoard(self._guest, f"soak-{self.counts['sweeps']}").run(**OPTIONS)
-        journals = []
-        while (state := self._state(sweep)) != "finished":
-            if state == "stopped":  # As after a reset in the first control of a boot.
-                self.counts["resumes by hand"] += 1
-                sweep.resume()
-            elif self._guest.resets < most_resets:
-                time.sleep(self._random.uniform(0, LONGEST_RUN_S))
-                journals.append(self._guest.read(f"{sweep.out}/journal.jsonl"))
-                self._reset()
-            else:
-                time.sleep(LONGEST_RUN_S)
+        self._guest.wait_until(f"grep 'After a reset' {sweep.out}.log", timeout_s=PATIENCE_S)
+        time.sleep(self._random.uniform(0, LONGEST_SET_UP_S))
+        self._reset("start")
+        journals, has_hit_the_end = [], False
+        while self._guest.resets < most_resets and not has_hit_the_end:
+            moment, journal = self._await_a_moment(sweep)
+            if moment == "over":
+                break
+            journals.append(journal)
+            has_hit_the_end = moment == "end"
+            self._reset(moment)
+            if self._random.random() < EARLY_SHARE:
+                time.sleep(self._random.uniform(0, LONGEST_START_S))
+                self._reset("boot")
+        self._guest.wait_until(NO_BOOT_UNIT, user="root", timeout_s=PATIENCE_S)
         self._check(sweep.fetch(), journals)
 
-    def _state(self, sweep: OnBoard) -> str:
-        look = STATE.format(out=sweep.out, no_boot_unit=NO_BOOT_UNIT, boot_id=BOOT_ID_FILE)
-        return self._guest.wait_until(look, user="root", timeout_s=PATIENCE_S).strip()
+    def _await_a_moment(self, sweep: OnBoard) -> tuple[str, str]:
+        script = AWAIT_A_MOMENT.format(
+            out=sweep.out,
+            no_boot_unit=NO_BOOT_UNIT,
+            boot_id=BOOT_ID_FILE,
+            pauses=self._random.randrange(4 * LONGEST_RUN_S),
+        )
+        said = self._guest.wait_until(script, user="root", timeout_s=PATIENCE_S)
+        moment, _, journal = said.partition("\n")
+        return moment, journal
 
-    def _reset(self) -> None:
+    def _reset(self, moment: str) -> None:
         self._guest.reset()
-        while self._random.random() < EARLY_SHARE:
-            time.sleep(self._random.uniform(0, LONGEST_START_S))
-            self._guest.reset()
-        print(f"{self._guest.resets} resets", file=sys.stderr, flush=True)
+        self.counts.update(["resets", f"resets in the {moment}"])
+        self._say(f"reset {self._guest.resets}, in the {moment}")
 
     def _check(self, results: Results, journals: list[str]) -> None:
+        assert results.history.is_finished, f"the sweep needs a resume: {results.history.stop}"
         final = (results.directory / "journal.jsonl").read_text(encoding="utf-8").splitlines()
         for journal in journals:
             synced = journal.splitlines()[:-1]  # The last line may have been on its way to disk.
@@ -76,12 +98,18 @@ class Soak:
         assert not results.history.damaged_lines
         assert results.deliveries == dict.fromkeys(METRICS, 1), "an attempt was lost or repeated"
         assert measurements(results) == self._undisturbed, "the dataset differs"
+        assert (results.directory / "report.html").exists()
         assert self._guest.watchdog_resets == 0, "the watchdog reset a healthy board"
         attempts = results.history.attempts
-        cut_short = sum(each.outcome is not Outcome.OK for each in attempts)
-        self.counts.update({"attempts": len(attempts), "attempts cut short": cut_short})
+        cut_short = [each for each in attempts if each.outcome is not Outcome.OK]
+        self.counts.update({"attempts": len(attempts), "attempts cut short": len(cut_short)})
+        self.counts["controls cut short"] += sum(each.purpose.is_control for each in cut_short)
         self.counts["values"] += len(self._undisturbed)
-        print(f"Sweep {self.counts['sweeps']} is whole", file=sys.stderr, flush=True)
+        self._say(f"sweep {self.counts['sweeps']} is whole")
+
+    def _say(self, text: str) -> None:
+        line = f"{time.strftime('%T')} {self._guest.directory.name}: {text}"
+        print(line, file=sys.stderr, flush=True)
 
 
 def measurements(results: Results) -> list[dict[str, str]]:
@@ -91,27 +119,45 @@ def measurements(results: Results) -> list[dict[str, str]]:
     return sorted(kept, key=lambda row: list(row.values()))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--resets", type=int, default=50, help="at least this many (default 50)")
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
-    if reason := why_unavailable():
-        sys.exit(f"The soak needs the QEMU rig, but {reason}.")
-    directory = Path(tempfile.mkdtemp(prefix="soak-"))
-    print(f"The console and each finished sweep are kept in {directory}", file=sys.stderr)
+def soak_a_guest(directory: Path, resets: int, seed: int) -> Counter[str]:
+    directory.mkdir()
     guest = Guest(directory, Setup(init="systemd", nowayout=True))
     try:
         guest.wait_for_ssh()
         guest.install_sweeper()
         stand_in.install(guest)
-        soak = Soak(guest, arguments.seed)
-        while guest.resets < arguments.resets:
-            soak.sweep(arguments.resets)
-        counts = ", ".join(f"{name}: {count}" for name, count in soak.counts.items())
-        print(f"Nothing lost or repeated. resets: {guest.resets}, {counts}")
+        soak = Soak(guest, seed)
+        while guest.resets < resets:
+            soak.sweep(resets)
+        return soak.counts
+    except Exception as error:
+        print(f"{directory.name} failed: {error}", file=sys.stderr, flush=True)
+        raise
     finally:
         guest.stop()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--resets", type=int, default=100, help="at least this many (default 100)")
+    parser.add_argument("--guests", type=int, default=2, help="that share them (default 2)")
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    if reason := why_unavailable():
+        sys.exit(f"The soak needs the QEMU rig, but {reason}.")
+    directory = Path(tempfile.mkdtemp(prefix="soak-"))
+    print(f"The consoles and each finished sweep are kept in {directory}", file=sys.stderr)
+    guests, started = arguments.guests, time.monotonic()
+    share = math.ceil(arguments.resets / guests)
+    with ThreadPoolExecutor(guests) as pool:
+        soaks = [
+            pool.submit(soak_a_guest, directory / f"guest-{n}", share, arguments.seed * guests + n)
+            for n in range(guests)
+        ]
+    totals = sum((soak.result() for soak in soaks), Counter())
+    counts = ", ".join(f"{name}: {count}" for name, count in sorted(totals.items()))
+    minutes = (time.monotonic() - started) / 60
+    print(f"Nothing lost or repeated, and no resume by hand, in {minutes:.0f} minutes. {counts}")
 
 
 if __name__ == "__main__":
