@@ -149,8 +149,12 @@ class Guest(Machine):
         deadline = time.monotonic() + timeout_s
         last_answer = "none"
         while (left_s := deadline - time.monotonic()) > 0:
+            # A short one notices a reset sooner, but on a busy host no login is that quick.
+            patience_s = int(min(4 + (timeout_s - left_s) / 10, 20))
             with contextlib.suppress(subprocess.TimeoutExpired):
-                result = self._ssh(tries, user, check=False, timeout_s=left_s, patience_s=4)
+                result = self._ssh(
+                    tries, user, check=False, timeout_s=left_s, patience_s=patience_s
+                )
                 if result.returncode == 0:
                     return result.stdout.decode(errors="replace")
                 last_answer = _describe(result)

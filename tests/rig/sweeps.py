@@ -151,7 +151,8 @@ class OnBoard:
     def __init__(self, guest: Guest, name: str, *, user: str = "tester", prefix: str = "") -> None:
         self.out = f"/home/{user}/{name}"
         self._guest, self._user, self._prefix = guest, user, prefix
-        self._log, self._status = f"{self.out}.log", f"/dev/shm/{name}.status"
+        # In RAM, but not in /dev/shm, which logind empties when the user logs out.
+        self._log, self._status = f"{self.out}.log", f"/run/lock/{name}.status"
 
     def start(self, *words: str) -> OnBoard:
         sweep = f"{self._prefix} sweeper {shlex.join(words)}"

@@ -3,12 +3,12 @@
 import pytest
 
 from tests.rig import stand_in
-from tests.rig.sweeps import FromHost, OnBoard, flags
+from tests.rig.sweeps import TIMEOUT_S, FromHost, OnBoard, flags
 from tests.rig.watching import IS_IDLE, KEEPER_LOG, KEEPERS, WATCHDOG, assert_is_fed
 
 EVENTS = ("page-faults", "context-switches")
 PERF = {"profiler": "perf", "metrics": ",".join(EVENTS)}
-SHORT_TIMEOUT_S = 5
+HALF_A_TIMEOUT_S = TIMEOUT_S // 2
 NOTICE = "cannot be stopped"
 # A workload that passes the two controls and the first event, and holds in the second.
 HOLD_THE_FOURTH_RUN = f"echo >>runs; test $(wc -l <runs) != 4 || {stand_in.HOLD}"
@@ -26,28 +26,27 @@ def assert_all_counted(results):
 def test_under_nowayout_one_keeper_outlives_every_way_that_a_sweep_ends(boot):
     guest = boot(nowayout=True)
     guest.install_sweeper()
-    options = {**PERF, "watchdog_timeout": SHORT_TIMEOUT_S}
 
-    finished = OnBoard(guest, "finished", prefix="sudo").run(**options)
+    finished = OnBoard(guest, "finished", prefix="sudo").run(**PERF)
     assert_all_counted(finished.results())
     assert finished.said.count(NOTICE) == 1
     assert guest.run(f"find {finished.out} ! -user tester").stdout == ""
     keepers = guest.run(KEEPERS).stdout
-    assert_is_fed(guest, SHORT_TIMEOUT_S)
+    assert_is_fed(guest, HALF_A_TIMEOUT_S)
 
-    sweep = OnBoard(guest, "stopped").run("sh", "-c", HOLD_THE_FOURTH_RUN, **options)
+    sweep = OnBoard(guest, "stopped").run("sh", "-c", HOLD_THE_FOURTH_RUN, **PERF)
     guest.wait_until(stand_in.IS_HOLDING)
-    assert guest.read(f"{WATCHDOG}/timeout") == f"{SHORT_TIMEOUT_S}\n"
+    assert guest.read(f"{WATCHDOG}/timeout") == f"{TIMEOUT_S}\n"
     sweep.press_ctrl_c()
     sweep.wait(130)
     assert NOTICE not in sweep.said
-    assert_is_fed(guest, SHORT_TIMEOUT_S)
+    assert_is_fed(guest, HALF_A_TIMEOUT_S)
 
     guest.run("sudo truncate -s 2 runs")  # After one control, it holds in the same event.
     sweep.resume()
     guest.wait_until(stand_in.IS_HOLDING)
     sweep.kill()
-    assert_is_fed(guest, SHORT_TIMEOUT_S)
+    assert_is_fed(guest, HALF_A_TIMEOUT_S)
     guest.wait_until(f"{IS_IDLE} && ! {stand_in.IS_HOLDING}")
 
     assert_all_counted(sweep.resume().results())
@@ -68,7 +67,7 @@ def test_under_nowayout_a_killed_keeper_is_replaced_and_the_next_sweep_uses_it(
     assert_all_counted(sweep.results())
 
     keeper = replace_the_keeper(guest)  # Now no agent is there to start one.
-    assert_is_fed(guest, SHORT_TIMEOUT_S)
+    assert_is_fed(guest, HALF_A_TIMEOUT_S)
     assert guest.read(f"/proc/{keeper}/oom_score_adj") == "-1000\n"
     guest.run(rf"grep -E 'VmLck:\s+[1-9]' /proc/{keeper}/status")
     guest.run(f"grep 'Started as process {keeper},' {KEEPER_LOG}", user="root")

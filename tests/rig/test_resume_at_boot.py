@@ -48,7 +48,7 @@ def test_a_panic_costs_one_metric_and_the_sweep_goes_on_as_the_same_user(boot):
     assert f"ODD={ODD_VALUE}".splitlines()[0] in last
     strays = f"find {shlex.quote(sweep.out)} ! -user asker -o ! -group asker -o -perm /o+r"
     assert guest.run(strays, user="root").stdout == ""
-    assert_is_fed(guest, timeout_s=2)  # The keeper that the unit's sweep started outlives the unit.
+    assert_is_fed(guest, pause_s=2)  # The keeper that the unit's sweep started outlives the unit.
 
 
 def test_a_timeout_that_wedges_the_gpu_is_charged_with_the_reset_and_r35_waits_for_its_boot(boot):
