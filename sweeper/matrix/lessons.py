@@ -28,7 +28,7 @@ from sweeper.results.sweep import Sweep
 from sweeper.version import __version__
 
 # Raise the number when a journal comes to teach something else than it did.
-_MADE_BY = f"1 {__version__}"
+_MADE_BY = f"2 {__version__}"
 _RAN_TO_ITS_END = (Verdict.OK, Verdict.FLAKY, Verdict.NO_VALUE)
 _DAY_S = 24 * 3600
 _LARGEST_BYTES = 16 * 2**20

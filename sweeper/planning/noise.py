@@ -35,6 +35,12 @@ def _kind(attempt: Attempt) -> Outcome | None:
     return attempt.outcome if attempt.outcome in _VERBS and not attempt.unknown else None
 
 
+def _witness(failure: Attempt) -> Metrics:
+    """Where the profiler owns up, the workload is not shown to be at fault."""
+    owns_up = failure.problem == Problem.PROFILER_FAULT or failure.accused
+    return _THE_PROFILER if owns_up else failure.metrics
+
+
 class Noise:
     """A fold over ended attempts."""
 
@@ -61,6 +67,12 @@ class Noise:
         """The ways in which the workload goes wrong by itself. A quiet one has none."""
         is_noisy = any(len(each) >= _WITNESSES for each in self._witnesses.values())
         return [kind for kind in _VERBS if is_noisy and self.strays[kind]]
+
+    def casts_doubt_on(self, failure: Attempt) -> bool:
+        """Whether one stray like this error was seen. That excuses nothing, but is worth a try."""
+        if self.kinds or _kind(failure) is not Outcome.ERROR or _witness(failure) is _THE_PROFILER:
+            return False
+        return bool(self._witnesses[Outcome.ERROR] - {_THE_PROFILER, failure.metrics})
 
     def explains(self, failures: Sequence[Attempt]) -> bool:
         """Whether chance alone could give this many failures of one kind in a row."""
@@ -113,9 +125,7 @@ class Noise:
             for failure in self._unrepeated.pop(attempt.metrics, ()):
                 if failure.outcome is Outcome.TIMEOUT and attempt.duration_s > failure.limit_s:
                     continue  # It was only slow.
-                # Where the profiler owns up, the workload is not shown to be at fault.
-                owns_up = failure.problem == Problem.PROFILER_FAULT or failure.accused
-                self._add_stray(failure, _THE_PROFILER if owns_up else failure.metrics)
+                self._add_stray(failure, _witness(failure))
 
     def _add_stray(self, failure: Attempt, witness: Metrics) -> None:
         kind = _kind(failure)

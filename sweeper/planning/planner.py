@@ -134,18 +134,19 @@ class Planner:
         self._unanswered[metric] = None
         if known.answered:
             del self._unanswered[metric]
-        used = len(against) + len(noise.unexplained(known.blanks))
-        is_due = bool(retries) and not known.answered and used <= retries
+        last = known.tries[-1]
+        counted = [*against, *noise.unexplained(known.blanks)]
+        most = retries + noise.casts_doubt_on(last)
+        is_due = bool(retries) and not known.answered and len(counted) <= most
         due_in = self._queue_for(metric, worst_of(against or known.failures)) if is_due else None
         for queue in self._retry_queues:
             if queue is not due_in:
                 queue.pop(metric, None)
         if due_in is None:
             return
-        last = known.tries[-1]
         what = f"{how_it_failed(last.outcome)} alone" if last.failed else "launched no kernel"
-        why = f"retry {used} of {retries}: it {what}"
-        if last not in (*against, *noise.unexplained(known.blanks)):
+        why = f"retry {len(counted)} of {most}: it {what}"
+        if last not in counted:
             why = f"another try: it {what}, as the workload may by itself"
         step = Step(Purpose.COLLECT, (metric,), last.number, why)
         has_just_run = metric in due_in and due_in[metric].parent != last.number

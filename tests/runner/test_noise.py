@@ -96,6 +96,12 @@ def test_a_metric_that_was_convicted_before_the_noise_showed_is_tried_again(swee
     assert result.verdicts == ALL_OK
 
 
+def test_a_single_stray_earns_the_others_one_more_try(sweep):
+    result = sweep(world(**{METRICS[0]: ["fail"] * 2, BAD: ["fail"], METRICS[1]: always("error")}))
+
+    assert result.verdicts == {**ALL_OK, METRICS[1]: "error"}
+
+
 def test_without_retries_there_are_none_and_no_conviction_either(sweep):
     def effect(board, metrics):
         return "fail" if board.runs in (5, 6, 12, 13, 20) else "ok"
