@@ -38,6 +38,7 @@ class Pace:
     def __init__(self, clock: TimeSource = time) -> None:
         self.clock = clock
         self.signal_number = 0
+        self.is_over = False  # All is on disk, and nothing checks the number any more.
         self.deadline = math.inf
         self.reserved_s = 0.0  # Of the time before the deadline, what the tables will need.
 

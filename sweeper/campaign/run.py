@@ -101,6 +101,7 @@ def _carry_on(directory: LabDirectory, observer: LabObserver, pace: Pace) -> Lab
             tables = write_lab_tables(directory)
         except OSError as failure:
             error = after_failed_save(failure, error, path, observer.warn)
+    pace.is_over = True
     try:
         if tables:
             for warning in tables.warnings:

@@ -90,6 +90,8 @@ def _stopping_on_signals(is_unattended: bool) -> Iterator[Pace]:
     pace = Pace()
 
     def stop(number: int, _: object) -> None:
+        if pace.is_over:
+            raise Interrupted(number)
         pace.signal_number = pace.signal_number or number
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 

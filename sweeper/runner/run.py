@@ -109,6 +109,7 @@ def carry_on(
                 call_hook(hook, path, State.STOPPED, error.cause, observer.warn)
             return result
         keep_lessons(result.sweep)
+        pace.is_over = True
         _announce(result, observer, with_summary=not (job and job.interrupts_a_sweep))
         if job and (error is None or isinstance(error, StoppedEarly)):
             return replace(result, job_result=job.finish(result.sweep))

@@ -183,3 +183,17 @@ def test_the_budget_stops_an_attempt_without_blame_and_the_hook_hears_of_it(user
     stopped, finished = (user.home / "heard").read_text().splitlines()
     assert stopped.startswith("stopped")
     assert finished == "finished simulated-tx2: 4 ok"
+
+
+def test_a_signal_does_not_wait_for_the_hook(user):
+    hook = "echo $$ >hook; while [ -e hook ]; do sleep 0.05; done"
+    sweep = user.start(*user.simulated(metrics=["ipc"]), "--on-finish", hook)
+    wait_until(lambda: pids_in(user.home / "hook"))
+
+    sweep.terminate()
+
+    try:
+        user.finish(sweep, exits=143)
+    finally:
+        (user.home / "hook").unlink()
+    assert user.history.is_finished

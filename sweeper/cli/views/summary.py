@@ -100,7 +100,7 @@ def activity(status: Status, attempt: str) -> str:
         else:
             said.append(f"now: {attempt}, for {age} of at most {limit}")
     if waiting := status.waiting_for.rstrip("."):
-        said.append(waiting)
+        said.append(waiting[0].lower() + waiting[1:])
     return "; ".join(said)
 
 
