@@ -8,12 +8,14 @@ from sweeper.errors import SetupError
 from sweeper.journal.history import History
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.planning.evidence import counts
+from sweeper.planning.noise import is_blank
 from sweeper.profilers.advice import advice
 from sweeper.profilers.readings import Problem
 
 _RUN_OF_ERRORS = 3
 # A workload that goes wrong in one run of twenty does so this often in a row once in 8,000.
 _BEYOND_CHANCE = 3
+_MOST_FREEZES = 5
 
 
 class ControlFailed(SetupError):
@@ -45,8 +47,9 @@ class Trouble:
 
     @property
     def keeps_freezing(self) -> bool:
-        """Each freeze begins a new boot, so all but the first had a fresh one."""
-        return _count(self.controls, Outcome.FREEZE) >= _BEYOND_CHANCE
+        """Each freeze begins a new boot. A long outage may meet a few stray resets."""
+        in_a_row = _count(self.controls[-_BEYOND_CHANCE:], Outcome.FREEZE) == _BEYOND_CHANCE
+        return in_a_row or _count(self.controls, Outcome.FREEZE) >= _MOST_FREEZES
 
     @property
     def excused(self) -> list[Attempt]:
@@ -69,15 +72,15 @@ class Trouble:
         failures = self._with_metrics()
         if len(failures) < _BEYOND_CHANCE:
             return ""
-        latest = failures[-_BEYOND_CHANCE:]
-        if all(each.outcome is Outcome.TIMEOUT for each in latest):
-            if all(each.gpu_complained for each in latest):
-                return "the GPU reported faults"
-            before = self.controls[-2]
-            if before.purpose is Purpose.TIMING and not before.failed:
-                return "the workload runs without metrics"
-        is_profiler_fault = all(each.problem == Problem.PROFILER_FAULT for each in failures)
-        return "the profiler faulted" if is_profiler_fault and failures != latest else ""
+        latest, before = failures[-_BEYOND_CHANCE:], self.controls[-2]
+        hung = [each.outcome is Outcome.TIMEOUT for each in latest]
+        # A GPU fault in a workload that then exits is likelier the workload's own bug.
+        faulted = [each.problem == Problem.PROFILER_FAULT for each in latest]
+        if all(each.gpu_complained for each in latest) and (all(hung) or all(faulted)):
+            return "the GPU reported faults"
+        if all(hung) and before.purpose is Purpose.TIMING and not before.failed:
+            return "the workload runs without metrics"
+        return ""
 
     def _with_metrics(self) -> list[Attempt]:
         """The failures in the latest boot of controls that collect a metric."""
@@ -97,7 +100,7 @@ def is_due(history: History, is_last: bool) -> bool:
     doubted = history.doubts
     if not doubted:
         return False
-    convicts = doubted[-1].failed and len(doubted[-1].metrics) == 1
+    convicts = (doubted[-1].failed or is_blank(doubted[-1])) and len(doubted[-1].metrics) == 1
     has_hung = _count(doubted, Outcome.TIMEOUT) > 0
     return is_last or convicts or has_hung or len(doubted) >= _RUN_OF_ERRORS
 

@@ -131,4 +131,6 @@ class Noise:
         kind = _kind(failure)
         assert kind
         self.strays[kind] += 1
-        self._witnesses[kind].add(witness)
+        # Batches that share a metric may all have failed for it.
+        if all(set(witness).isdisjoint(known) for known in self._witnesses[kind]):
+            self._witnesses[kind].add(witness)

@@ -11,7 +11,7 @@ from sweeper.model.attempt import Attempt, Outcome, Purpose, Step
 from sweeper.model.plan import Plan
 from sweeper.planning.combinations import Search, searches
 from sweeper.planning.costs import Costs
-from sweeper.planning.evidence import Evidence, convicts, counts, how_it_failed, hung, worst_of
+from sweeper.planning.evidence import Evidence, convicts, counts, how_it_failed, worst_of
 from sweeper.planning.families import Families
 from sweeper.planning.lanes import Lane
 from sweeper.planning.strategies import sort_into_lanes, ties_by_metric
@@ -43,6 +43,7 @@ class Planner:
         self._unanswered: dict[str, None] = {}  # They went wrong alone, and have not passed.
         # Further tries for them, by their worst failure.
         self._retries: dict[Outcome | None, OrderedDict[str, Step]] = defaultdict(OrderedDict)
+        self._retries_of_slow_ones: OrderedDict[str, Step] = OrderedDict()  # Timed out; no hazards.
         self._spare_retries: OrderedDict[str, Step] = OrderedDict()
         self._likely_freezers: OrderedDict[str, Step] = OrderedDict()  # Taken out of their lanes.
         self._searches: deque[Search] | None = None  # Worked out when collection is over.
@@ -66,9 +67,13 @@ class Planner:
                 self._schedule_retry(metric)
 
     def next_step(self) -> Step | None:
+        first_try = next((lane.next_step() for lane in self._lanes if lane), None)
+        is_harmless = first_try and self._hazards.isdisjoint(first_try.metrics)
         return (
             _first(self._retries[Outcome.ERROR])
-            or next((lane.next_step() for lane in self._lanes if lane), None)
+            or (first_try if is_harmless else None)
+            or _first(self._retries_of_slow_ones)
+            or first_try
             or _first(self._retries[Outcome.TIMEOUT])
             or self._search_step()
             or _first(self._retries[Outcome.FREEZE])
@@ -92,11 +97,11 @@ class Planner:
 
     @property
     def _retry_queues(self) -> list[OrderedDict[str, Step]]:
-        return [*self._retries.values(), self._spare_retries]
+        return [*self._retries.values(), self._retries_of_slow_ones, self._spare_retries]
 
     def _may_hang(self, metric: str) -> bool:
         is_hazard = metric in self._hazards or metric in self._likely_freezers
-        return is_hazard or any(map(hung, self._evidence.against(metric)))
+        return is_hazard or _freezes(self._evidence.against(metric)) > 0
 
     def _observe_collection(self, attempt: Attempt) -> None:
         held: dict[Lane, list[str]] = defaultdict(list)
@@ -136,7 +141,9 @@ class Planner:
             del self._unanswered[metric]
         last = known.tries[-1]
         counted = [*against, *noise.unexplained(known.blanks)]
-        most = retries + noise.casts_doubt_on(last)
+        # Another kind of failure does not confirm a freeze, so it must not use up that try.
+        is_unconfirmed = self._plan.weighs_noise and _freezes(counted) == 1 < len(counted)
+        most = retries + (is_unconfirmed or noise.casts_doubt_on(last))
         is_due = bool(retries) and not known.answered and len(counted) <= most
         due_in = self._queue_for(metric, worst_of(against or known.failures)) if is_due else None
         for queue in self._retry_queues:
@@ -158,6 +165,8 @@ class Planner:
         outcome = worst.outcome if worst else Outcome.ERROR
         if outcome is Outcome.FREEZE and self._families.has_a_confirmed_sibling(metric):
             return self._spare_retries
+        if outcome is Outcome.TIMEOUT and metric not in self._hazards:
+            return self._retries_of_slow_ones
         return self._retries[outcome]
 
     def _search_step(self) -> Step | None:
@@ -185,3 +194,7 @@ class Planner:
 
 def _first(queue: OrderedDict[str, Step]) -> Step | None:
     return next(iter(queue.values()), None)
+
+
+def _freezes(failures: list[Attempt]) -> int:
+    return sum(failure.outcome is Outcome.FREEZE for failure in failures)

@@ -79,18 +79,21 @@ class Controls:
         may_reset = self._has_collected and not history.recovery.unchecked_reset
         if may_reset and (evidence := trouble.evidence_against_the_board()):
             self._reset(control, f"again and again, while {evidence}")
-        if not self._waits(control, self._patience):
+        if trouble.wants_timing(self._has_collected):
+            self._try_without_metrics()
+        elif not self._waits(control, self._patience):
             follows_a_failure = controls.cause_of_wedge(history, control) is not control
             may_help = follows_a_failure and not controls.is_of_the_setup(control)
             can_reset = history.protection.can_reset or history.config.power_command
             if may_reset and can_reset and may_help:
                 self._reset(control, f"for {format_duration(history.config.patience)}")
             self._give_up(control)
-        if trouble.wants_timing(self._has_collected):
-            if self._has_collected:
-                self._run_step(Step(Purpose.TIMING), False)
-            elif self._pass_timing(Patience(self._context)) > 1:
-                self._patience.renew()  # The workload was down, so its metric has had no fair try.
+
+    def _try_without_metrics(self) -> None:
+        if self._has_collected:
+            self._run_step(Step(Purpose.TIMING), False)
+        elif self._pass_timing(Patience(self._context)) > 1:
+            self._patience.renew()  # The workload was down, so its metric has had no fair try.
 
     def _waits(self, control: Attempt, patience: Patience) -> bool:
         has_worked = self._history.first_passed(control.purpose) is not None

@@ -78,10 +78,10 @@ def test_a_tie_is_split_only_when_it_fails_by_itself():
     assert steps.index("h i") < steps.index("h") < steps.index("i")
 
 
-def test_errors_are_retried_at_once_and_hangs_after_all_else():
+def test_errors_are_retried_at_once_timeouts_before_hazards_and_freezes_last():
     culprits = {"a": Outcome.FREEZE, "b": Outcome.TIMEOUT, "c": Outcome.ERROR}
     plan = Plan(tuple("abczd"), hazards=("z",))
-    assert swept(plan, ModelBoard(culprits)) == list("abccdzba")
+    assert swept(plan, ModelBoard(culprits)) == list("abccdbza")
 
 
 def test_a_retry_that_passes_is_the_last():

@@ -97,7 +97,7 @@ def test_a_stuck_attempt_is_past_its_limit_and_a_wait_is_named(night):
     status = night.status(after_s=600)
 
     assert (status.waiting_for, status.left_s) == ("Waiting for the board", 5 * 9)
-    said = "now: a, for 10m, which is past its limit of 1m40s; Waiting for the board"
+    said = "now: a, for 10m, which is past its limit of 1m40s; waiting for the board"
     assert said in sweeper("status", status.directory).out
 
 

@@ -55,7 +55,7 @@ class PaperBoard(Board):
         self.offered, self.world = ["ipc", *offered], world
         self.runs = self.boots = self.own_resets = 0
         self.booted_at = self.silent_until = 0.0
-        self.kernel_log = ""  # What each run that hangs adds to it.
+        self.kernel_log = ""  # What each run that goes wrong adds to it.
         self.hook_succeeds = lambda: True
         self.has_workload = lambda: True
 
@@ -83,9 +83,9 @@ class PaperBoard(Board):
             self._reboot(WATCHDOG_S + BOOT_S)
         if effect in ("freeze", "drop"):
             raise LinkLost
+        if effect != "ok" and self.kernel_log:
+            sink(order.streams[2], 0, self.kernel_log.encode())
         if effect == "hang":
-            if self.kernel_log:
-                sink(order.streams[2], 0, self.kernel_log.encode())
             return Ended(Ending.LIMIT, None, duration_s)
         log = _LOGS.get(effect) or metric_log({metric: {KERNEL: 1.5} for metric in metrics})
         sink(LOG_NAME, 0, log.encode())

@@ -57,14 +57,28 @@ def assert_untouched(result):
     assert (result.error, result.verdicts, result.board.own_resets) == (None, ALL_OK, 0)
 
 
-@pytest.mark.parametrize("effect", ["fail", "hang", "blank"])
-@pytest.mark.parametrize("first_run", [2, FIRST_METRIC, 6])
-def test_an_outage_is_waited_out(sweep, first_run, effect):
-    seconds = 2 * RUN_S if (first_run, effect) == (2, "blank") else 25 * MINUTE
+@pytest.mark.parametrize("effect", ["fail", "error", "hang", "blank"])
+@pytest.mark.parametrize(("seconds", "retries"), [(30, 1), (25 * MINUTE, 0)])
+def test_an_outage_is_waited_out(sweep, seconds, retries, effect):
+    assert_untouched(sweep(outage(FIRST_METRIC, seconds, effect), retries=retries))
 
-    assert_untouched(
-        sweep(outage(first_run, seconds, effect), retries=0 if effect != "blank" else 1)
-    )
+
+@pytest.mark.parametrize("effect", ["fail", "hang"])
+@pytest.mark.parametrize("seconds", [4 * MINUTE, 25 * MINUTE])
+def test_an_outage_after_the_very_first_pass_is_waited_out(sweep, seconds, effect):
+    assert_untouched(sweep(outage(2, seconds, effect), timeout=90.0))
+
+
+def test_stray_resets_in_a_long_outage_end_nothing(sweep):
+    down = outage(FIRST_METRIC, 28 * MINUTE)
+
+    assert_untouched(sweep(lambda b, m: "freeze" if b.runs in (10, 20, 30) else down(b, m)))
+
+
+def test_an_error_and_a_stray_reset_do_not_make_a_freezer(sweep):
+    result = sweep(runs(fail=[FIRST_METRIC], freeze=[FIRST_METRIC + 2]))
+
+    assert result.verdicts == {**ALL_OK, "a_one": "flaky"}
 
 
 def test_the_wait_says_what_it_is_for_backs_off_and_counts_against_the_budget(sweep, tmp_path):
@@ -113,7 +127,7 @@ def test_metrics_that_never_worked_get_a_few_tries_too(sweep):
     result = sweep(lambda _, metrics: "error" if metrics else "ok")
 
     assert "The profiler failed" in result.error.cause
-    assert result.board.runs == 7
+    assert result.board.runs == 8
     assert not result.said.waits
 
 
@@ -158,8 +172,9 @@ def test_a_failure_and_then_a_hang_reset_nothing(sweep):
     assert_untouched(sweep(runs(fail=[FIRST_METRIC], hang=[FIRST_METRIC + 1])))
 
 
-def test_a_metric_after_which_all_fails_until_a_reboot_is_charged_after_the_wait(sweep):
-    result = sweep(wedged_by("b_one", "fail"), retries=0)
+@pytest.mark.parametrize("effect", ["fail", "error"])
+def test_a_metric_after_which_all_fails_until_a_reboot_is_charged_after_the_wait(sweep, effect):
+    result = sweep(wedged_by("b_one", effect), retries=0)
 
     assert result.verdicts == {**ALL_OK, "b_one": "freeze"}
     assert "the control after it failed for 30m" in result.findings["b_one"].reason
@@ -178,7 +193,7 @@ def test_a_reset_that_was_no_cure_is_charged_to_nobody(sweep):
     [
         (lambda: wedged_by("b_one", "hang", with_metrics_only=True), "", "runs without metrics"),
         (lambda: wedged_by("b_one", "hang"), "nvgpu: channel 507 timed out\n", "GPU reported"),
-        (lambda: wedged_by("b_one", "error"), "", "the profiler faulted"),
+        (lambda: wedged_by("b_one", "error"), "nvgpu: mmu fault\n", "GPU reported"),
     ],
 )
 def test_evidence_against_the_board_cuts_the_wait_short(sweep, world, kernel_log, evidence):

@@ -75,3 +75,12 @@ def test_the_plan_warns_when_its_hazards_could_use_up_the_resets(sweep, limit, w
     result = sweep(REPORTED_FREEZES, [], max_resets=limit)
 
     assert ["needs --max-resets 8" in each for each in result.said.warnings] == [True] * warnings
+
+
+def test_a_harmless_metric_that_timed_out_is_retried_before_the_hazards(tmp_path):
+    def world(board, asked):
+        return "hang" if board.runs == 3 else "freeze" if set(asked) & {*REPORTED_FREEZES} else "ok"
+
+    board = PaperBoard([*HARMLESS, *REPORTED_FREEZES], world)
+
+    assert verdicts_of(night(tmp_path / "sweep", board, max_resets=1), HARMLESS) == {"ok"}
