@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tempfile
 import tracemalloc
 from collections import Counter
 from pathlib import Path
@@ -27,14 +28,15 @@ def bytes_a_row(monkeypatch, command_for):
     shrink_the_report(monkeypatch)
     monkeypatch.setattr("sweeper.results.cells._MOST_REMEMBERED", 100)
     monkeypatch.setattr("sweeper.results.importer._MOST_COMPARED", 100)
-    return growth(command_for)
+    found = growth(command_for)
+    # Once in a long while, Python moves its table of interned strings, which takes megabytes.
+    return found if found < MOST_BYTES_A_ROW else growth(command_for)
 
 
 def growth(command_for):
     peaks = {}
     for rows in (60, FEW, MANY):  # The first loads the modules and the templates.
-        folder = Path(str(rows)).absolute()
-        folder.mkdir()
+        folder = Path(tempfile.mkdtemp(dir=Path.cwd()))
         arguments = command_for(folder, rows)
         if arguments[0] != "run":  # A sweep is measured from its judge on.
             tracemalloc.start()
