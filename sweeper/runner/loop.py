@@ -19,7 +19,7 @@ from sweeper.runner.preparation import Commands
 RunAttempt = Callable[[Context, Commands, Step, float, Optional[Tuple[int, int]]], None]
 _BACK_OFF_S, _LONGEST_BACK_OFF_S = 0.5, 4.0
 _TRIES_OF_A_TRACE = 2
-_TABLES_PER_READING = 2  # The tables and the report take this many times as long as parsing.
+_TABLES_PER_READING = 3  # The tables and the report take up to this many times as long as parsing.
 
 
 class Loop:

@@ -257,4 +257,4 @@ def test_the_budget_leaves_time_for_the_tables(tmp_path, monkeypatch):
 
     assert isinstance(result.error, OutOfTime)
     assert result.history.reading_s == 5 * len(result.history.attempts) > 0
-    assert 9 * MINUTE < board.now + 2 * result.history.reading_s <= 10 * MINUTE + 15
+    assert 9 * MINUTE < board.now + 3 * result.history.reading_s <= 10 * MINUTE + 20
