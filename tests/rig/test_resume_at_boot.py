@@ -56,8 +56,8 @@ def test_a_timeout_that_wedges_the_gpu_is_charged_with_the_reset_and_r35_waits_f
     guest.install_sweeper()
     stand_in.install(
         guest,
-        stand_in.on(GUILTY, "touch /run/wedged"),
-        stand_in.on("", f"test ! -e /run/wedged || {stand_in.HOLD}"),
+        stand_in.on(GUILTY, f"touch /run/wedged; {stand_in.HOLD}"),
+        stand_in.on("ipc", f"test ! -e /run/wedged || {stand_in.HOLD}"),
     )
     pose_as_r35(guest, "until test -e /run/verified; do sleep 1; done")
     guest.run(f"touch /run/verified && systemctl enable --now {VERIFIER} && sync", user="root")
@@ -75,8 +75,8 @@ def test_a_timeout_that_wedges_the_gpu_is_charged_with_the_reset_and_r35_waits_f
     results.assert_whole(frozen=(GUILTY,), resets_by=("keeper",))
     assert (guest.watchdog_resets, guest.resets) == (0, 1)
     assert results.reason(GUILTY) == (
-        "it ran past its limit of 15s, and the control after it timed out; "
-        "the board was reset by the keeper (seen once)"
+        "it ran past its limit of 15s, and the control after it timed out again and again, "
+        "while the workload runs without metrics; the board was reset by the keeper (seen once)"
     )
     assert "Shutting down" in guest.run("journalctl -b -1 _PID=1", user="root").stdout
     story = (
