@@ -18,7 +18,7 @@ import os
 import socket
 from typing import Any, List, Optional, Tuple
 
-from . import health, survival
+from . import health, places, survival
 from .clock import Clock
 from .keeper_log import LOG, KeeperLog
 from .lock import peer_pid
@@ -30,6 +30,7 @@ from .wire import Closed, Message, Wire
 PROTOCOL = 2
 _TICK_S = 0.5
 _OPENING_TRIES = 6
+_TRIES_WHILE_IT_COUNTS = 1200  # Ten minutes, which is longer than any timeout.
 _LEAST_PATIENCE_S = 30  # With a stall: a short watchdog timeout must not make the keeper jumpy.
 _FIRST_AGENT_S = 60.0
 _LINGER_S = 10.0  # An agent that vanished may have left an attempt that is still dying.
@@ -240,6 +241,8 @@ def _keep(
             with contextlib.suppress(MemoryError):
                 LOG.exception("The keeper's loop failed, and goes on.")
             clock.sleep(_TICK_S)
+    with contextlib.suppress(OSError):
+        os.unlink(system.path(places.WATCHDOG_HELD))
     process.dismiss_twin()
     log.finish()
 
@@ -258,12 +261,17 @@ def _log_start(system: System, watchdog: Optional[Watchdog], trouble: str) -> No
 
 def _open_watchdog(system: System, clock: Clock) -> Tuple[Optional[Watchdog], str]:
     """Return the watchdog or None, and what went wrong unless another process holds it."""
-    for _ in range(_OPENING_TRIES):
+    is_counting = system.exists(places.WATCHDOG_HELD)
+    for _ in range(_TRIES_WHILE_IT_COUNTS if is_counting else _OPENING_TRIES):
         try:
-            return Watchdog(system.open_device(DEVICE)), ""
+            watchdog = Watchdog(system.open_device(DEVICE))
         except OSError as error:
             trouble = "" if error.errno == errno.EBUSY else error.strerror or str(error)
             if error.errno in (errno.EBUSY, errno.ENOENT, errno.ENODEV, errno.ENXIO):
                 break
-        clock.sleep(_TICK_S)  # It may pass, and the last keeper may have left the device counting.
+        else:
+            with contextlib.suppress(OSError):
+                system.write(places.WATCHDOG_HELD, "", 0o600)
+            return watchdog, ""
+        clock.sleep(_TICK_S)  # It may pass.
     return None, trouble

@@ -11,6 +11,7 @@ from .wire import Refusal
 RUNTIME = "/run/sweeper"
 KEEPER_SOCKET = RUNTIME + "/keeper.sock"
 KEEPER_LOCK = RUNTIME + "/keeper.lock"
+WATCHDOG_HELD = RUNTIME + "/watchdog-held"  # A keeper that died has left the device counting.
 RESETTING = RUNTIME + "/resetting"
 STATE = "/var/lib/sweeper"
 KEEPER_LOG = STATE + "/keeper.log"

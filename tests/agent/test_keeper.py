@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from sweeper.agent import places
 from sweeper.agent.keeper import Keeper
 from tests.agent.fakes import BOOT_ID, STATE, FakeProcess
 
@@ -388,6 +389,27 @@ def test_a_passing_error_on_opening_the_device_costs_no_protection(system, clock
     clock.sleep(1)
 
     assert agent.guard() == GUARDED
+
+
+def test_a_device_that_a_dead_keeper_left_counting_is_tried_until_it_opens(system, clock, connect):
+    system.put(places.WATCHDOG_HELD, "")
+    system.watchdog.open_error = errno.ENOMEM
+    agent = connect()
+    clock.sleep(30)
+
+    system.watchdog.open_error = 0
+    clock.sleep(1)
+
+    assert agent.guard() == GUARDED
+
+
+def test_the_note_that_the_device_counts_lasts_until_it_is_released(system, clock, agent):
+    assert system.exists(places.WATCHDOG_HELD)
+
+    agent.tell("release")
+    clock.sleep(2)
+
+    assert not system.exists(places.WATCHDOG_HELD)
 
 
 def test_a_second_keeper_leaves_the_first_its_socket(system, clock, agent, connect):
