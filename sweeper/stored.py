@@ -16,7 +16,8 @@ from sweeper.errors import InputError
 from sweeper.version import __version__
 
 T = TypeVar("T")
-_MOST_VALUES = 2_500_000  # One can take 3 bytes of the file, and 100 of memory.
+# One can take 3 bytes of the file, and 100 of memory. The largest matrix file holds fewer.
+_MOST_VALUES = 5_000_000
 
 
 class Malformed(ValueError):

@@ -45,7 +45,7 @@ def test_a_matrix_file_of_60_mb_is_refused_under_the_cap():
     path = Path("matrix.json")
     path.write_text('{"format":"sweeper-matrix","version":1,"sources":[' + "{}," * 20_000_000)
 
-    assert "more than 2,500,000 values" in refusal_under_a_cap("matrix", path)
+    assert "more than 5,000,000 values" in refusal_under_a_cap("matrix", path)
     path.unlink()
 
 
@@ -100,5 +100,5 @@ def test_a_matrix_file_with_too_much_of_anything_is_refused(monkeypatch, limit):
 
 
 def test_a_journal_line_or_a_labs_file_has_the_same_limit():
-    with pytest.raises(stored.Malformed, match="more than 2,500,000 values"):
-        stored.parse(b"[" + b"[]," * 1_300_000 + b"0]")
+    with pytest.raises(stored.Malformed, match="more than 5,000,000 values"):
+        stored.parse(b"[" + b"[]," * 2_600_000 + b"0]")
