@@ -96,6 +96,7 @@ class Board(ABC):
         self.pace = pace
         self.is_root = False
         self.profiles_as_root = False
+        self.has_borrowed_root = False  # For a chore alone, so none of the user's commands gets it.
         self._boot_agent = os.environ.pop(AGENT_DESCRIPTOR, "")  # No workload is to inherit it.
         self.was_started_at_boot = bool(self._boot_agent)
         self._ask_password = ask_password

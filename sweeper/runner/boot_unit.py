@@ -37,6 +37,7 @@ class BootUnit:
         if not self._is_settled and not self._board.is_root and self._left_over():
             with suppress(NoRoot):
                 self._board.become_root("Removing a boot unit")
+                self._board.has_borrowed_root = True
 
     def settle(self) -> None:
         """Call this once the board is claimed, which proves that no other unit's sweep runs."""
@@ -66,7 +67,8 @@ class BootUnit:
         if not self._board.is_root:
             context.warn(
                 f"{unit.name} is left over, and resumes its sweep at the next boot. Without root, "
-                f"sweeper cannot remove it. On the board, type: sudo systemctl disable {unit.name}"
+                f"sweeper cannot remove it. On the board, type: sudo systemctl disable {unit.name} "
+                f"&& sudo rm /etc/systemd/system/{unit.name}"
             )
             return
         self._board.remove_boot_unit(unit.sweep_id)

@@ -76,7 +76,8 @@ def run_boot_hook(context: Context, cwd: str) -> None:
         return
     cwd = cwd if board.is_directory(cwd) else "/"
     command = ("/bin/sh", "-c", config.after_boot)
-    done = board.output_of(Order(command, cwd=cwd, limit_s=600, leaves_daemons=True))
+    ids = board.login.ids if board.has_borrowed_root else {}
+    done = board.output_of(Order(command, cwd=cwd, limit_s=600, leaves_daemons=True, ids=ids))
     if not done.succeeded:
         said = " ".join(done.lines[-3:]) or "it printed nothing"
         raise SetupError(f"The --after-boot command failed: {said}", "Try it on the board.")

@@ -89,8 +89,14 @@ def test_without_root_it_says_how_to_remove_one(board, new_sweep):
 
     (warning,) = new_sweep().connect().said
 
-    assert warning.endswith("sudo systemctl disable sweeper-old.service")
+    assert "sudo systemctl disable sweeper-old.service && sudo rm /etc/" in warning
     assert "old" in board.directories
+
+
+def test_root_that_is_taken_to_remove_one_is_not_for_the_users_commands(board, new_sweep):
+    new_sweep(sudo="off").connect()
+
+    assert (board.is_root, board.has_borrowed_root) == (True, True)
 
 
 def test_no_root_is_asked_for_where_nothing_is_left_over(board, new_sweep):
