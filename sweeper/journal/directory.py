@@ -28,8 +28,8 @@ class SweepDirectory:
         self.last_run = path / ".last-run"  # When it last began or resumed, as `later_than` says.
         self.import_warnings = path / "warnings.txt"
         self.merged_sweeps = path / "merged-sweeps"
-        self.debug_log = path / "debug.log"
-        self.output_log = path / "output.log"  # What a sweep prints once it has detached.
+        self.debug_log = path / "sweeper-debug.log"
+        self.output_log = path / "sweeper-output.log"  # What a sweep prints once it has detached.
         self.stop_file = path / "no-resume"
         self.simulated_board = path / "simulated-board"
 

@@ -1,4 +1,4 @@
-"""A sweep's debug.log: what the runner saw and did, so that a failed night can be explained."""
+"""A sweep's debug log: what the runner saw and did, so that a failed night can be explained."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from sweeper import durable
 from sweeper.journal.directory import SweepDirectory
 from sweeper.version import __version__
 
-_LARGEST_BYTES = 4 * 2**20  # It then becomes debug.log.1.
+_LARGEST_BYTES = 4 * 2**20  # It then becomes sweeper-debug.log.1.
 _FORMAT = "%(asctime)s %(levelname)s %(name)s: %(message)s"
 
 

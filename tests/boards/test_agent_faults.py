@@ -63,5 +63,5 @@ def test_its_traceback_is_kept_although_the_sweep_never_began(plant, user):
 
     sweeper(*user.simulated(), exits=3)
 
-    assert [path.name for path in user.out.iterdir()] == ["debug.log"]
-    assert BUG in (user.out / "debug.log").read_text()
+    assert [path.name for path in user.out.iterdir()] == ["sweeper-debug.log"]
+    assert BUG in (user.out / "sweeper-debug.log").read_text()

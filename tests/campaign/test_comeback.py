@@ -56,7 +56,7 @@ def test_tables_that_cannot_be_written_cost_no_other_workload(user):
     workloads = [{"name": "first"}, {"name": "second"}]
     command = lab(user, simulated(user, "board"), workloads=workloads)
     user.types(*command, "--budget", "0.001", exits=4)
-    assert "budget" in (folder(user, "board", "first") / "debug.log").read_text()
+    assert "budget" in (folder(user, "board", "first") / "sweeper-debug.log").read_text()
     (folder(user, "board", "first") / "report.html").unlink(missing_ok=True)
     (folder(user, "board", "first") / "report.html").mkdir()
 

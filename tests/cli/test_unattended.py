@@ -146,14 +146,16 @@ def test_a_resume_goes_by_the_stored_budget_and_outlives_a_broken_pipe(user, gat
 def test_detach_returns_after_a_control_and_the_log_gets_the_rest(user, gate, command):
     said = user.types(*command("--detach")).stderr  # Its pipes have closed, too.
 
-    assert "Log         sweep/output.log\nTo follow   sweeper status --watch sweep\n" in said
+    assert (
+        "Log         sweep/sweeper-output.log\nTo follow   sweeper status --watch sweep\n" in said
+    )
     assert "control" in said.partition("A control has passed")[0]
     sweep = psutil.Process(pid_in(said))
     assert os.getsid(sweep.pid) == sweep.pid
     gate.open()
     wait_until(lambda: not is_alive(sweep.pid))
     assert_all_ok(user)
-    log = (user.out / "output.log").read_text()
+    log = (user.out / "sweeper-output.log").read_text()
     assert ": ok" in log and "finished:" in log
 
 
@@ -171,7 +173,7 @@ def test_a_detached_sweep_stops_as_it_says_and_only_a_typed_detach_counts(user, 
     resumed = user.types("resume", user.out)
 
     assert "background" not in resumed.stderr and "finished:" in resumed.stdout
-    assert "Stopped by a signal" in (user.out / "output.log").read_text()
+    assert "Stopped by a signal" in (user.out / "sweeper-output.log").read_text()
     assert_all_ok(user)
 
 
