@@ -11,9 +11,9 @@ from typing import Iterable, Sequence
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.profilers.readings import Problem
 
-# The chance of convicting an innocent metric: about once in a hundred sweeps of 100 metrics.
-_CHANCE_OF_INJUSTICE = 1e-4
-_MOST_EXCUSES = 11  # Keeps that chance for a workload that fails up to 46% of its runs.
+# The chance of convicting an innocent metric: about once in a thousand sweeps of 100 metrics.
+_CHANCE_OF_INJUSTICE = 1e-5
+_MOST_EXCUSES = 14  # Keeps that chance for a workload that fails up to 46% of its runs.
 _WITNESSES = 2  # One stray may be that metric's own fault.
 _VERBS = {Outcome.ERROR: "failed", Outcome.TIMEOUT: "hung"}
 _THE_PROFILER = ("",)

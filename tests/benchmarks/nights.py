@@ -48,12 +48,13 @@ class World:
         self._case, self._random = case, random.Random(f"{case.name} {seed}")
         self.erring = self._random.choice([m for m in TX2_METRICS if m not in REPORTED_FREEZES])
         self._down_until = 0.0
-        self._has_passed = False
+        self._has_passed = False  # Since the start, or since the last outage began.
 
     def __call__(self, board, metrics):
         stray_reset, drop, outage = (self._random.random() < MISHAP_RATE for _ in range(3))
         # Until a run has passed the user is there, and sweeper is meant to fail within seconds.
-        if outage and self._has_passed and board.now >= self._down_until:
+        if outage and self._has_passed:
+            self._has_passed = False
             self._down_until = board.now + self._seconds(*OUTAGE_S)
         if stray_reset:
             return "freeze"
@@ -138,8 +139,10 @@ def main():
         for case in CASES:
             total = Counter()
             nights = [(case, seed, folder, options.strategy) for seed in seeds]
-            for tally in pool.starmap(tally_night, nights):
+            for seed, tally in zip(seeds, pool.starmap(tally_night, nights)):
                 total.update(tally)
+                if tally["missed"] or tally["needless"] or not tally["finished"]:
+                    print(f"{case.name}, seed {seed}: {dict(+tally)}", file=sys.stderr)
             print(row(case, total), flush=True)
             is_met = is_met and meets(case, total)
     return not is_met

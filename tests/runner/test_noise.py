@@ -87,7 +87,7 @@ def test_a_metric_gets_tries_until_chance_cannot_explain_its_failures(sweep):
     result = sweep(world(7, **{BAD: always("error"), unlucky: ["fail"] * 3}))
 
     assert result.verdicts == {**ALL_OK, BAD: "error"}
-    assert 4 <= result.findings[BAD].failures <= 7
+    assert 5 <= result.findings[BAD].failures <= 9
 
 
 def test_a_metric_that_was_convicted_before_the_noise_showed_is_tried_again(sweep):
