@@ -119,7 +119,7 @@ def test_the_operators_reboots_blame_nothing_and_each_way_to_stop_the_unit_works
     reboot_in_the_attempt()
     guest.wait_until(NO_BOOT_UNIT, user="root")
     guest.wait_until(f"journalctl -b -u {unit} | grep 'no-resume exists'", user="root")
-    assert sweep.fetch().history.boot_id != guest.boot_id
+    assert sweep.fetch().history.ready.boot_id != guest.boot_id
     guest.run("touch /run/pass", user="root")
 
     sweep.resume().results().assert_whole()
