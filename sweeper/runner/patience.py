@@ -34,6 +34,7 @@ class Patience:
         """The trouble is over."""
         self.failures = 0
         self._began_at = 0.0
+        self._was_in_time = False  # The latest try began before the patience was spent.
 
     def pause(self, what: str, has_worked: bool) -> bool:
         """Back off after a failure. False, at once, if another try is not worth while."""
@@ -43,7 +44,8 @@ class Patience:
         waited_s = self._pace.now() - self._began_at
         left_s = self._context.config.patience - waited_s if has_worked else 0.0
         fewest = _FEW_SLOW_TRIES if waited_s > _SLOW_S and not has_worked else _FEW_TRIES
-        if left_s <= 0 and self.failures >= fewest:
+        # One try that hangs can outlast both the trouble and the patience, so it is not the last.
+        if left_s <= 0 and self.failures >= fewest and not self._was_in_time:
             return False
         pause_s = min(_FIRST_PAUSE_S * 2 ** min(self.failures - 1, 20), _LONGEST_PAUSE_S)
         if left_s > 0:
@@ -51,6 +53,7 @@ class Patience:
             if self.failures > 1:
                 how_long = format_duration(max(round(min(left_s, self._pace.left_s)), 1))
                 self._context.waiting(f"Waiting up to {how_long} for {what}", pause_s)
+        self._was_in_time = pause_s < left_s
         self._pace.sleep(pause_s)
         return True
 

@@ -125,6 +125,7 @@ def main():
     parser.add_argument("--nights", type=int, default=1000)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--strategy", default="auto")
+    parser.add_argument("--only", default="", help='the rows that begin so, as in "Hangs"')
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_args()
     folder = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
@@ -136,7 +137,7 @@ def main():
     print("|---" * 9 + "|")
     is_met = True
     with Pool(options.jobs) as pool:
-        for case in CASES:
+        for case in [each for each in CASES if each.name.startswith(options.only)]:
             total = Counter()
             nights = [(case, seed, folder, options.strategy) for seed in seeds]
             for seed, tally in zip(seeds, pool.starmap(tally_night, nights)):

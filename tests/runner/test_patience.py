@@ -69,6 +69,10 @@ def test_an_outage_after_the_very_first_pass_is_waited_out(sweep, seconds, effec
     assert_untouched(sweep(outage(2, seconds, effect), timeout=90.0))
 
 
+def test_one_long_hang_does_not_use_up_the_patience(sweep):
+    assert_untouched(sweep(runs(fail=range(FIRST_METRIC, 10), hang=[10]), timeout=3600.0))
+
+
 def test_stray_resets_in_a_long_outage_end_nothing(sweep):
     down = outage(FIRST_METRIC, 28 * MINUTE)
 
