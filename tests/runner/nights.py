@@ -171,13 +171,17 @@ class Night:
         return [" ".join(each.metrics) for each in attempts if each.purpose is Purpose.COLLECT]
 
 
+def _skip(descriptor):
+    """Syncs would take most of the time."""
+
+
 def night(path, board, **settings):
     """Sweep all that the board offers."""
     metrics = tuple(board.offered[1:])
     config = Config(**{"workload": ("./app",), "metrics": metrics, "trace": None, **settings})
     said, error = Listener(), None
     board.pace.deadline = board.now + (config.budget or math.inf)
-    no_syncs = patch("os.fsync", lambda descriptor: None)  # They would take most of the time.
+    no_syncs = patch.multiple("os", fsync=_skip, fdatasync=_skip)
     with no_syncs, Journal.create(path, config) as journal:
         try:
             Runner(Context(journal, board, said)).run(planner)
