@@ -16,6 +16,12 @@ from sweeper.journal.journal import read_history
 HARMLESS = ["gld_transactions", "gst_transactions", "l2_read_transactions", "sm_efficiency"]
 
 
+def _heed_signals():
+    """Under nohup or in the background, the tests inherit these as ignored."""
+    for number in (signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class User:
     def __init__(self, home):
         self.home = home
@@ -32,7 +38,7 @@ class User:
             stderr=subprocess.PIPE,
             text=True,
             start_new_session=True,
-            preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # Even under nohup.
+            preexec_fn=_heed_signals,
         )
         self._started.append(process)
         return process
