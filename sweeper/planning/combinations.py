@@ -8,7 +8,7 @@ from typing import Iterable
 
 from sweeper.model.attempt import Attempt, Outcome, Purpose, Step
 from sweeper.model.plan import Plan
-from sweeper.planning.evidence import Evidence, explains, hung
+from sweeper.planning.evidence import Evidence, explains, freezes_in, hung
 from sweeper.planning.noise import is_blank
 
 
@@ -137,7 +137,7 @@ class Search:
 
     def _is_spent(self) -> bool:
         """Whether the search has used its budget, of which at most half may go on resets."""
-        resets = sum(trial.outcome is Outcome.FREEZE for trial in self._trials)
+        resets = freezes_in(self._trials)
         return len(self._trials) >= self._budget or 2 * resets >= self._budget
 
     def _step(self, metrics: tuple[str, ...], why: str) -> Step:

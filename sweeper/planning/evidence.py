@@ -23,6 +23,10 @@ def hung(attempt: Attempt) -> bool:
     return attempt.outcome in (Outcome.TIMEOUT, Outcome.FREEZE)
 
 
+def freezes_in(attempts: Iterable[Attempt]) -> int:
+    return sum(attempt.outcome is Outcome.FREEZE for attempt in attempts)
+
+
 def how_it_failed(outcome: Outcome | None) -> str:
     return _VERBS[outcome or Outcome.ERROR]
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from sweeper.data.hazards import family
-from sweeper.model.attempt import Outcome
-from sweeper.planning.evidence import MetricEvidence
+from sweeper.planning.evidence import MetricEvidence, freezes_in
 
 
 class Families:
@@ -19,7 +18,7 @@ class Families:
 
     def note(self, metric: str, known: MetricEvidence) -> None:
         stem = family(metric)
-        freezes = sum(failure.outcome is Outcome.FREEZE for failure in known.failures)
+        freezes = freezes_in(known.failures)
         if known.passes:
             self._with_a_pass.add(stem)
             self._freezers[stem].pop(metric, None)

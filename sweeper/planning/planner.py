@@ -11,7 +11,14 @@ from sweeper.model.attempt import Attempt, Outcome, Purpose, Step
 from sweeper.model.plan import Plan
 from sweeper.planning.combinations import Search, searches
 from sweeper.planning.costs import Costs
-from sweeper.planning.evidence import Evidence, convicts, counts, how_it_failed, worst_of
+from sweeper.planning.evidence import (
+    Evidence,
+    convicts,
+    counts,
+    freezes_in,
+    how_it_failed,
+    worst_of,
+)
 from sweeper.planning.families import Families
 from sweeper.planning.lanes import Lane
 from sweeper.planning.strategies import sort_into_lanes, ties_by_metric
@@ -101,7 +108,7 @@ class Planner:
 
     def _may_hang(self, metric: str) -> bool:
         is_hazard = metric in self._hazards or metric in self._likely_freezers
-        return is_hazard or _freezes(self._evidence.against(metric)) > 0
+        return is_hazard or freezes_in(self._evidence.against(metric)) > 0
 
     def _observe_collection(self, attempt: Attempt) -> None:
         held: dict[Lane, list[str]] = defaultdict(list)
@@ -136,13 +143,14 @@ class Planner:
         if not known.failures and not known.blanks:
             return
         against, noise = self._evidence.against(metric), self._evidence.noise
-        self._unanswered[metric] = None
         if known.answered:
-            del self._unanswered[metric]
+            self._unanswered.pop(metric, None)
+        else:
+            self._unanswered[metric] = None
         last = known.tries[-1]
         counted = [*against, *noise.unexplained(known.blanks)]
         # Another kind of failure does not confirm a freeze, so it must not use up that try.
-        is_unconfirmed = self._plan.weighs_noise and _freezes(counted) == 1 < len(counted)
+        is_unconfirmed = self._plan.weighs_noise and freezes_in(counted) == 1 < len(counted)
         most = retries + (is_unconfirmed or noise.casts_doubt_on(last))
         is_due = bool(retries) and not known.answered and len(counted) <= most
         due_in = self._queue_for(metric, worst_of(against or known.failures)) if is_due else None
@@ -194,7 +202,3 @@ class Planner:
 
 def _first(queue: OrderedDict[str, Step]) -> Step | None:
     return next(iter(queue.values()), None)
-
-
-def _freezes(failures: list[Attempt]) -> int:
-    return sum(failure.outcome is Outcome.FREEZE for failure in failures)
