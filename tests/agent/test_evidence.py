@@ -47,6 +47,7 @@ def test_a_flood_of_alarms_is_cut_short_and_hides_no_other_line(tmp_path):
 def test_a_counter_that_rises_gets_a_line(tmp_path):
     kernel_log = evidence.KernelLog(system_with(tmp_path, {ORIN.format(1): "10"}))
     counter = tmp_path / ORIN.format(1)
+    wait_until(lambda: kernel_log._over_current._told)  # Its thread has read the first count.
 
     def after_one_more():
         counter.write_text(str(int(counter.read_text()) + 1))
