@@ -55,7 +55,7 @@ def test_importing_the_package_loads_nothing_else():
 
 def test_the_examples_in_the_docs_run(tmp_path, monkeypatch, capsys):
     pytest.importorskip("pandas")
-    page = (Path(__file__).parents[1] / "docs/python.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[1] / "docs/reference/python.md").read_text(encoding="utf-8")
     make_sweep(tmp_path / "logs/overnight", {"ipc": "ok", "flop_count_sp": "freeze"})
     monkeypatch.chdir(tmp_path)
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})

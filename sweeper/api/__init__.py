@@ -1,4 +1,4 @@
-"""Sweeps for Python programs. docs/python.md describes this."""
+"""Sweeps for Python programs. docs/reference/python.md describes this."""
 
 from sweeper.api.results import Results, load
 

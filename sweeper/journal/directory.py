@@ -1,4 +1,4 @@
-"""The names of all that a sweep keeps on disk. docs/formats.md says what each file holds."""
+"""The names of all that a sweep keeps on disk. docs/reference/formats.md describes each file."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The kinds of line that a journal holds. docs/formats.md describes them for other programs."""
+"""The kinds of line that a journal holds. docs/reference/formats.md describes them."""
 
 from __future__ import annotations
 

@@ -173,6 +173,6 @@ def test_a_workload_may_mention_docker(load):
 
 
 def test_the_manual_lists_every_key():
-    manual = (REPOSITORY / "docs" / "configuration.md").read_text(encoding="utf-8")
+    manual = (REPOSITORY / "docs/reference/configuration.md").read_text(encoding="utf-8")
     keys = manual.partition("\n## Keys\n")[2].partition("\n## ")[0]
     assert sorted(re.findall(r"^\| `(\w+)` \|", keys, re.MULTILINE)) == sorted(OPTIONS)
