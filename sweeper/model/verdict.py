@@ -7,6 +7,7 @@ from enum import Enum
 from typing import Iterable
 
 from sweeper.model.attempt import Outcome
+from sweeper.model.workaround import Workaround
 
 
 class Verdict(str, Enum):
@@ -52,6 +53,7 @@ class Finding:
     reason: str = ""
     attempts: tuple[int, ...] = ()  # The numbers of the tries.
     worst: Outcome | None = None  # Its worst failure alone, whatever the verdict.
+    workaround: Workaround | None = None  # One under which it was seen to give values.
 
     @property
     def severity(self) -> tuple[bool, int]:
