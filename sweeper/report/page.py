@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Iterator
 
 from sweeper import durable
 from sweeper.analysis import display
 from sweeper.analysis.answer import answer_from
-from sweeper.analysis.bottlenecks.profiles import Profiles, profiles_from
+from sweeper.analysis.bottlenecks.profiles import ProfileBuilder, Profiles
 from sweeper.analysis.bottlenecks.roofline import roofline
 from sweeper.analysis.commands import on_sweep
 from sweeper.analysis.counts import with_unit
@@ -43,19 +42,16 @@ def _from_measures(
     sweep: Sweep, times: KernelTimes, names: Names
 ) -> tuple[Table, Traffic | None, Profiles]:
     """One pass over the measures gives the table of kernels, the traffic and the profiles."""
-    kernels = KernelTable(times)
+    kernels, profiles = KernelTable(times), ProfileBuilder(sweep)
     operands: Spool[Measure] = Spool()
-
-    def each_measure() -> Iterator[Measure]:
-        profiled = [each for each in sweep.history.attempts if not each.is_for_figures]
-        for measure in measures(sweep, profiled):
-            kernels.add(measure)
-            if measure.metric in OPERANDS:
-                operands.append(measure)
-            yield measure
-
-    profiles = profiles_from(sweep, each_measure(), times)
-    return kernels.table(sweep.descriptions, names), traffic_from(sweep, operands, times), profiles
+    profiled = [each for each in sweep.history.attempts if not each.is_for_figures]
+    for measure in measures(sweep, profiled):
+        kernels.add(measure)
+        profiles.add(measure)
+        if measure.metric in OPERANDS:
+            operands.append(measure)
+    table = kernels.table(sweep.descriptions, names)  # First, as it frees most memory.
+    return table, traffic_from(sweep, operands, times), profiles.profiles(times)
 
 
 def _page(sweep: Sweep) -> str:

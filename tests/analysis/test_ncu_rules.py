@@ -10,7 +10,7 @@ import pytest
 import sweeper
 from sweeper.analysis.bottlenecks.findings import bottlenecks
 from sweeper.analysis.bottlenecks.limits import loads_of
-from sweeper.analysis.bottlenecks.profiles import Board, Profile, profiles_from, profiles_of
+from sweeper.analysis.bottlenecks.profiles import Board, Profile, ProfileBuilder, profiles_of
 from sweeper.analysis.bottlenecks.roofline import roofline
 from sweeper.analysis.kernel_times import KernelTimes
 from sweeper.analysis.measures import Kernel, Measure, measures
@@ -143,8 +143,11 @@ def test_the_limits_of_an_orins_27_launches(sweep):
 @needs_corpus
 def test_estimated_waves_give_the_same_limits_as_ncus_own(sweep):
     told = "launch__waves_per_multiprocessor"
-    others = (each for each in measures(sweep) if each.metric != told)
-    blind = profiles_from(sweep, others, KernelTimes(sweep, read_times(sweep))).longest
+    builder = ProfileBuilder(sweep)
+    for measure in measures(sweep):
+        if measure.metric != told:
+            builder.add(measure)
+    blind = builder.profiles(KernelTimes(sweep, read_times(sweep))).longest
     pairs = [tuple(map(loads_of, pair)) for pair in zip(profiles_of(sweep).longest, blind)]
     assert len(pairs) == 19
     assert all(guess.waves.value <= known.waves.value + 0.005 for known, guess in pairs)

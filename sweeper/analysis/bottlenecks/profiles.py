@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 import re
 from functools import cached_property
-from typing import Collection, Iterable, Iterator, NamedTuple
+from typing import Iterable, Iterator, NamedTuple
 
 from sweeper.analysis.bottlenecks import quantities
 from sweeper.analysis.bottlenecks.hardware import Jetson, jetson_of
@@ -118,47 +118,64 @@ def profiles_of(
         if attempt.imported  # It may have no time, and its kernels no other mention.
         or any(name.partition(".")[0] in _BASE_NAMES for name in attempt.metrics)
     ]
-    times = times or KernelTimes(sweep, read_times(sweep))
-    return profiles_from(sweep, measures(sweep, attempts), times, wanted)
+    builder = ProfileBuilder(sweep)
+    for measure in measures(sweep, attempts):
+        builder.add(measure)
+    return builder.profiles(times or KernelTimes(sweep, read_times(sweep)), wanted)
 
 
-def profiles_from(
-    sweep: Sweep,
-    measured: Iterable[Measure],
-    times: KernelTimes,
-    wanted: re.Pattern[str] | None = None,
-) -> Profiles:
-    """The same from measures that have been read. Those of no use are passed over."""
-    board = Board(sweep.setup.identity, _max_hz(sweep))
-    with_metrics: dict[Kernel, None] = {}
-    operands: Spool[Measure] = Spool()
-    for each in _under_their_own_names(sweep, measured):
-        with_metrics.setdefault(each.kernel)
-        if each.metric in quantities.OPERANDS:
-            operands.append(each)
-    kernels = [*with_metrics, *_only_timed(times, with_metrics)]
-    if wanted:
-        kernels = [kernel for kernel in kernels if wanted.search(kernel.name)]
-    longest: dict[Kernel, list[Measure]] = {
-        kernel: [] for kernel in heapq.nlargest(MAX_KERNELS, kernels, key=times.gpu_s)
-    }
-    for each in operands:
-        longest.get(each.kernel, []).append(each)
-    rules = _first_rules(sweep, longest)
-    return Profiles(
-        [Profile(key, found, times.of(key), board, rules[key]) for key, found in longest.items()],
-        len(kernels),
-        sum(map(times.gpu_s, times.kernels())),
-    )
+class ProfileBuilder:
+    """Takes measures one by one, and keeps those of use on disk until all have been seen."""
+
+    def __init__(self, sweep: Sweep) -> None:
+        self._sweep = sweep
+        self._profilers = {
+            attempt.number: PROFILERS[sweep.origin(attempt).profiler]
+            for attempt in sweep.history.attempts
+        }
+        self._kernels: Spool[Kernel] = Spool()
+        self._last_kernel: Kernel | None = None
+        self._operands: Spool[Measure] = Spool()
+
+    def add(self, measure: Measure) -> None:
+        name = self._profilers[measure.attempt].metric_behind(measure.metric, measure.unit)
+        # ncu gives the whole of L2 under the name of each of nvprof's halves.
+        is_no_half = "_subp" in name and "translated" in measure.flags
+        if is_no_half or not measure.kernel.name:
+            return
+        if measure.kernel != self._last_kernel:
+            self._kernels.append(measure.kernel)
+            self._last_kernel = measure.kernel
+        if name in quantities.OPERANDS:
+            self._operands.append(measure._replace(metric=name))
+
+    def profiles(self, times: KernelTimes, wanted: re.Pattern[str] | None = None) -> Profiles:
+        kernels = list(dict.fromkeys(self._kernels))
+        kernels += _only_timed(times, kernels)
+        if wanted:
+            kernels = [kernel for kernel in kernels if wanted.search(kernel.name)]
+        longest: dict[Kernel, list[Measure]] = {
+            kernel: [] for kernel in heapq.nlargest(MAX_KERNELS, kernels, key=times.gpu_s)
+        }
+        for measure in self._operands:
+            if measure.kernel in longest:
+                longest[measure.kernel].append(measure)
+        board = Board(self._sweep.setup.identity, _max_hz(self._sweep))
+        rules = _first_rules(self._sweep, longest)
+        profiles = [
+            Profile(kernel, measured, times.of(kernel), board, rules[kernel])
+            for kernel, measured in longest.items()
+        ]
+        return Profiles(profiles, len(kernels), sum(map(times.gpu_s, times.kernels())))
 
 
-def _only_timed(times: KernelTimes, with_metrics: Collection[Kernel]) -> Iterator[Kernel]:
-    """They are told apart by their times, as a tracer spells a kernel in its own way."""
-    taken = set(map(times.of, with_metrics))
-    for kernel in times.kernels():
-        timing = times.of(kernel)
-        if timing and timing not in taken:
-            yield kernel
+def _only_timed(times: KernelTimes, with_metrics: Iterable[Kernel]) -> list[Kernel]:
+    """The kernels that have a time and no metric.
+
+    They are told apart by their times, as a tracer spells a kernel in its own way.
+    """
+    taken = {None, *map(times.of, with_metrics)}
+    return [kernel for kernel in times.kernels() if times.of(kernel) not in taken]
 
 
 def number(figure: Figure) -> float:
@@ -182,17 +199,6 @@ def _first_rules(sweep: Sweep, kernels: Iterable[Kernel]) -> dict[Kernel, list[R
         if not rules or (rules[0].attempt, rules[0].launch) == (row.attempt, row.launch):
             rules.append(row)
     return found
-
-
-def _under_their_own_names(sweep: Sweep, measured: Iterable[Measure]) -> Iterator[Measure]:
-    attempts = sweep.history.attempts
-    profilers = {each.number: PROFILERS[sweep.origin(each).profiler] for each in attempts}
-    for each in measured:
-        name = profilers[each.attempt].metric_behind(each.metric, each.unit)
-        # ncu gives the whole of L2 under the name of each of nvprof's halves.
-        is_no_half = "_subp" in name and "translated" in each.flags
-        if each.kernel.name and not is_no_half:
-            yield each._replace(metric=name)
 
 
 def _max_hz(sweep: Sweep) -> float | None:
