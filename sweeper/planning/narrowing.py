@@ -45,6 +45,7 @@ class Narrowed:
     together: Answer | None = None  # What those do in one attempt.
     is_gone: bool = False  # Even the sweep's own command no longer fails.
     attempts: list[Attempt] = field(default_factory=list)
+    tries: list[Attempt] = field(default_factory=list)  # Those that included the guilty part.
     next_step: Step | None = None  # None when the search is over.
 
 
@@ -64,12 +65,17 @@ class Narrowing:
         self._repeats = _repeats_for(len(failure.hits) / len(failure.tries))
         self._trials: dict[Scope, list[Attempt]] = defaultdict(list)
         self._answers: dict[str, Answer] = {}  # By kernel, from the latest set that did not fail.
+        self._first_trial: Attempt | None = None
+        self._hits_of_others: list[Attempt] = []  # From narrowing other metrics that fail alike.
 
     def observe(self, attempt: Attempt) -> None:
-        is_ours = attempt.purpose is Purpose.NARROW and attempt.metrics == self._failure.metrics
-        if is_ours and counts(attempt):
-            scope = restore(Scope, {**asdict(self._filters.scope), **attempt.step.scope})
-            self._trials[self._filters.up_to_date(scope)].append(attempt)
+        if attempt.purpose is not Purpose.NARROW or not counts(attempt):
+            return
+        if attempt.metrics == self._failure.metrics:
+            self._trials[self._scope_of(attempt)].append(attempt)
+            self._first_trial = self._first_trial or attempt
+        elif is_like(attempt.outcome, self._failure.outcome):
+            self._hits_of_others.append(attempt)
 
     def next_step(self) -> Step | None:
         return self.result().next_step
@@ -78,17 +84,52 @@ class Narrowing:
         found = Narrowed(self._filters.scope, self._failure)
         self._answers = {}
         try:
-            self._find_kernel(found)
-            self._find_launch(found)
+            if not self._confirm_suspect(found):
+                self._find_kernel(found)
+                self._find_launch(found)
             if self._still_fails(found):
                 self._try_application_replay(found)
                 self._clear_other_kernels(found)
         except _Untried as untried:
             found.next_step = untried.step
         found.passed = self._passed_kernels(found)
+        found.tries += self._trials[self._filters.scope]
         trials = (trial for each in self._trials.values() for trial in each)
         found.attempts = sorted(trials, key=lambda trial: trial.number)
         return found
+
+    def _scope_of(self, attempt: Attempt) -> Scope:
+        scope = restore(Scope, {**asdict(self._filters.scope), **attempt.step.scope})
+        return self._filters.up_to_date(scope)
+
+    def _confirm_suspect(self, found: Narrowed) -> bool:
+        """Try the launch that is guilty for another metric: one reset then answers both questions.
+
+        Once the search has begun, its first trial shows which launch that was, if any.
+        """
+        leads = [self._first_trial] if self._first_trial else reversed(self._hits_of_others)
+        for scope in map(self._scope_of, leads):
+            if suspect := self._single_launch_in(scope):
+                kernel, launch = suspect
+                if self._try(scope, f"launch {launch} of {kernel}") is not Answer.FAILS:
+                    return False
+                found.kernels, found.launches = (kernel,), [launch]
+                self._keep(found, scope)
+                return True
+        return False
+
+    def _single_launch_in(self, scope: Scope) -> tuple[str, int] | None:
+        """The kernel and the launch that a trial's scope has, if it has just one."""
+        if scope == self._filters.scope:
+            return None
+        launch = scope.launch_skip + 1
+        for kernel in self._filters.names:
+            every = self._filters.launches_of(kernel)
+            if len(every) == 1 and scope == self._filters.only([kernel]):
+                return kernel, every[0]
+            if scope == self._filters.only_launches(kernel, [launch]):
+                return kernel, launch
+        return None
 
     def _find_kernel(self, found: Narrowed) -> None:
         names = self._filters.names
@@ -190,6 +231,7 @@ class Narrowing:
     def _keep(self, found: Narrowed, scope: Scope) -> None:
         runs = replace(self._failure, tries=tuple(self._trials[scope]))
         found.scope = scope
+        found.tries += runs.tries
         found.failure = replace(runs, outcome=runs.example.outcome or runs.outcome)
 
 

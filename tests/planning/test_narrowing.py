@@ -56,7 +56,7 @@ class Search:
         def retraced():
             """As after a reset: a new one for each step, that knows only the attempts."""
             narrowing = Narrowing(Failure(METRICS, outcomes[0], tuple(tries)), self.filters, True)
-            for attempt in self.attempts:
+            for attempt in [*options.get("before", []), *self.attempts]:
                 narrowing.observe(attempt)
             return narrowing
 
@@ -93,6 +93,26 @@ def test_one_reset_finds_the_kernel_and_one_the_launch(profiler, guilty, launch)
     assert found.passed == [f"k{n}" for n in range(8) if n != guilty]
     assert (found.replay, found.together, found.next_step) == (Answer.PASSES, Answer.PASSES, None)
     assert search.resets == 2
+
+
+def of_another_metric(search):
+    return [replace(a, step=replace(a.step, metrics=("other",))) for a in search.attempts]
+
+
+@both_profilers
+@pytest.mark.parametrize(("guilty", "launch", "resets"), [("k2", 3, 1), ("k2", 4, 2), ("k6", 3, 2)])
+def test_the_guilty_launch_of_another_metric_is_tried_first(profiler, guilty, launch, resets):
+    before = of_another_metric(Search(strikes("k2", launch=3, replay_avoids=False), profiler))
+    search = Search(strikes(guilty, launch=launch), profiler, before=before)
+    assert search.taken(search.found.scope) == [(guilty, launch)]
+    assert (search.resets, len(search.found.passed), search.found.next_step) == (resets, 7, None)
+
+
+def test_the_tries_are_the_runs_that_included_the_guilty_part():
+    found = Search(strikes("k2", "k5", launch=3, replay_avoids=False)).found
+    assert [each.step.why for each in found.tries] == ["only k2", "launch 3 of k2"]
+    gone = Search(lambda *_: None).found
+    assert [each.step.why for each in gone.tries] == ["does it still fail?"]
 
 
 def test_a_replay_that_does_not_help_is_reported():
