@@ -64,6 +64,10 @@ def compare(
 ) -> None:
     """Show how values changed, by kernel and shape, and whether that exceeds the noise.
 
+    Kernels are paired by name. Two also pair if each is the only instance of a function, or its
+    side's only kernel, or for a plain rename such as gemm to gemm_tiled. Shapes that only one side
+    has are compared as one mean. A change is relative to OLD, also for a metric in percent.
+
     Example: `sweeper compare logs/before logs/after --fail-if 'time > +5%'`
     """
     rules, wanted = [Rule.parse(text) for text in fail_if or ()], kernel_pattern(kernel)

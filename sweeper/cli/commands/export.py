@@ -41,6 +41,12 @@ def export(
 ) -> None:
     """Write the results in another format.
 
+    In `wide`, values that one attempt measured stay on one row. If a metric has two units, each
+    column names its own, as in `Memory Throughput [%]`.
+
+    In `junit`, a sweep whose board, profiler or workload was not usable has a further test named
+    set-up, which ends in an error.
+
     Example: `sweeper export logs/overnight --format wide -o kernels.csv`
     """
     sweeps = open_sweeps([directory])

@@ -14,14 +14,14 @@ from sweeper.cli.views.answer import show_answer
 from sweeper.cli.views.terminal import show, tell, warn
 from sweeper.data.boards import MODELS, normal_l4t
 from sweeper.errors import InputError
-from sweeper.profilers.registry import PROFILERS
+from sweeper.profilers.registry import ONLY_IMPORTED, PROFILERS
 from sweeper.report.page import write_report
 from sweeper.results.discovery import mark_as_latest
 from sweeper.results.importer import ImportSettings, import_logs
 from sweeper.text.words import any_of, counted
 
 _WARNINGS_FOR_A_FILE = 20
-_FILES = f"Logs or binary reports of {any_of(PROFILERS)}."
+_FILES = f"Logs or binary reports of {any_of([*PROFILERS, *ONLY_IMPORTED])}."
 _FIRST_L4T = 19
 _MARKS = {".": ".", ",": ",", "point": ".", "dot": ".", "comma": ","}
 
@@ -29,7 +29,11 @@ _MARKS = {".": ".", ",": ",", "point": ".", "dot": ".", "comma": ","}
 def import_(
     files: List[Path] = typer.Argument(..., metavar="FILE...", help=_FILES),
     out: Path = typer.Option(..., "--out", "-o", metavar="DIR", help="The new sweep directory."),
-    board: str = typer.Option("", metavar="NAME", help="The board that they come from: nano, tx2."),
+    board: str = typer.Option(
+        "",
+        metavar="NAME",
+        help="The board that they come from, such as nano or agx-orin. Default: the logs' GPU.",
+    ),
     l4t: str = typer.Option("", metavar="VERSION", help="Its L4T release, such as 32.7.1."),
     name: str = typer.Option(
         "", metavar="TEXT", help="What results call the workload. Default: each log's command."
@@ -38,10 +42,21 @@ def import_(
         None, metavar=".|,", help="The sign that starts the decimals, where a log leaves doubt."
     ),
     profiler: str = typer.Option(
-        "", metavar="PATH", help="The profiler that reads binary reports, such as .ncu-rep."
+        "",
+        metavar="PATH",
+        help="The profiler that reads binary reports. An nsys must be no older than their writer.",
     ),
 ) -> None:
     """Turn logs that you already have into a sweep directory.
+
+    Each file is kept untouched under attempts/, and each run in it becomes an attempt. Of an nsys
+    report, only the trace is kept. One call can mix profilers, and equal files count once.
+
+    From nsys, prefer `nsys export --type sqlite` to `nsys stats`, which shortens names, rounds
+    sizes and leaves out graphs that were traced whole.
+
+    tegrastats stamps whole seconds, so the energy of a ten-second log can be 10% off. A jump in
+    its time starts a new run. Its CPU, memory and temperature figures are left out.
 
     Example: `sweeper import metrics.csv events.txt --out logs/old --board nano --l4t 32.7.1`
     """

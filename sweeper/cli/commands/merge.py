@@ -28,6 +28,10 @@ def merge(
 ) -> None:
     """Join sweeps into one dataset, in which every value keeps its attempt and board.
 
+    The inputs are never changed. A sweep that is named twice counts once. Of two copies, the one
+    that got further counts, and two that were resumed apart are refused. Campaigns also get a
+    new summary.csv, with its plots.
+
     Example: `sweeper merge logs/nano logs/tx2 --out both`
     """
     sweeps = open_sweeps(directories)
