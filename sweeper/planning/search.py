@@ -1,4 +1,7 @@
-"""Find a profiler's metrics by a part of a name, by words, or by a name that it lacks."""
+"""Find a profiler's metrics by a part of a name, by words, or by a name that it lacks.
+
+The matrix's page finds near matches in the same way, in matrix/templates/search.js.
+"""
 
 from __future__ import annotations
 
@@ -12,9 +15,9 @@ from sweeper.profilers.base import Profiler
 _NEAR_MATCHES = 6
 _BROAD_PRESETS = ("all", "default", "analysis", "metrics", "events")
 # The parts of names that stand for a cache. A GPU's texture cache is its L1.
-_CACHES = {"l2": "l2", "lts": "l2", "l1": "l1", "l1tex": "l1", "tex": "l1"}
+CACHES = {"l2": "l2", "lts": "l2", "l1": "l1", "l1tex": "l1", "tex": "l1"}
 # ncu describes these counters without the word that people know them by.
-_TOPICS = {
+TOPICS = {
     "warps_active": "occupancy",
     "maximum_warps": "occupancy",
     "thread_inst_executed_per_inst_executed": "divergence",
@@ -30,6 +33,9 @@ def search(profiler: Profiler, pattern: str) -> list[Listed]:
     globs = [name.lower().partition(".")[0] for name in preset.patterns] if preset else []
     is_glob = bool(set(pattern) & set("*?["))
     globs.append(pattern if is_glob else f"*{pattern}*")
+    base, dot, _ = pattern.partition(".")
+    if dot and "__" in base:  # ncu lists a name without its suffixes.
+        globs.append(base)
     names = {name for glob in globs for name in fnmatch.filter(profiler.catalog, glob)}
     found = [entry for name, entry in profiler.catalog.items() if name in names]
     if is_glob or not pattern or pattern in _BROAD_PRESETS:
@@ -46,7 +52,7 @@ def near_matches(name: str, profiler: Profiler) -> list[str]:
     wanted = _words(name)
     shared = {each: len(set(wanted) & set(_words(each))) for each in offered}
     related = [each for each in offered if shared[each] >= max(min(2, len(set(wanted))), 1)]
-    related.sort(key=lambda each: (-shared[each], len(each)))
+    related.sort(key=lambda each: (-shared[each], len(each), each))
     spelled_alike = difflib.get_close_matches(name.lower(), offered, n=2, cutoff=0.85)
     same_unit = [each for each in related if _words(each)[:1] == wanted[:1]]
     same_quantity = [each for each in related if _words(each)[-2:] == wanted[-2:]]
@@ -59,8 +65,8 @@ def near_matches(name: str, profiler: Profiler) -> list[str]:
 
 def _about(entry: Listed) -> str:
     """The shipped catalogs have no descriptions, so the name is spelled out too."""
-    caches = [f"{_CACHES[word]} cache" for word in _parts(entry.name) if word in _CACHES]
-    topics = [topic for part, topic in _TOPICS.items() if part in entry.name]
+    caches = [f"{CACHES[word]} cache" for word in _parts(entry.name) if word in CACHES]
+    topics = [topic for part, topic in TOPICS.items() if part in entry.name]
     return " ".join([entry.name, entry.description, *caches, *topics]).lower()
 
 
@@ -75,7 +81,7 @@ def _preset_of(names: list[str], profiler: Profiler) -> str:
 
 
 def _words(name: str) -> list[str]:
-    return [_CACHES.get(part, part) for part in _parts(name)]
+    return [CACHES.get(part, part) for part in _parts(name)]
 
 
 def _parts(name: str) -> list[str]:

@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
-from typing import Callable, ClassVar, Iterable, Iterator, NamedTuple, Sequence
+from typing import Callable, ClassVar, Iterable, Iterator, Mapping, NamedTuple, Sequence
 
 from sweeper.data.catalogs import Listed
 from sweeper.model.facts import Facts
@@ -171,9 +171,13 @@ class Profiler(ABC):
         return printed
 
     @classmethod
+    def equivalents(cls) -> Mapping[str, Formula]:
+        """How it measures the metrics of the profiler that it replaces, by their names."""
+        return {}
+
+    @classmethod
     def equivalent(cls, name: str) -> Formula | None:
-        """How it measures a metric of the profiler that it replaces."""
-        return None
+        return cls.equivalents().get(name)
 
     @classmethod
     def counts_each_kernel(cls, scope: Scope) -> bool:

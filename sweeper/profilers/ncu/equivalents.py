@@ -22,6 +22,7 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Mapping
 
 from sweeper.profilers.formula import Formula
 
@@ -45,7 +46,7 @@ UNSCALED_OPERANDS = {"eligible_warps_per_cycle": _ELIGIBLE}
 
 def equivalent(nvprof_name: str) -> Formula | None:
     """How ncu measures an nvprof metric or event. inst_executed, which is both, is the metric."""
-    return _formulas().get(nvprof_name)
+    return equivalents().get(nvprof_name)
 
 
 def formulas_for(nvprof_name: str) -> list[Formula]:
@@ -57,7 +58,8 @@ def formulas_for(nvprof_name: str) -> list[Formula]:
 
 
 @lru_cache(maxsize=None)
-def _formulas() -> dict[str, Formula]:
+def equivalents() -> Mapping[str, Formula]:
+    """Every formula, by nvprof's name."""
     with _TABLE.open(encoding="utf-8", newline="") as file:
         return {
             row["nvprof"]: Formula(row["ncu"], row["unit"], _caveat(row["nvprof"], row["unit"]))

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 from operator import attrgetter
-from typing import Iterable, Iterator, Sequence
+from typing import Iterable, Iterator, Mapping, Sequence
 
 from sweeper.data.boards import SOCS_BEFORE_VOLTA
 from sweeper.errors import InputError
@@ -18,7 +18,12 @@ from sweeper.profilers.formula import Formula
 from sweeper.profilers.kernel_patterns import is_copied_name, mangled_patterns, needs_whole_names
 from sweeper.profilers.launch_numbers import launch_pattern
 from sweeper.profilers.ncu import labels, log, presets
-from sweeper.profilers.ncu.equivalents import UNSCALED_OPERANDS, equivalent, formulas_for
+from sweeper.profilers.ncu.equivalents import (
+    UNSCALED_OPERANDS,
+    equivalent,
+    equivalents,
+    formulas_for,
+)
 from sweeper.profilers.ncu.native import NcuReport
 from sweeper.profilers.ncu.pasted import NCU_OPTIONS, PastedNcu
 from sweeper.profilers.ncu.sections import is_computed, metrics_by_name
@@ -98,8 +103,8 @@ class Ncu(Profiler):
         return labels.metric_behind(printed, unit)
 
     @classmethod
-    def equivalent(cls, name: str) -> Formula | None:
-        return equivalent(name)
+    def equivalents(cls) -> Mapping[str, Formula]:
+        return equivalents()
 
     @classmethod
     def with_plain_filter(cls, scope: Scope) -> Scope:
