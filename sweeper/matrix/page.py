@@ -8,8 +8,10 @@ from typing import Any
 from sweeper.matrix import labels
 from sweeper.matrix.cells import MEANINGS, Cell
 from sweeper.matrix.grid import Matrix
+from sweeper.matrix.sources import Source
 from sweeper.pages.pages import render
-from sweeper.profilers.registry import equivalents_of
+from sweeper.planning.search import CACHES, TOPICS
+from sweeper.profilers.registry import PROFILERS
 from sweeper.results import flags
 from sweeper.text.lines import one_line
 
@@ -36,21 +38,45 @@ def _data(matrix: Matrix) -> dict[str, Any]:
 
     rows = [[row.metric, *map(kind_of, row.cells)] for row in matrix.rows]
     return {
-        "columns": [{"name": str(each), "simulated": each.simulated} for each in matrix.columns],
-        "sources": [
-            {"title": labels.title(each), "evidence": each.evidence, "facts": labels.facts(each)}
-            for each in matrix.sources
+        "columns": [
+            {"id": "/".join(each), "name": str(each), "simulated": each.simulated}
+            for each in matrix.columns
         ],
+        "sources": [_source(each) for each in matrix.sources],
         "cells": [json.loads(kind) for kind in kinds],
         "rows": rows,
-        "formulas": [
-            [row.metric, formula.text, formula.caveat, profiler]
-            for row in matrix.rows
-            for profiler, formula in equivalents_of(row.metric).items()
-        ],
+        "formulas": _formulas(),
+        "caches": CACHES,
+        "topics": TOPICS,
         "statuses": MEANINGS,
         "flags": flags.MEANINGS,
     }
+
+
+def _source(source: Source) -> dict[str, Any]:
+    return {
+        "title": labels.title(source),
+        "column": str(source.column),
+        "evidence": source.evidence,
+        "facts": labels.facts(source),
+        "citation": source.citation,
+    }
+
+
+def _formulas() -> list[dict[str, Any]]:
+    """Give every equivalent, since people also search for names that are not in the matrix."""
+    return [
+        {
+            "metric": metric,
+            "of": kind.replaces,
+            "profiler": kind.name,
+            "text": formula.text,
+            "operands": formula.operands,
+            "caveat": formula.caveat,
+        }
+        for kind in PROFILERS.values()
+        for metric, formula in kind.equivalents().items()
+    ]
 
 
 def _cell(cell: Cell, numbers: dict[int, int]) -> dict[str, Any]:

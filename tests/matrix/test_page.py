@@ -7,6 +7,7 @@ from sweeper.matrix.page import as_html
 from sweeper.matrix.sources import Basis, Column, Result, Source
 from sweeper.model.verdict import Verdict
 from tests.browser import as_printed, fits, focused, is_focus_in_sight, tab_stops_in
+from tests.matrix.in_browser import cell, names
 from tests.sweeps import make_sweep
 
 
@@ -19,15 +20,6 @@ def open_matrix(page, tmp_path):
         return matrix
 
     return open_
-
-
-def names(page):
-    return page.locator("tbody th").all_text_contents()
-
-
-def cell(page, metric, column):
-    row = page.locator("tbody tr", has=page.get_by_role("rowheader", name=metric, exact=True))
-    return row.locator("button").nth(column)
 
 
 def test_search_and_filters(page, open_matrix, lab):

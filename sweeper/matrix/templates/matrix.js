@@ -3,16 +3,16 @@
 const ROWS_AT_A_TIME = 150;
 const COLUMNS_ON_PAPER = 4;
 const FAILURES = ["freeze", "timeout", "error", "flaky", "no_value"];
-const FILTERS = ["search", "status", "evidence", "board", "profiler", "differences"];
+const FILTERS = ["status", "evidence", "board", "profiler", "differences"];
+const MOST_HINTED_TERMS = 5;
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const headings = [...document.querySelectorAll("th[data-board]")];
-const formulas = new Map(data.formulas.map(([metric, ...formula]) => [metric, formula]));
+const formulas = new Map(data.formulas.map((formula) => [formula.metric, formula]));
 const flagMeanings = new Map(Object.entries(data.flags));
 const rows = data.rows.map(([metric, ...kinds]) => ({
   metric,
-  key: metric.toLowerCase(),
   cells: kinds.map((kind) => data.cells[kind]),
 }));
 // Thousands of ncu names that are only listed would otherwise bury the results.
@@ -20,9 +20,12 @@ const hasVerdict = (row) => row.cells.some((cell) => cell.claims.length);
 rows.sort((a, b) => hasVerdict(b) - hasVerdict(a));
 
 const grid = new Grid(byId("scroller"));
+const search = new Search(rows.map((row) => row.metric), data.caches, data.topics);
 
 let columns = []; // The numbers of those that are shown.
 let matching = [];
+let firstDrawn = 0; // Of the matching rows. After a link to a cell, those far above it are not drawn.
+let openCell = null; // The row and the column whose evidence is shown.
 
 /** Strings become text nodes, so nothing in the data is ever read as HTML. */
 function element(tag, className, ...children) {
@@ -30,6 +33,15 @@ function element(tag, className, ...children) {
   if (className) made.className = className;
   made.append(...children.filter(Boolean));
   return made;
+}
+
+function button(className, onclick, ...children) {
+  return Object.assign(element("button", className, ...children), { type: "button", onclick });
+}
+
+/** Lets a long name break after an underscore, and not in the middle of a word. */
+function breakable(name) {
+  return name.match(/[^_.]+[_.]*|[_.]+/g).flatMap((piece) => [piece, element("wbr")]);
 }
 
 const number = (count) => count.toLocaleString("en-US");
@@ -52,8 +64,28 @@ function passes(cell, { status, evidence }) {
 }
 
 function readFilters() {
-  const valueOf = (input) => (input.type === "checkbox" ? (input.checked ? "on" : "") : input.value);
-  return Object.fromEntries(FILTERS.map((name) => [name, valueOf(byId(name))]));
+  const filters = Object.fromEntries(FILTERS.map((name) => [name, byId(name).value]));
+  return { metrics: byId("search").value, ...filters, differences: byId("differences").checked ? "on" : "" };
+}
+
+/** A filter that is not given is cleared, and so is one with a choice that this page lacks. */
+function writeFilters(filters) {
+  byId("search").value = filters.metrics || "";
+  for (const name of FILTERS) {
+    const input = byId(name);
+    if (input.type === "checkbox") input.checked = Boolean(filters[name]);
+    else input.value = filters[name] || "";
+    if (input.selectedIndex === -1) input.value = "";
+  }
+}
+
+function passesFilters(row, filters) {
+  const cells = columns.map((column) => row.cells[column]);
+  return (
+    cells.some((cell) => cell.exists || cell.lacking) &&
+    cells.some((cell) => passes(cell, filters)) &&
+    (!filters.differences || differs(cells))
+  );
 }
 
 function applyFilters() {
@@ -63,53 +95,180 @@ function applyFilters() {
     heading.hidden = Boolean(isOther("board") || isOther("profiler"));
   }
   columns = [...headings.keys()].filter((column) => !headings[column].hidden);
-  const words = filters.search.toLowerCase().split(/[\s*]+/);
-  matching = rows.filter((row) => {
-    if (!words.every((word) => row.key.includes(word))) return false;
-    const cells = columns.map((column) => row.cells[column]);
-    return (
-      cells.some((cell) => cell.exists || cell.lacking) &&
-      cells.some((cell) => passes(cell, filters)) &&
-      (!filters.differences || differs(cells))
-    );
-  });
+  const terms = search.terms(filters.metrics);
+  const names = new Set(terms.flatMap((term) => term.names));
+  const found = terms.length ? rows.filter((row) => names.has(row.metric)) : rows;
+  matching = found.filter((row) => passesFilters(row, filters));
+  const hidden = terms.length ? found.length - matching.length : 0;
   byId("count").value = `${number(matching.length)} of ${number(rows.length)}`;
+  byId("hints").replaceChildren(...hints(terms, hidden));
   byId("empty").hidden = matching.length > 0;
-  byId("rows").replaceChildren();
-  byId("scroller").scrollTop = 0;
-  drawRows(ROWS_AT_A_TIME);
+  byId("scroller").hidden = !matching.length && byId("hints").querySelector("button") !== null;
+  drawFrom(0);
 }
 
-// The filters live in the address, so that a link leads to the same view.
+// Hints under the search
 
-function saveFilters() {
-  const chosen = Object.entries(readFilters()).filter(([, value]) => value);
-  history.replaceState(null, "", `#${new URLSearchParams(chosen)}`);
+function hints(terms, hidden) {
+  const missing = terms.filter((term) => !term.names.length).map((term) => term.text);
+  const lacking = terms.filter((term) => !isGlob(term.text) && !isOfferedHere(term));
+  const offers = [
+    ...terms.slice(0, MOST_HINTED_TERMS).map(equivalentHint),
+    ...lacking.slice(0, MOST_HINTED_TERMS).flatMap(nearMatchHints),
+  ].filter(Boolean);
+  // With no row and nothing to offer, the empty table says it.
+  const tellsOfMissing = missing.length > 0 && (offers.length > 0 || missing.length < terms.length);
+  return [
+    hidden && hiddenHint(hidden),
+    tellsOfMissing && element("p", "", `This table has no ${missing.join(", ")}.`),
+    ...offers,
+  ].filter(Boolean);
 }
 
-function loadFilters() {
-  const saved = new URLSearchParams(location.hash.slice(1));
-  for (const name of FILTERS) {
-    const input = byId(name);
-    if (input.type === "checkbox") input.checked = saved.has(name);
-    else input.value = saved.get(name) || "";
-    if (input.selectedIndex === -1) input.value = "";
+function hiddenHint(count) {
+  const text = count === 1 ? "The filters hide 1 match. " : `The filters hide ${number(count)} matches. `;
+  const show = () => searchFor(byId("search").value, {});
+  return element("p", "notice", text, button("link", show, count === 1 ? "Show it" : "Show them"));
+}
+
+function isOfferedHere(term) {
+  const names = new Set(term.names);
+  return rows.some((row) => names.has(row.metric) && columns.some((column) => row.cells[column].exists));
+}
+
+/** Gives a line for each profiler that has no equivalent, from its own names in the columns shown. */
+function nearMatchHints(term) {
+  const profilerOf = (column) => headings[column].dataset.profiler;
+  const translates = (profiler, metric) => formulas.get(metric)?.profiler === profiler;
+  const profilers = unique(columns.map(profilerOf)).filter((profiler) => !translates(profiler, term.text));
+  return profilers.map((profiler) => {
+    const its = columns.filter((column) => profilerOf(column) === profiler);
+    const offered = rows.filter((row) => its.some((column) => row.cells[column].exists));
+    const names = offered.map((row) => row.metric).filter((metric) => !translates(profiler, metric));
+    const choices = search.nearMatches(term.text, names).flatMap((name) => [" ", nameButton(name, term)]);
+    return choices.length && element("p", "near", `Near matches in ${profiler}:`, ...choices);
+  });
+}
+
+function equivalentHint(term) {
+  const formula = formulas.get(term.text);
+  if (formula) {
+    const lead = `${term.text} is ${formula.of}'s name for ${formula.profiler}'s `;
+    return element("p", "equivalent", lead, ...formulaParts(formula, term));
   }
+  const users = formulasOver(term.text);
+  const choices = users.flatMap(({ metric }) => [" ", nameButton(metric, term)]);
+  return users.length && element("p", "equivalent", `Equivalents in ${users[0].of} that use it:`, ...choices);
+}
+
+/** Gives the formulas that use an ncu metric. A base name stands for all of its suffixes. */
+function formulasOver(name) {
+  return data.formulas.filter(({ operands }) => operands.some((each) => each === name || baseOf(each) === name));
+}
+
+function formulaParts({ text, operands, caveat }, term) {
+  const pieces = text.split(/([\w.]+)/).map((piece) => (operands.includes(piece) ? nameButton(piece, term) : piece));
+  return [...pieces, caveat && ` (${caveat})`];
+}
+
+/** A name in the matrix leads to its row. In a list, it takes the place of the term it was offered for. */
+function nameButton(name, term) {
+  if (!search.isName(name.toLowerCase())) return element("code", "", name);
+  const choose = () => {
+    const typed = term ? search.terms(byId("search").value).map(({ text }) => text) : [];
+    const list = typed.map((text) => (text === term.text ? name : text));
+    searchFor(list.join(", ") || name, readFilters());
+  };
+  return button("name", choose, ...breakable(name));
+}
+
+function searchFor(metrics, filters) {
+  closeEvidence();
+  writeFilters({ ...filters, metrics });
   applyFilters();
+  history.pushState(null, "", address());
+  if (matching.length) grid.focus({ row: 1, stop: 0 });
+  else byId("search").focus();
+}
+
+// The filters and the open cell live in the address, so that a link leads to the same view.
+
+function address() {
+  const view = readFilters();
+  if (openCell) Object.assign(view, { cell: openCell.row.metric, column: data.columns[openCell.column].id });
+  return `#${new URLSearchParams(Object.entries(view).filter(([, value]) => value))}`;
+}
+
+function followAddress() {
+  const view = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  // Older links have `search`, in which a star only separates words.
+  if (view.search) view.metrics = view.search.replaceAll("*", " ").trim();
+  closeEvidence();
+  const before = address();
+  writeFilters(view);
+  // With the same filters, the table stays where it was scrolled to.
+  if (address() !== before || !matching.length) applyFilters();
+  if (view.cell) openLinkedCell(view.cell, view.column);
+}
+
+/** The page may have been made anew since the link was, with other results and columns. */
+function openLinkedCell(metric, columnId) {
+  const row = rows.find((each) => each.metric === metric) || rows.find((each) => each.metric === baseOf(metric));
+  const column = data.columns.findIndex(({ id }) => id === columnId);
+  if (!row || column < 0) {
+    writeFilters({ metrics: metric });
+    applyFilters();
+    const text = `The link leads to ${metric} in ${columnId || "no column"}, and this page has no such cell.`;
+    byId("hints").prepend(element("p", "notice is-timeout", text));
+    return;
+  }
+  if (!matching.includes(row) || !columns.includes(column)) {
+    writeFilters({});
+    applyFilters();
+  }
+  const index = matching.indexOf(row);
+  if (!byId("rows").rows[index - firstDrawn]) drawFrom(Math.max(0, index - ROWS_AT_A_TIME / 2));
+  const drawn = byId("rows").rows[index - firstDrawn];
+  drawn.cells[0].scrollIntoView({ block: "center" });
+  grid.focus({ row: drawn.rowIndex, stop: columns.indexOf(column) + 1 });
+  showEvidence(row, column);
 }
 
 // The table, which grows as it is scrolled
 
-function drawRows(count) {
-  const drawn = byId("rows").rows.length;
-  byId("rows").append(...matching.slice(drawn, drawn + count).map((row) => tableRow(row, columns)));
-  if (!drawn || drawn < matching.length) grid.refresh();
+function tableRows(start, end) {
+  return matching.slice(start, end).map((row) => tableRow(row, columns));
+}
+
+function drawFrom(first) {
+  firstDrawn = first;
+  byId("rows").replaceChildren(...tableRows(first, first + ROWS_AT_A_TIME));
+  byId("scroller").scrollTop = 0;
+  grid.refresh();
+}
+
+function drawLaterRows() {
+  const next = firstDrawn + byId("rows").rows.length;
+  if (next === matching.length) return;
+  byId("rows").append(...tableRows(next, next + ROWS_AT_A_TIME));
+  grid.refresh();
+}
+
+/** The view and the focus stay on the rows that they were on. */
+function drawEarlierRows() {
+  if (firstDrawn === 0) return;
+  const scroller = byId("scroller");
+  const belowTop = scroller.scrollHeight - scroller.scrollTop;
+  const earlier = tableRows(Math.max(0, firstDrawn - ROWS_AT_A_TIME), firstDrawn);
+  firstDrawn -= earlier.length;
+  byId("rows").prepend(...earlier);
+  scroller.scrollTop = scroller.scrollHeight - belowTop;
+  if (grid.at.row > 0) grid.at.row += earlier.length;
+  grid.refresh();
 }
 
 function tableRow(row, shown) {
-  // A long name breaks after an underscore, and not in the middle of a word.
-  const pieces = row.metric.match(/[^_.]+[_.]*|[_.]+/g).flatMap((each) => [each, element("wbr")]);
-  const name = element("th", "", ...pieces);
+  const name = element("th", "", ...breakable(row.metric));
   name.scope = "row";
   return element("tr", "", name, ...shown.map((column) => tableCell(row, column)));
 }
@@ -118,10 +277,13 @@ function tableCell(row, column) {
   const cell = row.cells[column];
   const remark = cell.remark && element("small", "", cell.remark);
   const caution = cell.cautions.length && element("span", "caution", "caution");
-  const button = element("button", "", statusOf(cell), remark, caution);
-  button.title = cell.cautions.join("\n");
-  button.onclick = () => showEvidence(row, column);
-  return element("td", "", button);
+  const open = () => {
+    showEvidence(row, column);
+    history.pushState(null, "", address());
+  };
+  const opener = button("", open, statusOf(cell), remark, caution);
+  opener.title = cell.cautions.join("\n");
+  return element("td", "", opener);
 }
 
 function tally(column) {
@@ -157,7 +319,8 @@ function showEvidence(row, column) {
     ...cell.claims.map(claimCard),
     ...listers.map((source) => card(source, statusOf({ status: "offered" }), "listed", [])),
   ];
-  const [formula, caveat, profiler] = formulas.get(row.metric) || [];
+  const formula = formulas.get(row.metric);
+  const users = formulasOver(row.metric);
   const parts = [
     element("p", "muted", data.columns[column].name),
     data.columns[column].simulated && element("p", "notice is-timeout", data.flags.simulated),
@@ -168,12 +331,20 @@ function showEvidence(row, column) {
     ...cards,
     cell.flags.length && element("h3", "", "Flags"),
     ...cell.flags.map((flag) => element("p", "", element("code", "", flag), " ", flagMeanings.get(flag))),
-    formula && element("h3", "", `Its equivalent in ${profiler}`),
-    formula && element("p", "", element("code", "", formula), caveat && ` (${caveat})`),
+    formula && element("h3", "", `Its equivalent in ${formula.profiler}`),
+    formula && element("p", "", ...formulaParts(formula)),
+    users.length && element("h3", "", `Equivalents in ${users[0].of} that use it`),
+    users.length && element("p", "", ...users.flatMap(({ metric }) => [nameButton(metric), " "])),
   ];
   byId("details-title").textContent = row.metric;
   byId("details-body").replaceChildren(...parts.filter(Boolean));
   byId("details").showModal();
+  openCell = { row, column };
+}
+
+function closeEvidence() {
+  openCell = null;
+  byId("details").close();
 }
 
 function claimCard(claim) {
@@ -186,27 +357,43 @@ function claimCard(claim) {
 }
 
 function card(source, status, evidence, findings) {
-  const { title, facts } = data.sources[source];
+  const { title, facts, citation } = data.sources[source];
+  const shown = (value) => (value === citation ? withLinks(value) : [value]);
   const lines = [...findings, ...Object.entries(facts)]
     .filter(([, value]) => value)
-    .flatMap(([name, value]) => [element("dt", "", name), element("dd", "", value)]);
+    .flatMap(([name, value]) => [element("dt", "", name), element("dd", "", ...shown(value))]);
   const heading = element("p", "", status, ` ${title} `, element("span", "badge", evidence));
   return element("div", "card", heading, element("dl", "", ...lines));
+}
+
+function showSources() {
+  const cards = data.sources.map(({ evidence, column }, source) => card(source, null, evidence, [["column", column]]));
+  byId("sources-body").replaceChildren(...cards);
+  byId("sources").showModal();
 }
 
 // Wiring
 
 function onFiltersChanged() {
   applyFilters();
-  saveFilters();
+  history.replaceState(null, "", address());
 }
 
 byId("filters").oninput = onFiltersChanged;
 byId("filters").onsubmit = (event) => event.preventDefault();
 byId("clear").onclick = () => {
-  byId("filters").reset();
+  writeFilters({});
   onFiltersChanged();
+  byId("search").focus();
 };
+byId("details").onclose = () => {
+  // The event also follows closeEvidence(), and by then another cell may be open.
+  if (!openCell || byId("details").open) return;
+  openCell = null;
+  history.pushState(null, "", address());
+};
+byId("open-sources").onclick = showSources;
+document.querySelectorAll(".copy").forEach(offerToCopyLink);
 byId("open-key").onclick = () => byId("key").showModal();
 for (const dialog of document.querySelectorAll("dialog")) {
   dialog.onclick = (event) => {
@@ -217,10 +404,11 @@ for (const dialog of document.querySelectorAll("dialog")) {
   };
 }
 byId("scroller").onscroll = ({ target }) => {
-  if (target.scrollHeight - target.scrollTop < 3 * target.clientHeight) drawRows(ROWS_AT_A_TIME);
+  if (target.scrollHeight - target.scrollTop < 3 * target.clientHeight) drawLaterRows();
+  if (target.scrollTop < 2 * target.clientHeight) drawEarlierRows();
 };
 drawForPrint(byId("paper"), printedTables);
-window.onhashchange = loadFilters;
+window.onhashchange = followAddress;
 
 headings.forEach((heading, column) => (heading.querySelector(".tally").textContent = tally(column)));
-loadFilters();
+followAddress();
