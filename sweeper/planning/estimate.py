@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 from sweeper.journal.history import History
 from sweeper.model.attempt import Attempt, Outcome, Purpose, Step
-from sweeper.planning import plain_run
+from sweeper.planning import plain_run, trace
 from sweeper.planning.durations import Durations, Rates, Work
 from sweeper.planning.passes import Passes
 from sweeper.planning.planner import Planner
-from sweeper.profilers.registry import PROFILERS
 
 _TABLES_PER_READING = 2  # The tables and the report usually take this many times the parsing.
 _BOOT_S = 60.0
@@ -97,9 +96,7 @@ class Forecast:
 
     @property
     def _awaits_trace(self) -> bool:
-        setup = self._history.setup
-        can_trace = setup and (setup.tracer or PROFILERS[setup.tool.name].can_trace)
-        return bool(can_trace and self._history.wants_trace and not self._has_traced)
+        return trace.is_wanted(self._history) and not self._has_traced
 
     def _catch_up(self) -> Rates | None:
         """Take in what has ended since the last call."""

@@ -5,13 +5,12 @@ from __future__ import annotations
 from typing import Callable
 
 from sweeper.journal.history import History
-from sweeper.model.attempt import Attempt, Outcome, Purpose, Step, StepSource
-from sweeper.planning import plain_run
+from sweeper.model.attempt import Attempt, Step, StepSource
+from sweeper.planning import plain_run, trace
 from sweeper.planning.limits import Limits
 from sweeper.planning.passes import Passes
 from sweeper.planning.planner import Planner, Risk
 from sweeper.planning.resets import check_resets, has_resets_to_spare
-from sweeper.profilers.registry import PROFILERS
 
 MakeSource = Callable[[History], StepSource]
 
@@ -71,17 +70,6 @@ def is_done(history: History, make_source: MakeSource) -> bool:
     """Whether nothing is left that needs the board."""
     if not history.is_under_way or history.open_attempt or history.recovery.wedge:
         return False
-    if plain_run.is_due(history) or _trace_comes_next(history):
+    if plain_run.is_due(history) or trace.is_due(history):
         return False
     return not Schedule(history, make_source).next_step() and not history.doubts
-
-
-def _trace_comes_next(history: History) -> bool:
-    """Where every metric rode with the control, no step of the plan waits behind the trace."""
-    setup, last = history.setup, history.last_attempt
-    if not setup or not last or history.job or not history.wants_trace:
-        return False
-    if last.purpose is Purpose.TRACE:
-        return last.outcome is Outcome.INTERRUPTED
-    profiler = PROFILERS[setup.tool.name]
-    return bool(last.step.riders) and bool(setup.tracer or profiler.can_trace)

@@ -7,18 +7,15 @@ import signal
 from typing import Sequence
 
 from sweeper.journal.history import History
-from sweeper.model.attempt import Attempt, Outcome, Purpose, Step
+from sweeper.model.attempt import Attempt, Purpose, Step
+from sweeper.planning import trace
 from sweeper.planning.causes import NVTX_ADVICE
-from sweeper.planning.evidence import counts
 from sweeper.planning.limits import trace_length_s
 from sweeper.profilers.base import Profiler
 from sweeper.profilers.readings import Problem
 from sweeper.results.logs import log_stamp, reached_trace_limit, trace_limit
 from sweeper.runner.context import Context
 from sweeper.runner.preparation import Commands
-
-_TRIES = 2
-_LASTING = {each.value for each in Problem if each.is_of_the_setup or each is Problem.NO_KERNELS}
 
 
 class Tracing:
@@ -28,39 +25,34 @@ class Tracing:
         self._tracer = commands.profiler_for(Step(self._purpose))
         self._workload = commands.workload.command
         history = context.history
-        self._is_settled = bool(history.job or not history.wants_trace)
-        self._earlier_tries = len(self._tries())
+        self._is_settled = bool(history.job) or not history.wants_trace
+        self._earlier_tries = len(trace.tries(history, self._purpose))
         for attempt in history.attempts:  # A freeze may have left an export, which is private.
             if attempt.purpose is self._purpose:
                 self._tracer.make_log(context.folder(attempt.number).path)
 
     def is_due(self) -> bool:
-        """The trace comes before the first metric. If none comes of it, this says so once."""
-        plan = self._context.history.plan
-        if self._is_settled or not self._tracer.can_trace or not (plan.metrics or plan.only_traces):
+        """Whether to take the trace now. If nothing has come of it, this says so once."""
+        if self._is_settled:
             return False
-        tries = self._tries()
-        if not tries or (len(tries) < _TRIES and _may_pass_next_time(tries[-1])):
-            return self._purpose is Purpose.TRACE
+        if trace.is_due(self._context.history):
+            return True
         self._is_settled = True
+        tries = trace.tries(self._context.history, self._purpose)
         if len(tries) > self._earlier_tries and (warning := self._warning_about(tries[-1])):
             self._context.warn(warning)
         return False
 
-    def _tries(self) -> list[Attempt]:
-        attempts = self._context.history.attempts
-        return [each for each in attempts if each.purpose is self._purpose and counts(each)]
-
-    def _warning_about(self, trace: Attempt) -> str:
-        if trace.failed:
-            return f"The trace failed: {trace.reason.rstrip('.')}. The sweep goes on."
-        if trace.problem != Problem.NO_KERNELS.value:
-            is_silent = trace.log_stamp == log_stamp([])
+    def _warning_about(self, attempt: Attempt) -> str:
+        if attempt.failed:
+            return f"The trace failed: {attempt.reason.rstrip('.')}. The sweep goes on."
+        if attempt.problem != Problem.NO_KERNELS.value:
+            is_silent = attempt.log_stamp == log_stamp([])
             return f"The trace is empty: {self._tracer.name} wrote nothing." if is_silent else ""
         empty = f"The trace is empty: {self._tracer.name} saw no GPU work"
         if (name := self._context.config.nvtx) and self._purpose is Purpose.TIMING:
             return f"{empty} in an NVTX range '{name}'. {NVTX_ADVICE}"
-        if limit := reached_trace_limit(self._tracer, trace, self._workload):
+        if limit := reached_trace_limit(self._tracer, attempt, self._workload):
             is_whole = float(limit) >= (self._context.config.duration or math.inf)
             flag = "--duration" if is_whole else "--trace"
             return f"{empty} in {limit} s. If the workload starts slowly, give a longer {flag}."
@@ -82,7 +74,3 @@ def ended_at_its_limit(
 ) -> bool:
     """nsys then terminates the workload, and passes on its exit code."""
     return status == 128 + signal.SIGTERM and bool(trace_limit(profiler, attempt, workload))
-
-
-def _may_pass_next_time(trace: Attempt) -> bool:
-    return trace.outcome is Outcome.ERROR and trace.problem not in _LASTING
