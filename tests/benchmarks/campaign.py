@@ -2,6 +2,7 @@
 
 It sweeps `true` under the real perf, with a setting for each sweep, in a fresh logs/. It counts the
 sweeper process alone, with the campaign's tables and report, and without its imports.
+Memory grows because those tables are made with all of the campaign's sweeps open.
 """
 
 from __future__ import annotations

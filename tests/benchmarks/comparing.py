@@ -1,6 +1,7 @@
 """How often `compare` calls noise a change, and how often it finds a real one.
 
-python -m tests.benchmarks.comparing
+Run it with `python -m tests.benchmarks.comparing`. Each cell is the share of 20,000 seeded values,
+four to a comparison, that are called changed. The noise is generated, and is not a board's.
 """
 
 import random

@@ -2,6 +2,7 @@
 
 Run it with `python -m tests.benchmarks.earlier_sweeps`. It prints Markdown, and exits 1 if the
 target is missed. Each figure is the CPU time of a whole sweep of one metric on a simulated TX2.
+It is the best of five runs, beside copies of the demo's journal with and without `.lessons.json`.
 """
 
 from __future__ import annotations

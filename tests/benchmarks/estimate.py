@@ -1,6 +1,10 @@
 """Hold the estimate against the time that simulated sweeps then take. Exits 1 on a missed target.
 
-The sweeps run side by side, and mostly sleep. See docs/performance.md.
+Each simulated board starts up in 8 s and takes 3 s a pass, and nothing fails. It sweeps 16 metrics
+under `isolate` and 100 under `batch`. The estimate is the one that is printed after the controls.
+These boards count passes much as the estimate does, so a real one will be further off.
+
+The sweeps run side by side and mostly sleep, for about 12 minutes.
 """
 
 import argparse

@@ -1,7 +1,8 @@
 """What each board of a lab costs the host: `python -m tests.benchmarks.lab`.
 
 It counts the sweeper process with all of its threads. That process's children are the simulated
-boards, whose work real boards would do themselves.
+boards, whose work real boards would do themselves. Each sweeps 20 metrics, one a process. A
+real lab also runs an `ssh` client for each board.
 """
 
 from __future__ import annotations

@@ -2,6 +2,8 @@
 
 Run it with `python -m tests.benchmarks.large_logs`. It prints Markdown, and exits 1 if a command
 takes 150 MB. Each figure is the CPU time or the peak memory of a whole process, start-up included.
+A shell script stands in for the profiler, and hands one attempt a made-up log. `run` parses that
+twice: once to judge the attempt, and once for the tables, the report and the answer together.
 """
 
 import argparse

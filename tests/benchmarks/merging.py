@@ -2,6 +2,7 @@
 
 Run it with `python -m tests.benchmarks.merging`. It prints Markdown, and exits 1 if a target is
 missed. Each figure is the CPU time or the peak memory of a whole process, start-up included.
+It is the best of three runs, on ten sweeps of 500 kernels from made-up nvprof logs.
 """
 
 from __future__ import annotations

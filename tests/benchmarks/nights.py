@@ -1,6 +1,17 @@
 """Drive the real runner through seeded, noisy nights in virtual time. Exits 1 on a missed target.
 
-The board is simulated: see docs/performance.md for the model.
+A night has the default settings and a budget of 8 hours. Of the 120 metrics of the TX2 freeze
+report, six freeze and one gives an error. A run takes 20 s, and a reset 3 minutes. Each run has a
+1% chance of each of three mishaps: a stray reset, a link that drops for 1 s to 2 minutes, and an
+outage of the workload for 5 s to 20 minutes.
+
+The board never wedges, so any reset that sweeper causes is needless. An outage begins only after a
+run has passed, so none falls on the very start, and no two add up to more than the patience. A
+culprit that ends with another failing verdict than its own is not counted as missed. A sweep of few
+attempts, as with `--strategy batch`, shows its noise less often and leaves more metrics `flaky`.
+
+The policy was tuned on the default seeds, and `--first-seed` gives others. It takes about 30
+minutes of CPU time.
 """
 
 import argparse

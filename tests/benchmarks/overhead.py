@@ -1,4 +1,12 @@
-"""What sweeper itself costs beside the profiler: `python -m tests.benchmarks.overhead`."""
+"""What sweeper itself costs beside the profiler: `python -m tests.benchmarks.overhead`.
+
+It compares 200 attempts of real perf on `true` with a shell loop that runs the same commands under
+`timeout`. The figure is the median of five rounds, with sweeper's start-up, syncs and report.
+
+Waiting is 30 s in a sweep of all of a simulated Orin's metrics, with its catalog and counters
+loaded. Memory is the PSS of sweeper and its agent. There is no terminal, and no keeper for the
+watchdog, which would be a third Python process.
+"""
 
 import shutil
 import statistics

@@ -4,6 +4,16 @@ Run it with `python -m tests.benchmarks.planner`. It prints Markdown, and exits 
 missed. An attempt costs a start-up of 20 s, and 2 s a metric on the TX2 or 1 s a pass on ncu's
 chips. One that freezes costs 120 s more and delivers nothing. There are no retries, and controls
 are counted apart.
+
+It needs SWEEPER_TEST_NCU, as .ci/tools.sh sets it, because NVIDIA's own scheduler counts the
+passes. A chip's whole catalog is swept, and on the TX2 the 120 metrics of its freeze report. The
+planner knows that report's six freezers as hazards, and never sees which the random ones are. The
+limit that it is held against knows the culprits: each fails once alone, and all else shares one
+process.
+
+The planner's prior and its price for a reset were tuned on this model, and `--first-seed` gives
+other draws. Real freezes may depend on chance, and real instrumented metrics are slower than
+others. The model has neither.
 """
 
 from __future__ import annotations

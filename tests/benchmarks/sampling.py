@@ -1,4 +1,9 @@
-"""What `--power` costs while the workload runs: `python -m tests.benchmarks.sampling`."""
+"""What `--power` costs while the workload runs: `python -m tests.benchmarks.sampling`.
+
+It counts sweeper, its agent and the witness together, over 15 s of a workload that sleeps, as the
+median of three rounds. The sensors are plain files, so it leaves out what a real board's kernel
+spends on I2C.
+"""
 
 import statistics
 import subprocess

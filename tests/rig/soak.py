@@ -1,6 +1,9 @@
 """Resets guests at random moments of sweeps that resume at boot: `python -m tests.rig.soak`.
 
 Nobody touches a sweep once it has said that its boot unit is installed, and no reset comes before.
+Resets come at a sweep's start, in its middle, while it writes its tables, and during the next boot.
+Each sweep must finish, keep every record, collect each metric exactly once, and give the dataset of
+an undisturbed sweep.
 """
 
 from __future__ import annotations
