@@ -27,8 +27,12 @@ __all__ = [
 ]
 
 _HOMES = {
-    **dict.fromkeys(("Results", "load"), "api.results"),
-    **dict.fromkeys(("InputError", "SetupError", "StoppedEarly", "SweeperError"), "errors"),
+    "Results": "api.results",
+    "load": "api.results",
+    "InputError": "errors",
+    "SetupError": "errors",
+    "StoppedEarly": "errors",
+    "SweeperError": "errors",
     "run": "api.running",
     "__version__": "version",
 }

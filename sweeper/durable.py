@@ -16,6 +16,7 @@ def invoking_user() -> tuple[int, int] | None:
 
 
 def hand_over(path: Path) -> None:
+    """Under `sudo sweeper`, give a file to the user who typed that."""
     owner = invoking_user()
     if owner:
         with suppress(PermissionError):  # FAT and some network file systems have no owners.
@@ -31,6 +32,7 @@ def sync_directory(path: Path) -> None:
 
 
 def make_directory(path: Path) -> None:
+    """Make a directory and any missing parents, so that they survive a reset."""
     if path.is_dir():
         return
     make_directory(path.parent)

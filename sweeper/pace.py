@@ -33,7 +33,10 @@ class TimeSource(Protocol):
 
 
 class Pace:
-    """A signal only sets a number here, so that no write is ever cut in half by an exception."""
+    """Tells every wait when to give up: after a signal, or once the time budget is spent.
+
+    A signal only sets `signal_number`, so that no write is ever cut in half by an exception.
+    """
 
     def __init__(self, clock: TimeSource = time) -> None:
         self.clock = clock
@@ -50,6 +53,7 @@ class Pace:
         return self.clock.monotonic()
 
     def check(self) -> None:
+        """Raise Interrupted after a signal, or OutOfTime once the budget is spent."""
         if self.signal_number:
             raise Interrupted(self.signal_number)
         if self.left_s <= 0:

@@ -16,7 +16,7 @@ from sweeper.errors import InputError
 from sweeper.version import __version__
 
 T = TypeVar("T")
-# One can take 3 bytes of the file, and 100 of memory. The largest matrix file holds fewer.
+# A value can take 3 bytes of the file, and 100 of memory. The largest matrix file holds fewer.
 _MOST_VALUES = 5_000_000
 
 
@@ -29,7 +29,10 @@ class TooLarge(Malformed):
 
 
 def restore(kind: type[T], stored: Any) -> T:
-    """Missing fields keep their defaults, and those of a later release are passed over."""
+    """Convert parsed JSON to `kind`, or raise Malformed.
+
+    Missing fields keep their defaults, and those of a later release are passed over.
+    """
     try:
         return msgspec.convert(stored, kind)
     except (msgspec.ValidationError, UnicodeError) as error:
@@ -43,7 +46,7 @@ def parse(text: str | bytes, **options: Any) -> Any:
     if len(text) > _MOST_VALUES and _most_values_in(text) > _MOST_VALUES:
         raise TooLarge(f"it holds more than {_MOST_VALUES:,} values")
     if not options:
-        # It is three times as quick, but refuses a little that json accepts, and names no line.
+        # msgspec is three times as quick, but refuses some of what json takes, and names no line.
         with suppress(msgspec.DecodeError, ValueError, RecursionError):
             return msgspec.json.decode(text)
     try:
@@ -63,7 +66,10 @@ def _most_values_in(text: str | bytes) -> int:
 
 
 def check_format(path: Path, document: Any, newest: int, key: str = "format") -> None:
-    """Call this before `restore`, because a newer format may not fit today's classes."""
+    """Refuse a document whose format is missing, or newer than this release knows.
+
+    Call this before `restore`, because a newer format may not fit today's classes.
+    """
     version = document.get(key) if isinstance(document, dict) else None
     if type(version) is not int or version < 1:
         raise Malformed(f"'{key}' is wrong: it must be the number of a format")

@@ -16,6 +16,7 @@ from typing import Callable
 
 from . import places, units
 from .clock import Clock
+from .reset import is_going_down
 from .system import System, become
 from .wire import Message
 
@@ -37,9 +38,13 @@ class UnitRun:
         self._is_told_to_end = False
 
     def on_sigterm(self) -> None:
-        """The sweep gets its own. systemd may kill us both before it has written its tables."""
+        """Remove the unit at once if the user is stopping it.
+
+        The sweep gets a SIGTERM of its own. systemd may kill us both before it has written its
+        tables.
+        """
         self._is_told_to_end = True
-        if self._systemds_job() == "stop" and not self._is_going_down():
+        if self._systemds_job() == "stop" and not is_going_down(self._system):
             units.remove(self._system, self._job["sweep_id"])
 
     def run(self, resume: Callable[[], int]) -> int:
@@ -61,8 +66,9 @@ class UnitRun:
         return self._end(was_cut_short=status < 0 or status == _TERMINATED)
 
     def _end(self, was_cut_short: bool) -> int:
+        """Remove the unit unless the sweep is to go on later, and return the exit status."""
         systemds_job = self._systemds_job()
-        if self._is_going_down() or (was_cut_short and systemds_job == "restart"):
+        if is_going_down(self._system) or (was_cut_short and systemds_job == "restart"):
             return 0
         if was_cut_short and systemds_job != "stop":
             _say("The sweep was killed, and goes on. To stop it: systemctl stop " + self._name)
@@ -72,6 +78,7 @@ class UnitRun:
         return 0
 
     def _why_not_to_resume(self) -> str:
+        """Wait for the sweep's directory. Return the reason not to resume, or ""."""
         job, clock = self._job, self._clock
         if job["boots"] > job["most_boots"]:
             return "it has used up its {} boots".format(job["most_boots"])
@@ -92,9 +99,6 @@ class UnitRun:
         words = listing.split()
         return words[words.index(self._name) + 1] if self._name in words[:-1] else ""
 
-    def _is_going_down(self) -> bool:
-        return self._system.exists(places.RESETTING) or self._system.is_stopping()
-
 
 def main() -> None:
     system = System()
@@ -105,21 +109,17 @@ def main() -> None:
 
 
 def _resume(system: System, job: Message) -> int:
+    """Start a root agent, run `sweeper resume` as the user, and return its status."""
     ours, theirs = socket.socketpair()
     with ours, theirs:
         command = [places.roots_python(system), *job["agent_arguments"]]
         subprocess.Popen(command, stdin=theirs.fileno(), stdout=theirs.fileno(), cwd="/")
         os.umask(job["umask"])
+        environment = {**job["environment"], AGENT_DESCRIPTOR: str(ours.fileno())}
         sweep = subprocess.Popen(
             [_raw(word) for word in job["argv"]],
             cwd=_raw(job["cwd"] if os.path.isdir(_raw(job["cwd"])) else "/"),
-            env={
-                _raw(name): _raw(value)
-                for name, value in {
-                    **job["environment"],
-                    AGENT_DESCRIPTOR: str(ours.fileno()),
-                }.items()
-            },
+            env={_raw(name): _raw(value) for name, value in environment.items()},
             pass_fds=[ours.fileno()],
             preexec_fn=lambda: become(job["ids"]),
         )

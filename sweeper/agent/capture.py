@@ -8,12 +8,12 @@ from typing import Callable, Dict, List, Tuple
 
 from .wire import CHUNK_BYTES
 
-# Takes a file's name, an offset and bytes. The file ends with those bytes, for now.
+# Takes a file's name, an offset and the bytes to put there. The host cuts the file off after them.
 Send = Callable[[str, int, bytes], None]
 
 
-class Stream:
-    """Output that may never end. Its start and its end are kept, within a limit."""
+class StreamSender:
+    """Sends output that may never end. Past a limit, only its start and its end are kept."""
 
     def __init__(self, name: str, limit_bytes: int, send: Send) -> None:
         self._name = name
@@ -46,30 +46,34 @@ class Stream:
         self.flush()
 
 
-class Files:
-    """The logs and reports that a profiler writes into its folder."""
+class FileSender:
+    """Sends the logs and reports that a profiler writes into its folder, as they grow."""
 
     def __init__(self, folder: str, patterns: List[str], send: Send) -> None:
         self._folder = folder
         self._patterns = patterns
         self._send = send
+        # By name, how many bytes were sent, and their CRC.
         self._sent = {}  # type: Dict[str, Tuple[int, int]]
 
     def flush(self) -> None:
         for name in self._names():
-            self._send_rest(name, chunks=4)  # Then the limits are due another look.
+            self._send_rest(name, chunks=4)  # No more, so that the limits are checked in time.
 
     def sizes(self) -> List[int]:
         return [os.path.getsize(self._path(name)) for name in self._names()]
 
     def finish(self) -> None:
+        """Send all that is left. A file whose sent part has changed is sent again."""
         for name in self._names():
             if name in self._sent and self._checksum(name) != self._sent[name][1]:
                 del self._sent[name]  # It was rewritten, as a database is.
             self._send_rest(name, chunks=2**40)
 
     def _names(self) -> List[str]:
-        names = os.listdir(self._folder) if self._patterns and os.path.isdir(self._folder) else []
+        if not self._patterns or not os.path.isdir(self._folder):
+            return []
+        names = os.listdir(self._folder)
         wanted = {name for pattern in self._patterns for name in fnmatch.filter(names, pattern)}
         return sorted(name for name in wanted if stat.S_ISREG(os.lstat(self._path(name)).st_mode))
 

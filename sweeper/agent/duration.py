@@ -12,16 +12,19 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGKILL)
 _LOOK_EVERY_S = 0.1
 
 
-class Duration:
-    """`terms` holds the fields of `sweeper.boards.orders.Duration`. Without them, it never acts."""
+class DurationEnforcer:
+    """Signals the workload once its duration is over.
 
-    def __init__(self, terms: Optional[Message], folder: str, started: float) -> None:
-        self._terms = terms or {}
+    `limit` holds the fields of `sweeper.boards.orders.DurationLimit`. With None, it never acts.
+    """
+
+    def __init__(self, limit: Optional[Message], folder: str, started: float) -> None:
+        self._limit = limit or {}
         self._folder = folder
         self._signals = list(_SIGNALS)
         self._open_lines = None  # type: Optional[Dict[str, int]]
-        self.due_at = started + terms["seconds"] if terms else float("inf")
-        self.has_struck = False
+        self.due_at = started + limit["seconds"] if limit else float("inf")
+        self.has_signalled = False
 
     def enforce(self, now: float) -> None:
         """Send the next signal, if it is due."""
@@ -33,15 +36,15 @@ class Duration:
             return
         number = self._signals.pop(0) if self._signals else signal.SIGKILL
         processes.send(workload, number)
-        self.has_struck = True
-        self.due_at = now + self._terms["grace_s"]
+        self.has_signalled = True
+        self.due_at = now + self._limit["grace_s"]
 
     def _workload(self) -> List[processes.Process]:
-        """A profiler dies silently of these signals, so its own processes are left out."""
+        """List the workload's processes, without the profiler's, which would die silently."""
         return [
             each
             for each in processes.living_descendants()
-            if not each.name.startswith(tuple(self._terms["helpers"]))
+            if not each.name.startswith(tuple(self._limit["helpers"]))
             and self._folder + "/" not in files.read("/proc/{}/cmdline".format(each.pid))
         ]
 

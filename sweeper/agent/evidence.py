@@ -10,7 +10,7 @@ from .system import System
 
 # A USB port's "over-current" says nothing about the board's own supply.
 SUPPLY_ALARM = re.compile(r"OC ALARM|soctherm_oc|under-?voltage|brown-?out", re.IGNORECASE)
-_TELLING = re.compile(
+_RELEVANT = re.compile(
     r"nvgpu|gk20a|gm20b|gp10b|gv11b|ga10b|NVRM|Xid|out of memory|oom[-_]kill|killed process"
     r"|blocked for more than|lockup|kernel panic|" + SUPPLY_ALARM.pattern,
     re.IGNORECASE,
@@ -28,7 +28,7 @@ _MOST_ALARMS = 20  # A weak supply raises one every second, which would crowd ou
 
 
 class KernelLog:
-    """The telling lines that the kernel logs from now on. Reading them may need root.
+    """Follows the kernel's log from now on, for lines about failures. That may need root.
 
     Over-current events that the kernel only counts get a line too, since a reset loses the count.
     """
@@ -41,12 +41,15 @@ class KernelLog:
             self._descriptor = os.open(system.path("/dev/kmsg"), os.O_RDONLY | os.O_NONBLOCK)
             os.lseek(self._descriptor, 0, os.SEEK_END)
 
-    def news(self) -> bytes:
+    def read_new(self) -> bytes:
+        """Return the relevant lines since the last call, stamped as dmesg stamps them."""
         lines = []
         for stamp_s, text in self._new_lines():
-            is_alarm = bool(SUPPLY_ALARM.search(text))
-            self._alarms += is_alarm
-            if _TELLING.search(text) and not (is_alarm and self._alarms > _MOST_ALARMS):
+            if SUPPLY_ALARM.search(text):
+                self._alarms += 1
+                if self._alarms > _MOST_ALARMS:
+                    continue
+            if _RELEVANT.search(text):
                 lines.append("[{:12.6f}] {}\n".format(stamp_s, text))
         return "".join(lines).encode()
 
@@ -77,22 +80,26 @@ class KernelLog:
             return ""
 
 
-def telling(log: str) -> str:
-    """The lines about the GPU, memory, hangs and the supply. Any driver may say "timed out"."""
-    return "\n".join(filter(_TELLING.search, log.splitlines()))
+def relevant_lines(log: str) -> str:
+    """Keep the lines about the GPU, memory, hangs and the power supply.
+
+    "timed out" is not enough, since any driver may say that.
+    """
+    return "\n".join(filter(_RELEVANT.search, log.splitlines()))
 
 
 def pstore(system: System) -> Dict[str, str]:
+    """Read the end of each log that the kernel saved across a reset, by path."""
     paths = [path for pattern in _PSTORE for path in system.find(pattern)]
     return {path: system.read(path)[-_KEPT_CHARACTERS:] for path in paths[-20:]}
 
 
 def of_last_reset(system: System, boot_id: str) -> Dict[str, Any]:
-    """What is left of the boot that had this id."""
+    """Collect the reset reason, pstore and the kernel's log of the boot that had this id."""
     boot = boot_id.replace("-", "")
     log = system.ask("journalctl", "-q", "-k", "-o", "short-monotonic", "-n", "2000", "-b", boot)
     return {
         "reset_reason": system.first(*_RESET_REASONS).strip("\0"),
         "pstore": pstore(system),
-        "kernel_log": telling(log)[-_KEPT_CHARACTERS:],
+        "kernel_log": relevant_lines(log)[-_KEPT_CHARACTERS:],
     }

@@ -14,7 +14,7 @@ _SAMPLES = 64
 
 
 def programs(patterns: List[str], cwd: str, search_path: str) -> List[str]:
-    """Executables by bare name, path or glob. Within one glob, the newest version comes first."""
+    """Find executables by bare name, path or glob. A glob gives the newest version first."""
     found = []  # type: List[Optional[str]]
     folders = [os.path.join(cwd, folder) for folder in search_path.split(":")]
     for pattern in patterns:
@@ -42,8 +42,8 @@ def fingerprints(paths: List[str]) -> Dict[str, Any]:
 
 
 @functools.lru_cache(maxsize=4096)
-def _digest_of_version(path: str, _: Tuple[int, ...]) -> str:
-    """Hash a file once, although it is asked for after every attempt."""
+def _digest_of_version(path: str, _version: Tuple[int, ...]) -> str:
+    """Hash a file once for each version of it, as it is asked for after every attempt."""
     return digest(path)
 
 
@@ -76,17 +76,18 @@ def write(path: str, data: bytes, mode: int = 0o644, append: bool = False) -> No
 
 def digest(path: str) -> str:
     """A file's SHA-256. A huge one is only sampled, since an SD card would take minutes."""
-    size, digest = os.path.getsize(path), hashlib.sha256()
+    size = os.path.getsize(path)
+    sha256 = hashlib.sha256()
     with open(path, "rb") as file:
         if size <= _WHOLE_BYTES:
             for block in iter(lambda: file.read(2**20), b""):
-                digest.update(block)
+                sha256.update(block)
         else:
-            digest.update(str(size).encode())
+            sha256.update(str(size).encode())
             for sample in range(_SAMPLES + 1):
                 file.seek((size - 2**20) * sample // _SAMPLES)
-                digest.update(file.read(2**20))
-    return digest.hexdigest()
+                sha256.update(file.read(2**20))
+    return sha256.hexdigest()
 
 
 def _version_order(path: str) -> List[int]:

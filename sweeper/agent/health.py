@@ -9,6 +9,7 @@ from .clock import Clock
 from .system import System
 
 _PROBE_EVERY_S = 5.0
+_PAGING_STEP_KB = 16 * 1024  # This much disk traffic counts as progress.
 
 
 class Stall:
@@ -20,13 +21,14 @@ class Stall:
         self._since = clock.now()
 
     def seconds(self, is_waiting: bool, progress: object) -> float:
+        """Return for how long it has been waiting with an unchanged `progress`."""
         if not is_waiting or progress != self._progress:
             self._progress, self._since = progress, self._clock.now()
         return self._clock.now() - self._since
 
 
 class DiskProbe:
-    """Writes to a directory now and then, from a thread that may block for ever."""
+    """Notices a blocked disk, by writing to a directory from a thread that may block for ever."""
 
     def __init__(self, system: System, clock: Clock, directory: str) -> None:
         self.trouble = "writes to the disk were blocked"
@@ -42,7 +44,7 @@ class DiskProbe:
 
     def stalled_s(self) -> float:
         # An SD card with a long queue is slow, not blocked: it goes on completing writes.
-        completed = self._system.read(self._statistics).split()[4:5]
+        completed = self._system.read(self._statistics).split()[4:5]  # The count of writes.
         return self._stall.seconds(self._writing, (self._writes, completed))
 
     def close(self) -> None:
@@ -80,8 +82,9 @@ class AgentProbe:
         # Behind a busy disk one read can take long, but then the machine's writes go on.
         counters = self._system.read("/proc/vmstat")
         paging = re.findall(r"^pgpg(?:in|out) (\d+)", counters, re.MULTILINE)
-        megabytes = sum(map(int, paging)) // (16 * 1024)
-        return self._stall.seconds("\nState:\tD" in status, (switches, megabytes))
+        paging_steps = sum(map(int, paging)) // _PAGING_STEP_KB
+        is_uninterruptible = "\nState:\tD" in status
+        return self._stall.seconds(is_uninterruptible, (switches, paging_steps))
 
     def close(self) -> None:
         pass

@@ -10,7 +10,9 @@ from typing import Any, Callable, List, Optional, Sequence
 from .wire import SILENCE_S, Closed, Frame, Message, Wire
 
 
-class Host:
+class HostConnection:
+    """Talks to the host on standard input and output, and notices when it is gone."""
+
     def __init__(self) -> None:
         self._wire = Wire(0, 1)
         self._requests = []  # type: List[Frame]
@@ -41,7 +43,10 @@ class Host:
         self._wire.send({"id": 0, "result": None})
 
     def wait(self, seconds: float, others: Sequence[int] = ()) -> List[int]:
-        """Sleep until a request, a child's end or input on `others`, and return the latter."""
+        """Sleep until a request comes, a child ends or one of `others` has input.
+
+        Return those of `others` that have input. Raise Closed if the host is gone.
+        """
         ready = select.select([0, self._wakeup, *others], [], [], max(seconds, 0))[0]
         with contextlib.suppress(BlockingIOError):
             os.read(self._wakeup, 4096)
@@ -55,9 +60,10 @@ class Host:
     def _listen(self) -> None:
         self._wire.fill()
         frames = list(iter(self._wire.take, None))
-        self._requests += [frame for frame in frames if frame[0]]
-        # A host behind a network sends empty messages, and from the first on must keep it up.
-        if self._heard_at is not None or not all(message for message, _ in frames):
+        self._requests += [(message, payload) for message, payload in frames if message]
+        # A remote host sends empty messages as a heartbeat. After one, silence means it is gone.
+        has_heartbeat = any(not message for message, _ in frames)
+        if has_heartbeat or self._heard_at is not None:
             self._heard_at = time.monotonic()
 
     def _on_signal(self, *_: Any) -> None:
@@ -65,6 +71,7 @@ class Host:
 
 
 def _each_text(value: Any, convert: Callable[[str], str]) -> Any:
+    """Apply `convert` to every string in a message, keys included."""
     if isinstance(value, dict):
         return {convert(key): _each_text(item, convert) for key, item in value.items()}
     if isinstance(value, (list, tuple)):

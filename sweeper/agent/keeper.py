@@ -18,7 +18,7 @@ import os
 import socket
 from typing import Any, List, Optional, Tuple
 
-from . import health, places, survival
+from . import health, keeper_process, places
 from .clock import Clock
 from .keeper_log import LOG, KeeperLog
 from .lock import peer_pid
@@ -31,12 +31,17 @@ PROTOCOL = 2
 _TICK_S = 0.5
 _OPENING_TRIES = 6
 _TRIES_WHILE_IT_COUNTS = 1200  # Ten minutes, which is longer than any timeout.
-_LEAST_PATIENCE_S = 30  # With a stall: a short watchdog timeout must not make the keeper jumpy.
-_FIRST_AGENT_S = 60.0
+_LEAST_PATIENCE_S = 30  # A stall is waited out for this long, however short the watchdog's timeout.
+_FIRST_AGENT_S = 60.0  # A keeper to which no agent connects stands down after this.
 _LINGER_S = 10.0  # An agent that vanished may have left an attempt that is still dying.
 
 
 class Keeper:
+    """Serves one agent at a time. `_on_guard` answers the request `guard`, and so on.
+
+    `trouble` says why the watchdog could not be opened, unless another process holds it.
+    """
+
     def __init__(
         self,
         system: System,
@@ -72,8 +77,8 @@ class Keeper:
 
     def on_sigterm(self) -> None:
         """Obey SIGTERM only at the end of a shutdown: under nowayout an exit resets the board."""
-        is_last_call = self._system.read("/proc/1/comm").startswith("systemd-shut")
-        if not is_last_call:
+        is_end_of_shutdown = self._system.read("/proc/1/comm").startswith("systemd-shut")
+        if not is_end_of_shutdown:
             LOG.info("Ignored SIGTERM.")
             return
         LOG.info("Got SIGTERM at the end of a shutdown.")
@@ -90,6 +95,10 @@ class Keeper:
             self._reset.advance()
 
     def _look_at_the_board(self) -> None:
+        """Begin a reset if one is due or a stall lasts too long.
+
+        Stand down if the agent stays away.
+        """
         if self._planned_reset and self._clock.now() >= self._planned_reset[0]:
             self._begin_reset(self._planned_reset[1])
             return
@@ -208,24 +217,26 @@ class Keeper:
 
 def main() -> None:
     system = System()
-    run(system, Clock(), survival.KeeperProcess(system))
+    run(system, Clock(), keeper_process.KeeperProcess(system))
 
 
-def run(system: System, clock: Clock, process: survival.KeeperProcess) -> None:
+def run(system: System, clock: Clock, process: keeper_process.KeeperProcess) -> None:
+    """Be the board's keeper until it is done, unless there is one already."""
     if system.is_container():
         return
     # Exiting would not close these while a thread of ours is stuck in a write to the disk.
-    with survival.open_lock(system) as lock:
-        if survival.become_the_only_keeper(lock, clock):
+    with keeper_process.open_lock(system) as lock:
+        if keeper_process.become_the_only_keeper(lock, clock):
             process.ignore_signals()
             process.harden()
-            with survival.listen(system) as listener:
+            with keeper_process.listen(system) as listener:
                 _keep(system, clock, process, listener)
 
 
 def _keep(
-    system: System, clock: Clock, process: survival.KeeperProcess, listener: socket.socket
+    system: System, clock: Clock, process: keeper_process.KeeperProcess, listener: socket.socket
 ) -> None:
+    """Open the watchdog and tick until done. A twin that takes over starts afresh in this loop."""
     watchdog, trouble = _open_watchdog(system, clock)
     keeper = None  # type: Optional[Keeper]
     while not (keeper and keeper.is_done):
@@ -273,5 +284,5 @@ def _open_watchdog(system: System, clock: Clock) -> Tuple[Optional[Watchdog], st
             with contextlib.suppress(OSError):
                 system.write(places.WATCHDOG_HELD, "", 0o600)
             return watchdog, ""
-        clock.sleep(_TICK_S)  # It may pass.
+        clock.sleep(_TICK_S)  # Any other error may be a passing one.
     return None, trouble

@@ -68,7 +68,7 @@ class KeeperLog(logging.Handler):
         count = self._faults[fault] = self._faults.get(fault, 0) + 1
         if count > 1:
             record.msg += " It has happened {} times.".format(count)
-        return str(count).rstrip("0") == "1"
+        return str(count).rstrip("0") == "1"  # A power of ten.
 
     def _write_until_finished(self) -> None:
         while not self._is_finished or self._waiting:

@@ -16,6 +16,8 @@ _STRANGER_PATIENCE_S = 4.0  # Long enough for the agent of a sweep that was kill
 
 
 class BoardLock:
+    """Binds two abstract sockets: one named for the board, and one for the sweep that holds it."""
+
     def __init__(self, name: str) -> None:
         self._name = "\0" + name
         self._sockets = []  # type: List[socket.socket]
@@ -23,16 +25,17 @@ class BoardLock:
     def take(self, sweep_id: str, patience_s: float) -> bool:
         """Take the lock. Return False if this sweep's last agent holds it and cannot be ended."""
         own_name = self._name + "-" + sweep_id
-        predecessor = _holder(own_name)  # It has lost its host, and may not know that yet.
+        # An earlier agent of this sweep has lost its host, and may not know that yet.
+        predecessor = _holder(own_name)
         if predecessor:
             with contextlib.suppress(OSError):
                 os.kill(predecessor, signal.SIGTERM)
                 os.kill(predecessor, signal.SIGCONT)
         deadline = time.monotonic() + (patience_s if predecessor else _STRANGER_PATIENCE_S)
         while not self._bind(self._name):
-            if time.monotonic() > deadline and predecessor:
-                return False
             if time.monotonic() > deadline:
+                if predecessor:
+                    return False
                 raise _refusal(_holder(self._name))
             time.sleep(0.05)
         self._bind(own_name)
@@ -61,6 +64,7 @@ def _refusal(holder: Optional[int]) -> Refusal:
 
 
 def _holder(name: str) -> Optional[int]:
+    """Return the pid of the process that has bound this name, if any."""
     with socket.socket(socket.AF_UNIX) as caller:
         caller.setblocking(False)
         return None if caller.connect_ex(name) else peer_pid(caller)

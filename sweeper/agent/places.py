@@ -19,6 +19,7 @@ RESET_NOTE = STATE + "/last-reset.json"
 
 
 def make_private(system: System, directory: str) -> None:
+    """Make a directory for root alone. Refuse one that someone else can write to."""
     os.makedirs(system.path(directory), mode=0o700, exist_ok=True)
     if not _is_roots_alone(system, system.path(directory)):
         raise Refusal(
@@ -42,7 +43,7 @@ def command(system: System, directory: str) -> str:
 
 
 def roots_python(system: System) -> str:
-    """An interpreter that no other user can replace, as they could the one in a venv."""
+    """Find an interpreter that no other user can replace, as they could the one in a venv."""
     for candidate in ("/usr/bin/python3", sys.executable):
         path = os.path.realpath(system.path(candidate))
         if os.path.isfile(path) and _is_roots_alone(system, path) and " " not in path:
@@ -51,7 +52,10 @@ def roots_python(system: System) -> str:
 
 
 def _is_roots_alone(system: System, path: str) -> bool:
-    """Check a path and the directories above it. On a board that is not real, we are root."""
+    """Whether only root can write to a path and to the directories above it.
+
+    Under another system root, this process's user stands for root.
+    """
     root_uid = os.geteuid() if system.root else 0
     status = os.lstat(path)
     if status.st_uid != root_uid or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):

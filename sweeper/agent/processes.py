@@ -27,6 +27,7 @@ def adopt_orphans(adopt: bool) -> None:
 
 @contextlib.contextmanager
 def letting_daemons_go() -> Iterator[None]:
+    """Let what is started meanwhile leave our tree, so that no attempt's end kills it."""
     adopt_orphans(False)
     try:
         yield
@@ -40,17 +41,17 @@ def process(pid: int) -> Optional[Process]:
     return Process(pid, head.partition("(")[2], fields[0], int(fields[1])) if fields else None
 
 
-def _everyone() -> List[Process]:
+def _all_processes() -> List[Process]:
     found = (process(int(name)) for name in os.listdir("/proc") if name.isdigit())
     return [each for each in found if each]
 
 
-def _below(roots: Set[int], everyone: List[Process]) -> List[Process]:
+def _descendants_of(roots: Set[int], everyone: List[Process]) -> List[Process]:
     children = {}  # type: Dict[int, List[Process]]
     for each in everyone:
         children.setdefault(each.parent, []).append(each)
     found = [child for root in roots for child in children.pop(root, [])]
-    for each in found:
+    for each in found:  # The list grows as it is walked, so this reaches every generation.
         found += children.pop(each.pid, [])
     return found
 
@@ -62,16 +63,16 @@ def descendants() -> List[Process]:
             pass
     except ChildProcessError:
         return []
-    return _below({os.getpid()}, _everyone())
+    return _descendants_of({os.getpid()}, _all_processes())
 
 
 def living_descendants() -> List[Process]:
-    """This reaps none, so whoever waits for a child still gets its status."""
-    return [each for each in _below({os.getpid()}, _everyone()) if each.state != "Z"]
+    """List what is alive in our tree. This reaps none, so a child's status can still be read."""
+    return [each for each in _descendants_of({os.getpid()}, _all_processes()) if each.state != "Z"]
 
 
 def marked(mark: str) -> Callable[[], List[Process]]:
-    """A finder for what the attempts of an agent that was killed left behind."""
+    """Make a function that finds what the attempts of a killed agent left running."""
     entry = "\0{}={}\0".format(MARKER, mark)
     known = set()  # type: Set[int]
 
@@ -79,19 +80,20 @@ def marked(mark: str) -> Callable[[], List[Process]]:
         return entry in "\0" + files.read("/proc/{}/environ".format(each.pid))
 
     def find() -> List[Process]:
-        everyone = [each for each in _everyone() if each.state != "Z"]
+        everyone = [each for each in _all_processes() if each.state != "Z"]
         # A dying process has lost its environment already, so those once seen are remembered.
         known.intersection_update(each.pid for each in everyone)
         known.update(each.pid for each in everyone if each.pid in known or is_marked(each))
-        known.update(each.pid for each in _below(known, everyone))
+        known.update(each.pid for each in _descendants_of(known, everyone))
         return [each for each in everyone if each.pid in known and each.pid != os.getpid()]
 
     return find
 
 
 def end(find: Callable[[], List[Process]], grace_s: float, patience_s: float) -> Survivors:
-    """Send TERM, then KILL after the grace, and wait for them with some patience."""
-    left, refused = find(), set()  # type: (List[Process], Set[int])
+    """Send TERM, then KILL after `grace_s`, and return what is left after `patience_s` more."""
+    left = find()
+    refused = set()  # type: Set[int]
     kill_at = time.monotonic() + grace_s
     send(left, signal.SIGTERM)
     send(left, signal.SIGCONT)
@@ -106,9 +108,14 @@ def end(find: Callable[[], List[Process]], grace_s: float, patience_s: float) ->
         time.sleep(pause_s)
         pause_s = min(pause_s * 2, 0.2)
         left = find()
-    names = [(each.pid, "{} (pid {})".format(each.name, each.pid)) for each in left]
-    forbidden = [name for pid, name in names if pid in refused]
-    return Survivors([] if forbidden else [name for _, name in names], forbidden)
+    forbidden = [each for each in left if each.pid in refused]
+    if forbidden:
+        return Survivors(stuck=[], refused=_described(forbidden))
+    return Survivors(stuck=_described(left), refused=[])
+
+
+def _described(processes: List[Process]) -> List[str]:
+    return ["{} (pid {})".format(each.name, each.pid) for each in processes]
 
 
 def send(processes: List[Process], number: int) -> Set[int]:

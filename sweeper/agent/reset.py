@@ -10,9 +10,14 @@ from .system import BOOT_ID, System
 from .wire import Message
 
 _SYSRQ = "/proc/sysrq-trigger"
-_SYSRQ_REQUESTS = "sub"  # Sync, remount read-only, and boot. The first two return at once.
+_SYSRQ_REQUESTS = "sub"  # s syncs, u remounts read-only and b boots. s and u return at once.
 _NOTE_S = 5.0
 _SYSRQ_STEP_S = 3.0
+
+
+def is_going_down(system: System) -> bool:
+    """Whether the keeper has begun a reset, or systemd a shutdown."""
+    return system.exists(RESETTING) or system.is_stopping()
 
 
 class ResetSequence:
@@ -43,6 +48,7 @@ class ResetSequence:
 
     @property
     def wants_feeding(self) -> bool:
+        """Whether to feed the watchdog. From the last sysrq on, it is left to run out."""
         return self._clock.now() < self._time_of(_SYSRQ_REQUESTS.index("b"))
 
     def advance(self) -> None:

@@ -18,10 +18,10 @@ COLUMNS = ("time_s", "kind", "name", "value", "chip")
 # The kinds of row. A reading that failed has no value.
 RAIL, UPDATE, LOAD, CLOCK = "rail_mw", "update_ms", "gpu_load_permille", "gpu_hz"
 COUNTER, COOLING = "over_current_count", "cooling_state"
-FORBIDDEN, BLOCKED = "forbidden", "blocked"  # Their names are paths.
+FORBIDDEN, BLOCKED = "forbidden", "blocked"  # Such a row has the sensor's path as its name.
 
 _SEND_EVERY_S = 2.0  # The host syncs its disk for each piece.
-_LAST_READING_S = 0.5  # All that sensors which block can cost, once the workload has ended.
+_LAST_READING_S = 0.5  # How long a sensor that blocks is awaited, once the workload has ended.
 _LOOK_EVERY_S = 1.0
 _I2C = ("/sys/bus/i2c/devices/*", "/sys/bus/i2c/drivers/ina*/*")
 _LOADS = (
@@ -36,19 +36,21 @@ Row = Tuple[str, str, Any]  # Kind, name and value.
 
 
 class Sampler:
+    """Samples every sensor, and sends the readings as a CSV file with the columns in COLUMNS."""
+
     def __init__(self, system: System, name: str, send: Send) -> None:
         self._system = system
         self._name = name
         self._send = send
         self._lines = collections.deque([",".join(COLUMNS) + "\n"])
         self._stopped = threading.Event()
-        self._threads = {}  # type: Dict[_Sensor, threading.Thread]
+        self._threads = {}  # type: Dict[_SampledSensor, threading.Thread]
         self._sensors = [*_rails(system), _Gpu(system), _OverCurrent(system), _Cooling(system)]
         self._offset = 0
         self._began = self._sent = time.monotonic()
 
     def start(self) -> None:
-        """Times count from here."""
+        """Start sampling. The readings' times count from here."""
         self._began = time.monotonic()
         for path in forbidden_files(self._system):
             self._note([(FORBIDDEN, path, None)])
@@ -62,7 +64,7 @@ class Sampler:
             self._send_lines()
 
     def stop(self) -> None:
-        """Each sensor is read once more, and then its thread ends."""
+        """Have each sensor read once more, after which its thread ends."""
         self._stopped.set()
 
     def finish(self) -> None:
@@ -74,7 +76,7 @@ class Sampler:
                 self._note([(BLOCKED, sensor.path, None)])
         self._send_lines()
 
-    def _follow(self, sensor: "_Sensor") -> None:
+    def _follow(self, sensor: "_SampledSensor") -> None:
         if not sensor.prepare():
             return
         self._note(sensor.facts(), sensor.chip)
@@ -100,12 +102,12 @@ class Sampler:
 
 
 def forbidden_files(system: System) -> List[str]:
-    """The power files that only root may read. Finding them reads no sensor."""
+    """List the power files that this process may not read, without reading any sensor."""
     paths = (path for rail in _rails(system) for path in rail.files if system.exists(path))
     return [path for path in paths if not os.access(system.path(path), os.R_OK)]
 
 
-class _Sensor:
+class _SampledSensor:
     every_s = 0.2
     chip = ""  # Its I2C address, which tells two rails of one name apart.
 
@@ -136,8 +138,8 @@ class _Sensor:
         return int(text) if re.fullmatch("-?[0-9]{1,18}", text) else None
 
 
-class _Rail(_Sensor):
-    """Its milliwatts are the product of its inputs, over the divisor."""
+class _Rail(_SampledSensor):
+    """A power rail. Its milliwatts are the product of its inputs, over the divisor."""
 
     def __init__(
         self, system: System, folder: str, label: str, inputs: List[str], divisor: int, driver: str
@@ -170,10 +172,13 @@ class _Rail(_Sensor):
 
 
 def _rails(system: System) -> List[_Rail]:
-    """The numbers of hwmon and iio folders vary, and two paths lead to each."""
+    """Find the channels of the INA3221 and INA238 power monitors.
+
+    The numbers of hwmon and iio folders vary, and two paths lead to each.
+    """
     folders = {}  # type: Dict[str, str]
-    for pattern in (bus + layout for bus in _I2C for layout in ("/hwmon/hwmon*", "/iio*")):
-        for folder in system.find(pattern):
+    for bus in _I2C:
+        for folder in system.find(bus + "/hwmon/hwmon*") + system.find(bus + "/iio*"):
             folders.setdefault(os.path.realpath(system.path(folder)), folder)
     rails = []
     for folder in sorted(folders.values()):
@@ -188,8 +193,11 @@ def _rails(system: System) -> List[_Rail]:
     return [rail for rail in rails if system.exists(rail.files[0])]
 
 
-class _Gpu(_Sensor):
-    """Its files are looked for again and again: an Orin may make them at the GPU's first use."""
+class _Gpu(_SampledSensor):
+    """The GPU's load and clock.
+
+    Its files are looked for again and again: an Orin may make them at the GPU's first use.
+    """
 
     def __init__(self, system: System) -> None:
         super().__init__(system)
@@ -208,11 +216,12 @@ class _Gpu(_Sensor):
             (CLOCK, [folder + "/cur_freq"]),
             (LOAD, [folder + "/device/load", *_LOADS]),
         ):
-            for path in (path for pattern in patterns for path in self._system.find(pattern)):
-                self._files.setdefault(kind, path)
+            for pattern in patterns:
+                for path in self._system.find(pattern):
+                    self._files.setdefault(kind, path)
 
 
-class _OverCurrent(_Sensor):
+class _OverCurrent(_SampledSensor):
     every_s = 2.0  # Only the first count and the last matter.
 
     def prepare(self) -> bool:
@@ -223,7 +232,7 @@ class _OverCurrent(_Sensor):
         return [(COUNTER, os.path.basename(path), self._number(path)) for path in self._paths]
 
 
-class _Cooling(_Sensor):
+class _Cooling(_SampledSensor):
     """The highest state among the devices that cool the chip by holding a clock down."""
 
     every_s = 0.5

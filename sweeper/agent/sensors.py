@@ -6,7 +6,8 @@ import threading
 import time
 from typing import Any, Callable, Dict, List, Optional, Set, Tuple
 
-from .system import System, free_memory_bytes
+from .memory import free_memory_bytes
+from .system import System
 
 _PATIENCE_S = 5.0
 _CPU = "/sys/devices/system/cpu/cpu0/cpufreq"
@@ -27,16 +28,21 @@ def uptime_s() -> float:
 
 
 class Sensors:
+    """Reads the board's conditions, and remembers the sensors whose read is still blocked."""
+
     def __init__(self, system: System, patience_s: float = _PATIENCE_S) -> None:
         self._system = system
         self._patience_s = patience_s
-        self._blocked = {}  # type: Dict[str, _Reader]
+        self._blocked = {}  # type: Dict[str, _ConditionsReader]
 
     def conditions(self) -> Dict[str, Any]:
-        """What may change a measurement from one attempt to the next."""
+        """Read what may change a measurement from one attempt to the next.
+
+        A sensor that blocks is skipped, and the others are read again.
+        """
         skipped = {path for path, reader in self._blocked.items() if reader.is_alive()}
         while True:
-            reader = _Reader(self._system, skipped)
+            reader = _ConditionsReader(self._system, skipped)
             reader.start()
             reader.join(self._patience_s)
             if not reader.is_alive() or reader.path in skipped:
@@ -78,7 +84,7 @@ class OverCurrentWatch:
             self._closed.wait(_COUNT_EVERY_S)
 
 
-class _Reader(threading.Thread):
+class _ConditionsReader(threading.Thread):
     """One pass over the sensors, in a thread, because a read can block in a driver that hangs."""
 
     def __init__(self, system: System, skipped: Set[str]) -> None:
@@ -94,7 +100,7 @@ class _Reader(threading.Thread):
         power_mode = self._number("/var/lib/nvpmodel/status")
         found = {
             "temperature_c": self._temperature_c(),
-            "free_memory_bytes": free_memory_bytes(),
+            "free_memory_bytes": free_memory_bytes(System()),  # A simulated board has real RAM.
             "power_mode": power_mode,
             "power_mode_name": self._power_mode_name(power_mode),
             "gpu_hz": self._number(gpu + "/cur_freq"),
@@ -132,7 +138,10 @@ class _Reader(threading.Thread):
 
 
 def over_current_counters(system: System) -> List[str]:
-    """The files are ocN_event_cnt from Orin on, and ocN_irq_cnt before. A Nano has none."""
+    """Find the files that count over-current events.
+
+    The files are ocN_event_cnt from Orin on, and ocN_irq_cnt before. A Nano has none.
+    """
     for folder in _HWMON:
         paths = system.find(folder + "/oc[0-9]_*_cnt")
         if paths:
@@ -151,5 +160,8 @@ def gpu_folder(system: System) -> str:
 
 
 def _is_gpu(path: str) -> bool:
-    """Thor's graphics clock is gpu-gpc-0. Its gpu-nvd-0 is for video."""
+    """Whether a devfreq folder is the GPU's.
+
+    Thor's graphics clock is gpu-gpc-0. Its gpu-nvd-0 is for video.
+    """
     return bool(re.search(r"gpu(?!-nvd)|\.g[a-z]\d\d[a-z]$", os.path.basename(path)))

@@ -1,4 +1,4 @@
-"""The agent's requests. Each public method of `Agent` is one, and is called by its name."""
+"""The agent's main loop, and its answers to the host's requests."""
 
 import contextlib
 import functools
@@ -13,22 +13,27 @@ from typing import Dict, List, Optional
 
 from . import evidence, files, places, processes, sampler, units, watchdog
 from .clock import Clock
-from .guard import Guard
-from .host import Host
+from .host import HostConnection
+from .keeper_client import KeeperClient
 from .lock import BoardLock
 from .memory import spare_memory_bytes
+from .reset import is_going_down
 from .sensors import Sensors
 from .simulated import SimulatedSystem
-from .supervision import Supervision
+from .supervisor import Supervisor
 from .system import System, free_disk_bytes, login
 from .wire import Closed, Message, Refusal
 from .witness import Witness
 
-_TIME_TO_JOURNAL_S = 20.0
+_TIME_TO_JOURNAL_S = 20.0  # The host gets this long to record a wedge before the reset begins.
 
 
 class Agent:
-    def __init__(self, system: System, clock: Clock, host: Host, sources: Dict[str, str]) -> None:
+    """A request calls the public method of its name. `check_keeper` and `close` are the loop's."""
+
+    def __init__(
+        self, system: System, clock: Clock, host: HostConnection, sources: Dict[str, str]
+    ) -> None:
         self._host = host
         self._sources = sources
         self._system = system
@@ -44,7 +49,7 @@ class Agent:
         self._lock = None  # type: Optional[BoardLock]
         self._real_boards_lock = None  # type: Optional[BoardLock]
         self._witness = None  # type: Optional[Witness]
-        self._guard = None  # type: Optional[Guard]
+        self._keeper = None  # type: Optional[KeeperClient]
 
     def hello(self, root: str, state: str) -> Message:
         """Report the board's facts and who is logged in.
@@ -62,7 +67,7 @@ class Agent:
             self._state = state or root + places.STATE
         elif os.geteuid() != 0:
             self._state = os.path.join(user["home"], ".local/state/sweeper")
-        going_down = self._is_going_down()
+        going_down = is_going_down(self._system)
         if not going_down:  # Its disks may be blocked or read-only by now.
             self._scratch = tempfile.mkdtemp(prefix="sweeper-")
             os.chmod(self._scratch, 0o711)
@@ -91,7 +96,7 @@ class Agent:
     def run(self, attempt: int, order: Message) -> Message:
         """Run an order. Attempt 0 stands for any other command, such as a catalog query."""
         folder = os.path.join(self._scratch, str(attempt))
-        supervision = Supervision(
+        supervisor = Supervisor(
             order,
             folder,
             self._system,
@@ -102,21 +107,27 @@ class Agent:
             free_disk_bytes,
         )
         witness = self._witness if attempt else None
-        if self._guard and attempt:
-            self._guard.follow(self._sweep_id, attempt)
-        on_start = functools.partial(witness.follow, attempt) if witness else lambda _: None
+        if self._keeper and attempt:
+            self._keeper.follow(self._sweep_id, attempt)
+
+        def on_start(pid: int) -> None:
+            if witness:
+                witness.follow(attempt, pid)
+
         processes.adopt_orphans(not order["leaves_daemons"])
         try:
-            ended = supervision.run(self._board_name, on_start, self.tend)
+            ended = supervisor.run(self._board_name, on_start, self.check_keeper)
         finally:
             processes.adopt_orphans(True)
-            stuck = supervision.survivors.stuck
-            if witness:
-                witness.follow("" if stuck else attempt)
-            if stuck and self._guard:
+            stuck = supervisor.survivors.stuck
+            if witness and stuck:
+                witness.forget()  # The reset that follows is this attempt's doing.
+            elif witness:
+                witness.follow(attempt)
+            if stuck and self._keeper:
                 reason = "SIGKILL could not end " + ", ".join(stuck)
-                self._guard.tell("reset", reason=reason, after_s=_TIME_TO_JOURNAL_S)
-        if ended["status"] and (self._host.told_to_end or self._is_going_down()):
+                self._keeper.tell("reset", reason=reason, after_s=_TIME_TO_JOURNAL_S)
+        if ended["status"] and (self._host.told_to_end or is_going_down(self._system)):
             raise Closed  # The shutdown ended it, which says nothing about its metrics.
         return ended
 
@@ -127,6 +138,7 @@ class Agent:
         return self._sensors.conditions()
 
     def forbids_sensors(self) -> bool:
+        """Whether the board has power files that this agent may not read."""
         return bool(sampler.forbidden_files(self._system))
 
     def unit(self, name: str, properties: List[str]) -> Message:
@@ -134,12 +146,12 @@ class Agent:
         return dict(self._system.unit(name, *properties), SystemState=state)
 
     def is_going_down(self) -> bool:
-        """Also while logind puts off a reboot for a program that has asked it to wait."""
+        """Whether the board is shutting down, or logind is only delaying a shutdown."""
         manager = ("org.freedesktop.login1", "/org/freedesktop/login1")
         asked = ("get-property", *manager, manager[0] + ".Manager", "PreparingForShutdown")
         if self._system.has_systemd() and self._system.ask("busctl", *asked) == "b true":
             return True
-        return self._is_going_down()
+        return is_going_down(self._system)
 
     def pstore(self) -> Message:
         return evidence.pstore(self._system)
@@ -177,14 +189,15 @@ class Agent:
         return watchdog.inspect(self._system)
 
     def guard(self, timeout_s: int, directories: List[str]) -> Message:
+        """Have the keeper feed the watchdog, and watch the disks of these directories."""
         self._lock_the_real_board("arm a watchdog")
         probed = [places.STATE, *directories]
-        self._guard = Guard(self._system, self._clock, self._sources, timeout_s, probed)
-        return self._guard.protection
+        self._keeper = KeeperClient(self._system, self._clock, self._sources, timeout_s, probed)
+        return self._keeper.protection
 
     def reset(self, reason: str) -> None:
-        assert self._guard
-        self._guard.tell("reset", reason=reason, after_s=0)
+        assert self._keeper
+        self._keeper.tell("reset", reason=reason, after_s=0)
 
     def boot_units(self) -> List[Message]:
         return units.installed(self._system)
@@ -202,20 +215,20 @@ class Agent:
 
     def leave(self, is_journaled: bool, has_boot_unit: bool) -> None:
         """Undo the sweep's protection, except in a shutdown, after which the sweep goes on."""
-        if self._is_going_down():
+        if is_going_down(self._system):
             return
         if self._witness and is_journaled:
             self._witness.stand_down()
         if has_boot_unit:
             self._require_the_real_board("remove a boot unit")
             units.remove(self._system, self._owner)
-        if self._guard:
-            self._guard.release()
-            self._guard = None
+        if self._keeper:
+            self._keeper.release()
+            self._keeper = None
 
-    def tend(self) -> None:
+    def check_keeper(self) -> None:
         """Tell the host at once if the keeper has begun a reset, which may outrun the attempt."""
-        reason = self._guard.tend() if self._guard else ""
+        reason = self._keeper.poll() if self._keeper else ""
         if reason:
             self._host.reply({"resetting": reason})
 
@@ -228,15 +241,15 @@ class Agent:
     def _send_file(self, name: str, offset: int, data: bytes) -> None:
         self._host.reply({"file": name, "offset": offset}, data)
 
-    def _is_going_down(self) -> bool:
-        return self._system.exists(places.RESETTING) or self._system.is_stopping()
-
     def _require_the_real_board(self, action: str) -> None:
         if self._is_simulated or self._system.is_container():
             raise Refusal("sweeper will not {} from inside a container.".format(action), "")
 
     def _lock_the_real_board(self, action: str) -> None:
-        """A board has one keeper and one next boot, however many state directories it has."""
+        """Take the whole machine's lock too, if this agent has a state directory of its own.
+
+        A board has one keeper and one next boot, however many state directories it has.
+        """
         self._require_the_real_board(action)
         if self._has_own_state and not self._real_boards_lock:
             lock = BoardLock(_lock_name(self._system.root))
@@ -253,7 +266,7 @@ class Agent:
 
 def main(sources: Dict[str, str]) -> None:
     os.chdir("/")
-    host = Host()
+    host = HostConnection()
     agent = Agent(System(), Clock(), host, sources)
     processes.adopt_orphans(True)
     try:
@@ -275,9 +288,9 @@ def _lock_name(place: str) -> str:
     return "sweeper-board-" + hashlib.sha256(os.fsencode(place)).hexdigest()[:12]
 
 
-def _serve_one(agent: Agent, host: Host) -> None:
+def _serve_one(agent: Agent, host: HostConnection) -> None:
     while not host.has_request:
-        agent.tend()
+        agent.check_keeper()
         host.wait(0.5)
     request, payload = host.take_request()
     if payload:
@@ -291,6 +304,7 @@ def _serve_one(agent: Agent, host: Host) -> None:
 
 
 def _failure(error: Exception) -> Message:
+    """Turn an exception into a reply. One that is not expected carries its traceback."""
     if isinstance(error, Refusal):
         return {"refusal": error.args}
     if isinstance(error, OSError):

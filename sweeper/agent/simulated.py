@@ -11,7 +11,7 @@ IDLE_SENSORS = "/run/idle-sensors"  # A path on each line.
 
 
 class SimulatedSystem(System):
-    """Its idle sensors open, and then fail to be read with EAGAIN, as a real board's do."""
+    """A system whose idle sensors open, and then fail with EAGAIN, as a real board's do."""
 
     def __init__(self, root: str) -> None:
         super().__init__(root)
@@ -26,7 +26,7 @@ class SimulatedSystem(System):
 
 @contextlib.contextmanager
 def _empty_pipe() -> Iterator[int]:
-    """The kernel answers a read of it with EAGAIN."""
+    """Open a descriptor whose every read fails with EAGAIN."""
     reading, writing = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
     try:
         yield reading

@@ -19,10 +19,11 @@ from . import files
 _FIRST_PID_NAMESPACE = "pid:[4026531836]"
 _STOCK_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:" + _STOCK_PATH
+_PROGRAM_TIMEOUT_S = 30
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
 
 
-def output_of(*command: str, timeout_s: float = 30) -> Optional[str]:
+def output_of(*command: str) -> Optional[str]:
     """What one of the system's own programs prints, or None if it is missing or hangs."""
     try:
         return subprocess.run(
@@ -31,7 +32,7 @@ def output_of(*command: str, timeout_s: float = 30) -> Optional[str]:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env={"PATH": _SYSTEM_PATH, "LC_ALL": "C"},
-            timeout=timeout_s,
+            timeout=_PROGRAM_TIMEOUT_S,
         ).stdout.decode(errors="replace")
     except (OSError, subprocess.TimeoutExpired):
         return None
@@ -58,6 +59,8 @@ class Device:
 
 
 class System:
+    """Reads and writes the board's files. Every path is taken to lie under `root`."""
+
     def __init__(self, root: str = "") -> None:
         self.root = root
 
@@ -93,11 +96,15 @@ class System:
         return os.path.exists(self.path(path))
 
     def find(self, pattern: str) -> List[str]:
-        """Look each time: a driver may make its files late, as Orin's GPU does at first use."""
+        """List the paths that match a glob.
+
+        Nothing is cached: a driver may make its files late, as Orin's GPU does at first use.
+        """
         paths = glob.glob(glob.escape(self.root) + pattern)
         return sorted(path[len(self.root) :] for path in paths)
 
     def first(self, *patterns: str) -> str:
+        """Read the first file that matches one of these globs and is not empty."""
         texts = (self.read(path) for pattern in patterns for path in self.find(pattern))
         return next(filter(None, texts), "")
 
@@ -112,8 +119,11 @@ class System:
         return subprocess.call(argv, cwd="/", env={"PATH": _STOCK_PATH}, start_new_session=True)
 
     def unit(self, name: str, *properties: str) -> Dict[str, str]:
-        """Properties of a systemd unit, or of systemd itself. Empty without systemd."""
-        text = self.ask("systemctl", "show", "-p", ",".join(properties), *filter(None, [name]))
+        """Read properties of a systemd unit, or with no name of systemd itself."""
+        arguments = ["show", "-p", ",".join(properties)]
+        if name:
+            arguments.append(name)
+        text = self.ask("systemctl", *arguments)
         return dict(re.findall(r"^(\w+)=(.*)$", text, re.MULTILINE))
 
     def has_systemd(self) -> bool:
@@ -151,11 +161,6 @@ class System:
         }
 
 
-def free_memory_bytes() -> Optional[int]:
-    match = re.search(r"MemAvailable:\s*(\d+)", files.read("/proc/meminfo"))
-    return int(match.group(1)) * 1024 if match else None
-
-
 def free_disk_bytes(path: str) -> float:
     try:
         usage = os.statvfs(path)
@@ -165,7 +170,7 @@ def free_disk_bytes(path: str) -> float:
 
 
 def login() -> Dict[str, Any]:
-    """Who started the agent, and with which environment."""
+    """Report who started the agent, and with which environment."""
     # Python adds to os.environ on its own; this is what it was given.
     with open("/proc/self/environ", "rb") as file:
         pairs = [os.fsdecode(entry).partition("=") for entry in file.read().split(b"\0")]

@@ -18,6 +18,7 @@ _GETSUPPORT, _SUPPORT_BYTES = 0x80285700, 40  # Two numbers of 4 bytes, and the 
 
 
 def inspect(system: System) -> Dict[str, Any]:
+    """Report what can be known of the watchdog without opening it."""
     systemd = system.unit("", "RuntimeWatchdogUSec") if system.has_systemd() else {}
     systemd_timeout = systemd.get("RuntimeWatchdogUSec", "0")
     timeout = system.read(_SYSFS + "timeout")
@@ -31,7 +32,7 @@ def inspect(system: System) -> Dict[str, Any]:
 
 
 def identity(system: System) -> str:
-    """The driver's name for itself. A Jetson's kernel does not show that, but shows the driver."""
+    """Name the watchdog. A Jetson's kernel shows no identity, so the driver's name stands in."""
     stated, driver = system.read(_SYSFS + "identity"), _SYSFS + "device/driver"
     if stated or not system.exists(driver):
         return stated
@@ -78,6 +79,7 @@ class Watchdog:
         self.feed()
 
     def release(self) -> None:
+        """Stop the watchdog, by the "magic close". Under nowayout it would go on counting."""
         self._device.write(b"V")
         self._device.close()
 

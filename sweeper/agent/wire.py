@@ -22,6 +22,8 @@ class Refusal(Exception):
 
 
 class Wire:
+    """Sends and receives frames on two descriptors. `fill` reads, and `take` gives the frames."""
+
     def __init__(self, incoming: int, outgoing: int) -> None:
         self._incoming = incoming
         self._outgoing = outgoing

@@ -8,12 +8,14 @@ import contextlib
 import os
 import select
 import subprocess
+from typing import Optional
 
 from . import files
 from .processes import letting_daemons_go
 from .system import BOOT_ID, System
 
-# It is sh so that killing every Python leaves it standing. It follows lines of "ATTEMPT [GROUP]".
+# It is sh so that killing every Python leaves it standing. It reads lines of "ATTEMPT [GROUP]"
+# until the agent ends. Its arguments are the note's path, the boot id's path and the boot id.
 _SCRIPT = """
 trap '' HUP INT TERM
 exec 3<&0
@@ -27,6 +29,8 @@ exec 3<&0
 
 
 class Witness:
+    """A shell process that outlives the agent, and then notes which attempt was the last."""
+
     def __init__(self, system: System, state_directory: str, sweep_id: str) -> None:
         self._note = os.path.join(state_directory, sweep_id + ".outlived")
         boot = [system.path(BOOT_ID), system.read(BOOT_ID)]
@@ -47,14 +51,17 @@ class Witness:
         text = files.read(self._note)
         return int(text) if text.isdigit() else 0
 
-    def follow(self, attempt: object, group: object = "") -> None:
-        assert self._shell.stdin
-        with contextlib.suppress(OSError):
-            self._shell.stdin.write("{} {}\n".format(attempt, group).encode())
+    def follow(self, attempt: int, group: Optional[int] = None) -> None:
+        """Name the attempt to note if the agent ends, and the process group to kill then."""
+        self._tell("{} {}".format(attempt, group or ""))
+
+    def forget(self) -> None:
+        """Have nothing noted or killed if the agent ends."""
+        self._tell("")
 
     def stand_down(self) -> None:
         """Forget the last attempt and remove its note, once the host has recorded its outcome."""
-        self.follow("")
+        self.forget()
         with contextlib.suppress(OSError):
             os.remove(self._note)
 
@@ -63,3 +70,8 @@ class Witness:
         self._shell.stdin.close()
         select.select([self._shell.stdout], [], [], 10)  # The next agent will want its note.
         self._shell.stdout.close()
+
+    def _tell(self, line: str) -> None:
+        assert self._shell.stdin
+        with contextlib.suppress(OSError):
+            self._shell.stdin.write(line.encode() + b"\n")

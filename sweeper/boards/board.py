@@ -64,10 +64,12 @@ class Unreachable(SetupError):
 
 
 class NoRoot(SetupError):
-    pass
+    """sudo did not give root."""
 
 
 class Output(NamedTuple):
+    """What a command printed."""
+
     succeeded: bool
     stdout: str
     stderr: str
@@ -96,11 +98,12 @@ class Board(ABC):
 
     def __init__(self, pace: Pace, ask_password: AskPassword) -> None:
         self.pace = pace
-        self.campaign_id = ""  # It then holds the lock and the boot unit, for all of its sweeps.
+        self.campaign_id = ""  # Set by a campaign, which owns the lock and the boot unit.
         self.is_claimed = False  # By this connection.
         self.is_root = False
         self.profiles_as_root = False
-        self.has_borrowed_root = False  # For a chore alone, so none of the user's commands gets it.
+        # Root was taken for a chore of sweeper's own, so none of the user's commands gets it.
+        self.has_borrowed_root = False
         self._boot_agent = os.environ.pop(AGENT_DESCRIPTOR, "")  # No workload is to inherit it.
         self.was_started_at_boot = bool(self._boot_agent)
         self._ask_password = ask_password
@@ -118,7 +121,10 @@ class Board(ABC):
 
     @property
     def counts_boots(self) -> bool:
-        """A container can neither see the service that verifies a boot, nor reset the board."""
+        """Whether the rules for a safe boot apply.
+
+        A container can neither see the service that verifies a boot, nor reset the board.
+        """
         return not self.facts.container
 
     @property
@@ -144,7 +150,10 @@ class Board(ABC):
             raise Unreachable(f"Lost {self.name}: {lost}") from lost
 
     def become_root(self, why: str) -> None:
-        """One root agent serves until the next reset, so sudo's own time limit never matters."""
+        """Replace the agent with one that runs as root. `why` names the need, for the error.
+
+        One root agent serves until the next reset, so sudo's own time limit never matters.
+        """
         if self.is_root:
             return
         try:
@@ -176,6 +185,7 @@ class Board(ABC):
         return self._ask(bool, "is_going_down")
 
     def run(self, attempt: int, order: Order, sink: Sink) -> Ended:
+        """Run an order as this attempt, and pass its output to `sink` as it comes."""
         if not self.profiles_as_root and not order.leaves_daemons and self.is_root:
             order = replace(order, ids=self.login.ids)
         arguments = {"attempt": attempt, "order": msgspec.to_builtins(order)}
@@ -201,20 +211,20 @@ class Board(ABC):
         return self._ask(bool, "forbids_sensors")
 
     def unit(self, name: str, properties: Sequence[str]) -> dict[str, str]:
-        """These properties of a systemd unit, and the `SystemState`."""
+        """Read these properties of a systemd unit, and the `SystemState`."""
         return self._ask(Dict[str, str], "unit", name=name, properties=properties)
 
     def pstore(self) -> dict[str, str]:
         return self._ask(Dict[str, str], "pstore")
 
     def last_reset(self, boot_id: str) -> ResetEvidence:
-        """What is left of the boot that had this id."""
+        """Collect what is left of the boot that had this id."""
         return self._ask(ResetEvidence, "last_reset", boot_id=boot_id)
 
     def programs(
         self, patterns: Sequence[str], cwd: str = "", path: str | None = None
     ) -> list[str]:
-        """Executables by name, path or glob. `path` takes the place of the user's PATH."""
+        """Find executables by name, path or glob. `path` takes the place of the user's PATH."""
         if path is None:
             path = self.login.environment.get("PATH", "")
         cwd = cwd or self.login.home
@@ -222,7 +232,7 @@ class Board(ABC):
         return list(dict.fromkeys(found))
 
     def installed(self, name: str, locations: Sequence[str]) -> list[str]:
-        """A tool's copies. On a Jetson, JetPack's own come before whatever is on the PATH."""
+        """Find a tool's copies. On a Jetson, JetPack's own come before those on the PATH."""
         return self.programs([*locations, name] if self.identity.is_jetson else [name, *locations])
 
     def fingerprints(self, paths: Sequence[str]) -> dict[str, Fingerprint]:
@@ -257,7 +267,7 @@ class Board(ABC):
         self._ask(type(None), "remove_boot_unit", sweep_id=sweep_id)
 
     def install_boot_unit(self, job: BootJob) -> str:
-        """Give the unit's name."""
+        """Install the unit that resumes a sweep at boot, and return its name."""
         return self._ask(str, "install_boot_unit", job=asdict(job))
 
     def answers(self) -> bool:
@@ -269,6 +279,11 @@ class Board(ABC):
         return True
 
     def leave(self, is_journaled: bool, has_boot_unit: bool) -> None:
+        """Release the watchdog, and remove the boot unit if there is one.
+
+        `is_journaled` says that the last attempt's outcome is recorded, so that the witness need
+        not note it.
+        """
         if self.was_started_at_boot and self.pace.signal_number:
             has_boot_unit = False  # Only the unit can tell `systemctl stop` from a restart.
         arguments = {"is_journaled": is_journaled, "has_boot_unit": has_boot_unit}
@@ -294,6 +309,7 @@ class Board(ABC):
         return self._link
 
     def _adopt(self, link: Link, with_sudo: bool) -> None:
+        """Use this link from now on, and learn the board's facts and user through it."""
         self._link = link
         if self.is_remote:
             link.keep_alive()
@@ -341,6 +357,7 @@ class Board(ABC):
         self._password = None
 
     def _explain(self, failure: NoAgent, with_sudo: bool) -> SetupError:
+        """Make the error for an agent that did not start, with the likeliest fix."""
         name, said = self.name, " ".join(failure.said.split()) or "no answer"
         _log.info("No agent started on %s (exit %s): %s", name, failure.status, said)
         # sudo may have grumbled about the host name just before the connection was lost.

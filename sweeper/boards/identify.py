@@ -32,7 +32,10 @@ def identify(facts: Facts, login: Login) -> Identity:
 
 
 def _model(soc: str, device_tree: str) -> tuple[str, str]:
-    """An unknown module goes by its SoC: guessing would file its results under another board."""
+    """Return the board's name and its module's number.
+
+    An unknown module goes by its SoC: guessing would file its results under another board.
+    """
     models = [model for model in MODELS if model.soc == soc]
     # A TX2i's device tree also mentions the TX2, so the later and rarer models come first.
     for model in reversed(models):

@@ -24,6 +24,7 @@ from sweeper.pace import Pace
 _log = logging.getLogger(__name__)
 
 _READY = b"sweeper-agent-ready\n"
+# The mark is written in two parts, so that an echo of this command is not taken for it.
 _BOOTSTRAP = (
     'import json,os,sys;os.write(1,b"sweeper-agent-"+b"ready"+bytes([10]));'
     's=json.loads(sys.stdin.buffer.readline().decode());exec(s["loader"]);start(s)'
@@ -33,7 +34,7 @@ PASSWORD_PROMPT = "sweeper-asks-for-the-password"
 _START_S = 90.0
 _TRACEBACK = "Traceback (most recent call last):"
 
-Sink = Callable[[str, int, bytes], None]
+Sink = Callable[[str, int, bytes], None]  # Takes a file's name, an offset and the bytes there.
 
 
 class LinkLost(Exception):
@@ -41,7 +42,7 @@ class LinkLost(Exception):
 
 
 class KeeperResets(LinkLost):
-    """The keeper is resetting the board, for this reason."""
+    """The keeper is resetting the board. The text is its reason."""
 
 
 class AgentFault(SetupError):
@@ -65,11 +66,16 @@ class NoAgent(Exception):
 
 
 class Link:
+    """The host's end of the connection to an agent.
+
+    `process` is the ssh, sudo or agent behind it.
+    """
+
     def __init__(self, wire: Wire, process: subprocess.Popen[bytes] | None = None) -> None:
         self._wire = wire
         self._process = process
-        self._errors = process.stderr if process else None
-        self._said = ""
+        self._stderr = process.stderr if process else None
+        self._stderr_text = ""
         self._request_id = 0
         self._sending = threading.Lock()
         self._closed = threading.Event()
@@ -94,8 +100,8 @@ class Link:
             deadline = time.monotonic() + _START_S
             while not self._wire.skip_past(_READY):
                 self._listen(pace, deadline)
-                if PASSWORD_PROMPT in self._said:
-                    self._said = ""
+                if PASSWORD_PROMPT in self._stderr_text:
+                    self._stderr_text = ""
                     self._answer_sudo(next(passwords, None))
                     deadline = time.monotonic() + _START_S
             has_started = True
@@ -103,15 +109,15 @@ class Link:
             self._receive(pace, deadline)
         except Closed as error:
             status = self.close()
-            if has_started and _TRACEBACK in self._said:
-                raise _fault(self._said[self._said.index(_TRACEBACK) :]) from error
-            raise NoAgent(status, self._said.strip()) from error
+            if has_started and _TRACEBACK in self._stderr_text:
+                raise _fault(self._stderr_text[self._stderr_text.index(_TRACEBACK) :]) from error
+            raise NoAgent(status, self._stderr_text.strip()) from error
         except BaseException:
             self.close()
             raise
 
     def keep_alive(self) -> None:
-        """From now on the agent takes our silence for a lost link, and ends what it runs."""
+        """Start sending a heartbeat. The agent ends what it runs if that stops."""
 
         def ping() -> None:
             with suppress(Closed):
@@ -131,6 +137,7 @@ class Link:
         sink: Sink | None = None,
         payload: bytes = b"",
     ) -> Any:
+        """Send a request and return its result. Pieces of files that come first go to `sink`."""
         self._request_id += 1
         deadline = time.monotonic() + timeout_s
         try:
@@ -150,11 +157,14 @@ class Link:
                 deadline = max(deadline, time.monotonic() + SILENCE_S)
         except Closed as error:
             self.close()
-            _log.info("The link closed during `%s`: %s", op, self._said.strip() or "no message")
-            raise LinkLost((self._said.strip().splitlines() or [""])[-1]) from error
+            _log.info(
+                "The link closed during `%s`: %s", op, self._stderr_text.strip() or "no message"
+            )
+            lines = self._stderr_text.strip().splitlines()
+            raise LinkLost(lines[-1] if lines else "") from error
 
     def close(self) -> int | None:
-        """An agent whose input ends cleans up and leaves. Give its exit status."""
+        """Close the link, on which the agent cleans up and exits. Return the exit status."""
         process = self._process
         with self._sending:
             was_closed = self._closed.is_set()
@@ -171,14 +181,14 @@ class Link:
                 process.wait(5)
             except subprocess.TimeoutExpired:
                 shell.end(process)
-            while self._errors and select.select([self._errors], [], [], 0)[0]:
-                self._read_errors()
+            while self._stderr and select.select([self._stderr], [], [], 0)[0]:
+                self._read_stderr()
             process.stderr.close()
         return process.returncode
 
     def _answer_sudo(self, password: str | None) -> None:
         if password is None:
-            self._said = "sudo: a password is required\n"
+            self._stderr_text = "sudo: a password is required\n"
             raise Closed
         self._wire.write(os.fsencode(password) + b"\n")
 
@@ -195,22 +205,24 @@ class Link:
 
     def _listen(self, pace: Pace, deadline: float) -> None:
         pace.check()
-        sources: list[Any] = [self._wire, *filter(None, [self._errors])]
+        sources: list[Any] = [self._wire]
+        if self._stderr:
+            sources.append(self._stderr)
         ready = select.select(sources, [], [], 0.2)[0]
-        if self._errors in ready:
-            self._read_errors()
+        if self._stderr in ready:
+            self._read_stderr()
         if self._wire in ready:
             self._wire.fill()
         elif time.monotonic() > deadline:
-            self._said += "\nit did not answer in time"
+            self._stderr_text += "\nit did not answer in time"
             raise Closed
 
-    def _read_errors(self) -> None:
-        assert self._errors
-        data = os.read(self._errors.fileno(), 4096)
-        self._said = (self._said + data.decode(errors="replace"))[-4096:]
+    def _read_stderr(self) -> None:
+        assert self._stderr
+        data = os.read(self._stderr.fileno(), 4096)
+        self._stderr_text = (self._stderr_text + data.decode(errors="replace"))[-4096:]
         if not data:
-            self._errors = None
+            self._stderr = None
 
 
 def _fault(traceback: str) -> AgentFault:

@@ -32,12 +32,12 @@ class Login:
         return {name: self.environment[name] for name in SEARCH_PATHS if name in self.environment}
 
     def over_ssh(self) -> Login:
-        """A command over SSH skips the lines of ~/.bashrc that put CUDA on the PATH."""
+        """Put CUDA on the PATH, as a command over SSH skips the lines of ~/.bashrc that do so."""
         path = self.environment.get("PATH", "/usr/bin:/bin") + ":/usr/local/cuda/bin"
         return replace(self, environment={**self.environment, "PATH": path})
 
     def before_sudo(self) -> Login:
-        """Under `sudo sweeper`, go by the user who typed that, and by their search paths."""
+        """Under `sudo sweeper`, return the user who typed that, with their search paths."""
         owner = invoking_user()
         if not owner:
             return self
@@ -53,7 +53,10 @@ class Login:
 
 
 def with_plain_numbers(environment: Mapping[str, str]) -> dict[str, str]:
-    """Profilers print numbers and messages by the locale. The rest of it stays as it was."""
+    """Set the locale of numbers and messages to C, and leave the rest of it as it was.
+
+    Profilers print both by the locale.
+    """
     result = dict(environment)
     if everything := result.pop("LC_ALL", ""):
         result.update(dict.fromkeys(_LOCALE_CATEGORIES, everything))

@@ -45,7 +45,7 @@ class Fingerprint(NamedTuple):
 
 @dataclass(frozen=True)
 class WatchdogDevice:
-    """What can be known of it without opening it."""
+    """What can be known of the watchdog without opening it."""
 
     present: bool
     nowayout: Optional[bool]  # None where nothing says.

@@ -8,7 +8,7 @@ from typing import Any, Optional, Tuple
 
 
 @dataclass(frozen=True)
-class Duration:
+class DurationLimit:
     """When the workload gets SIGINT. SIGTERM and SIGKILL follow, each after the grace."""
 
     seconds: float
@@ -20,6 +20,8 @@ class Duration:
 
 @dataclass(frozen=True)
 class Order:
+    """A command for the agent to run, with its limits and the output to send back."""
+
     argv: tuple[str, ...]
     environment: dict[str, str] = field(default_factory=dict)
     limit_s: float = 120.0
@@ -38,7 +40,7 @@ class Order:
     patience_s: float = 30.0  # How long a process may take to die of SIGKILL.
     after_kill: tuple[str, ...] = ()
     leaves_daemons: bool = False
-    duration: Duration | None = None
+    duration: DurationLimit | None = None
     samples: str = ""  # If set, the name under which to send readings of power and load.
 
 

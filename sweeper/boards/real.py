@@ -13,7 +13,7 @@ from sweeper.pace import Pace
 
 
 def this_machine_is_stopping() -> bool:
-    """It takes no agent to tell, and in a shutdown there may be none."""
+    """Whether this machine is shutting down. It asks no agent, as there may be none by then."""
     return System().is_stopping()
 
 

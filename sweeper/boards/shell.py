@@ -36,11 +36,16 @@ def run(command: str, variables: Mapping[str, str], limit_s: float) -> str:
             return f"did not end within {limit_s:.0f} s"
         output.seek(max(output.seek(0, os.SEEK_END) - 300, 0))
         said = " ".join(output.read().decode(errors="replace").split())
-    return f"exited with {status}{': ' if said else ''}{said}" if status else ""
+    if status == 0:
+        return ""
+    return f"exited with {status}: {said}" if said else f"exited with {status}"
 
 
 def _file_for_output() -> IO[bytes]:
-    """One in RAM, because the disk may be full. A pipe would break under a job that stays."""
+    """Open a file in RAM for a command's output, because the disk may be full.
+
+    A pipe would break under a background job that outlives the command.
+    """
     with suppress(OSError):
         if shutil.disk_usage(_IN_RAM).free:
             return tempfile.TemporaryFile(dir=_IN_RAM)

@@ -58,7 +58,7 @@ _CUDAS = {
 
 
 def normal_l4t(version: str) -> str:
-    """'R35.1' and '35.1.0' are one release. Empty when the text is no version."""
+    """Spell a release in one way, so that 'R35.1' is '35.1.0'. Empty if the text is no version."""
     match = re.fullmatch(r"(?:l4t\s*)?r?(\d+)\.(\d+)(?:\.(\d+))?", version.strip().lower())
     return ".".join(str(int(part or 0)) for part in match.groups()) if match else ""
 

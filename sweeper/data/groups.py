@@ -31,5 +31,5 @@ _PATTERNS = {group: re.compile(pattern) for group, pattern in _GROUPS.items()}
 
 
 def group_of(name: str) -> str:
-    """Empty for a metric that is like no other."""
+    """Name the group of an instrumented metric. Empty for one that is like no other."""
     return next((group for group, pattern in _PATTERNS.items() if pattern.fullmatch(name)), "")

@@ -18,5 +18,5 @@ _TOTALS = (
 
 
 def rails_of_the_total(rails: Collection[str]) -> tuple[str, ...]:
-    """Empty if the board is unknown, or if a rail that the total needs is not among these."""
+    """Pick the rails that add up to the board's total. Empty if these hold no whole set."""
     return next((parts for parts in _TOTALS if all(part in rails for part in parts)), ())

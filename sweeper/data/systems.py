@@ -40,7 +40,7 @@ class ResetWords(NamedTuple):
     thermal: str
 
 
-class Gpu(NamedTuple):
+class GpuClock(NamedTuple):
     device: str
     min_hz: int
     cur_hz: int
@@ -48,14 +48,14 @@ class Gpu(NamedTuple):
 
 
 @dataclass(frozen=True)
-class System:
+class SystemImage:
     """A developer kit that runs one release. Paths have no leading slash."""
 
     compatible: tuple[str, ...]
     build: str  # What follows the revision in /etc/nv_tegra_release.
     kernel: str
     zones: Mapping[str, int | None]  # Thousandths of a degree, in the order of their numbers.
-    gpu: Gpu
+    gpu: GpuClock
     reset_reason: str
     reset_words: ResetWords
     model: str = ""
@@ -119,7 +119,7 @@ _R36_LINES = (
 )
 _ORIN_OVER_CURRENT = "sys/devices/platform/soctherm-oc-event/hwmon"
 
-_NANO = System(
+_NANO = SystemImage(
     compatible=("p3449-0000-b00+p3448-0000-b00", "jetson-nano", "tegra210"),
     model="NVIDIA Jetson Nano Developer Kit",
     device_tree_source=_source("4.9", "t210/porg/kernel-dts/tegra210-p3448-0000-p3449-0000-b00"),
@@ -130,7 +130,7 @@ _NANO = System(
         "PMIC-Die": 50000,
         "thermal-fan-est": 37000,
     },
-    gpu=Gpu("57000000.gpu", 76_800_000, 76_800_000, 921_600_000),
+    gpu=GpuClock("57000000.gpu", 76_800_000, 76_800_000, 921_600_000),
     reset_reason="sys/kernel/pmc/tegra_reset_reason",
     reset_words=_R32_WORDS._replace(watchdog="TEGRA_WATCHDOG"),
     power_modes=("MAXN", "5W"),
@@ -156,7 +156,7 @@ _TX2_R32 = replace(
         "PMIC-Die": 100000,
         "thermal-fan-est": 40200,
     },
-    gpu=Gpu("17000000.gp10b", 114_750_000, 114_750_000, 1_300_500_000),
+    gpu=GpuClock("17000000.gp10b", 114_750_000, 114_750_000, 1_300_500_000),
     reset_words=_R32_WORDS,
     power_modes=("MAXN", "MAXQ", "MAXP_CORE_ALL", "MAXP_CORE_ARM"),
     over_current=_counters("sys/class/hwmon/hwmon0", "irq", 6),
@@ -185,7 +185,7 @@ _TX2_R28 = replace(
         **_iio_rails("0-0041/iio_device", VDD_IN=1182, VDD_SYS_CPU=152, VDD_SYS_DDR=192),
     },
 )
-_XAVIER_R35 = System(
+_XAVIER_R35 = SystemImage(
     compatible=("p3449-0000+p3668-0000", "p3509-0000+p3668-0000", "tegra194"),
     model="NVIDIA Jetson Xavier NX Developer Kit",
     device_tree_source=_source("5.10", "t19x/jakku/kernel-dts/tegra194-p3668-0001-p3509-0000"),
@@ -196,7 +196,7 @@ _XAVIER_R35 = System(
         "PMIC-Die": 50000,
         "thermal-fan-est": 45600,
     },
-    gpu=Gpu("17000000.gv11b", 114_750_000, 1_109_250_000, 1_109_250_000),
+    gpu=GpuClock("17000000.gv11b", 114_750_000, 1_109_250_000, 1_109_250_000),
     reset_reason="sys/devices/platform/c360000.pmc/reset_reason",
     reset_words=_R35_WORDS,
     power_modes=(
@@ -231,7 +231,7 @@ _XAVIER_R32 = replace(
         **_iio_rails("7-0040/iio:device0", VDD_IN=3600, VDD_CPU_GPU_CV=480, VDD_SOC=1040),
     },
 )
-_ORIN_NANO = System(
+_ORIN_NANO = SystemImage(
     compatible=("p3768-0000+p3767-0005-super", "p3767-0005", "tegra234"),
     model="NVIDIA Jetson Orin Nano Engineering Reference Developer Kit Super",
     build=_build(42132812, "generic", "Thu Sep 18 22:54:44 UTC 2025", *_R36_LINES),
@@ -240,7 +240,7 @@ _ORIN_NANO = System(
         **_zones("thermal", cpu=59968, gpu=53687, cv0=IDLE, cv1=IDLE, cv2=IDLE),
         **_zones("thermal", soc0=53687, soc1=53687, soc2=53687, tj=59968),
     },
-    gpu=Gpu("17000000.gpu", 306_000_000, 306_000_000, 918_000_000),
+    gpu=GpuClock("17000000.gpu", 306_000_000, 306_000_000, 918_000_000),
     reset_reason="sys/devices/platform/bus@0/c360000.pmc/reset_reason",
     reset_words=_R35_WORDS,
     power_modes=("15W", "25W", "MAXN_SUPER"),
@@ -279,13 +279,13 @@ _AGX_ORIN = replace(
         **_hwmon_rails("drivers/ina3221/1-0041/hwmon/hwmon4", "NC", "VDDQ_VDD2_1V8AO", "NC"),
     },
 )
-_THOR = System(
+_THOR = SystemImage(
     compatible=("p4071-0000+p3834-0008", "p3834-0008", "tegra264"),
     model="NVIDIA Jetson AGX Thor Developer Kit",
     build=_build(43443517, "generic", "Wed Dec 31 00:15:19 UTC 2025", _R36_LINES[0]),
     kernel="6.8.12-tegra",
     zones=_zones("thermal", tj=47781, gpu=IDLE, cpu=47875, soc012=47687, soc345=46968),
-    gpu=Gpu("gpu-gpc-0", 1_575_000_000, 1_575_000_000, 1_575_000_000),
+    gpu=GpuClock("gpu-gpc-0", 1_575_000_000, 1_575_000_000, 1_575_000_000),
     reset_reason="sys/devices/platform/bus@0/c800000.pmc/reset_reason",
     reset_words=ResetWords("TOP_0_WDT_POR", "SW_MAIN", "SYS_RESET_N", "SOC_THERM_FAULT"),
     power_modes=("MAXN", "120W"),
@@ -319,7 +319,7 @@ _SIBLINGS = {
 }
 
 
-def system_of(model: Model, l4t: str) -> System:
+def system_of(model: Model, l4t: str) -> SystemImage:
     """The nearest system that is known. A board without its own borrows from one with its SoC."""
     major = int(l4t.partition(".")[0])
     systems = _SYSTEMS[_SIBLINGS.get(model.name, model.name)]
@@ -328,5 +328,11 @@ def system_of(model: Model, l4t: str) -> System:
         return system
     # Power modes differ between the modules of one SoC, and each has a MAXN.
     modes = ("MAXN",) if system.power_modes else ()
-    unnamed = replace(system, model="", device_tree_source="", power_modes=modes, power_mode=0)
-    return replace(unnamed, compatible=(model.modules[0], model.soc))
+    return replace(
+        system,
+        compatible=(model.modules[0], model.soc),
+        model="",
+        device_tree_source="",
+        power_modes=modes,
+        power_mode=0,
+    )

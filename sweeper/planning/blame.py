@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Iterable, NamedTuple, Sequence
 
-from sweeper.agent.evidence import SUPPLY_ALARM, telling
+from sweeper.agent.evidence import SUPPLY_ALARM, relevant_lines
 from sweeper.boards.messages import ResetEvidence
 from sweeper.journal.history import History
 from sweeper.journal.records import Reset, ResetBy
@@ -131,7 +131,7 @@ def _sagged_before(attempt: Attempt, evidence: ResetEvidence) -> bool:
 
 def _signs_since(attempt: Attempt, evidence: ResetEvidence, streamed: Sequence[str]) -> list[str]:
     lines = [line for log in _logs(evidence) for line in split_at(attempt, log)[1]]
-    return kernel_signs([*streamed, telling("\n".join(lines))])
+    return kernel_signs([*streamed, relevant_lines("\n".join(lines))])
 
 
 def _logs(evidence: ResetEvidence) -> list[str]:

@@ -59,7 +59,7 @@ def build_command(nvcc: str, soc: str, source_path: str, output_path: str) -> li
 
 
 def build_failure(nvcc: str, printed: Sequence[str]) -> SetupError:
-    """Name the cause only where the compiler's own words show it."""
+    """Make the error for a failed build. It names a cause only if the compiler's words show it."""
     failure, said = f"{nvcc} could not build the probe", "\n".join(printed[-10:])
     for pattern, cause, fix in _BUILD_FAILURES:
         if any(re.search(pattern, line) for line in printed):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import chain
 from typing import NamedTuple
 
-from sweeper.boards.orders import Duration, Ended, Ending
+from sweeper.boards.orders import DurationLimit, Ended, Ending
 from sweeper.journal.directory import AttemptFolder
 from sweeper.journal.history import History
 from sweeper.model.attempt import Purpose, Step
@@ -36,13 +36,13 @@ class Stretch(NamedTuple):
         return self.factor <= len(step.metrics)
 
 
-def terms(duration_s: float | None, profiler: Profiler | None) -> Duration | None:
+def terms(duration_s: float | None, profiler: Profiler | None) -> DurationLimit | None:
     """What the agent is to do. A profiler that can end the workload gets its chance first."""
     if not duration_s:
         return None
     delay_s = max(duration_s, _START_UP_S) if profiler and profiler.trace_limit_flag else 0.0
     helpers = profiler.helpers if profiler else ()
-    return Duration(duration_s + delay_s, _grace_s(duration_s), helpers)
+    return DurationLimit(duration_s + delay_s, _grace_s(duration_s), helpers)
 
 
 def added_to_limit_s(duration_s: float | None) -> float:

@@ -22,6 +22,7 @@ def encoding_of(head: bytes) -> str:
     for mark, encoding in _MARKS:
         if head.startswith(mark):
             return encoding
+    # UTF-16 without a mark has a NUL in every other byte.
     sample = head[:512]
     even, odd = sample[0::2].count(0), sample[1::2].count(0)
     if max(even, odd) > len(sample) / 3 and min(even, odd) < len(sample) / 20:

@@ -17,6 +17,7 @@ def table_row(texts: Iterable[str]) -> str:
 
 
 def section(heading: str, items: Iterable[str]) -> list[str]:
+    """Make a heading and a list of bullets, or nothing if there are no items."""
     bullets = [f"- {escaped(item)}" for item in items]
     return ["", f"### {escaped(heading)}", "", *bullets] if bullets else []
 

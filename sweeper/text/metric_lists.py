@@ -30,7 +30,7 @@ _NARROWEST_TERMINAL = 60
 
 
 def metric_list(raw: Raw) -> tuple[str, ...]:
-    """Names, globs and presets in the order given, each once."""
+    """Parse names, globs and presets, and return each once, in the order given."""
     names: dict[str, str] = {}
     for item in texts(raw):
         lines = _INVISIBLE.sub("", item).splitlines()
@@ -40,7 +40,7 @@ def metric_list(raw: Raw) -> tuple[str, ...]:
 
 
 def metric_groups(raw: Raw) -> tuple[tuple[str, ...], ...]:
-    """A list of lists. A flat list of names is one group, since a name alone is none."""
+    """Parse a list of groups of metrics. A flat list of plain names is one group."""
     groups = [metric_list(group) for group in (raw if isinstance(raw, list) else [raw])]
     names = tuple(name for group in groups for name in group)
     if all(len(group) == 1 for group in groups) and not set("*?[") & set("".join(names)):
@@ -49,7 +49,7 @@ def metric_groups(raw: Raw) -> tuple[tuple[str, ...], ...]:
 
 
 def _metric_column(lines: list[str]) -> list[str]:
-    """Of a table such as verdicts.csv, the cells under `metric`; of any other text, every line."""
+    """Return the `metric` column of a table such as verdicts.csv, or all lines of other text."""
     for number, line in enumerate(lines):
         for delimiter in ",;\t|":
             header = [cell.strip(' "').lower() for cell in line.split(delimiter)]
@@ -71,13 +71,21 @@ def _names(lines: list[str]) -> Iterator[str]:
         # Alone, `metrics` is a preset; above other lines, it is their heading.
         if _HEADING.fullmatch(line) and (len(lines) > 1 or line.lower() != "metrics"):
             continue
-        if listed := next(filter(None, (row.fullmatch(line) for row in _LISTING_ROWS)), None):
+        if listed := _listed_name(line):
             described = whole
-            yield listed[1]
+            yield listed
         elif line and above and _continues(above, whole):
             described = whole
         else:
             yield from _typed_names(line)
+
+
+def _listed_name(line: str) -> str:
+    """The name in a row of a profiler's own listing, or "" for any other line."""
+    for row in _LISTING_ROWS:
+        if match := row.fullmatch(line):
+            return match[1]
+    return ""
 
 
 def _continues(above: str, line: str) -> bool:

@@ -43,7 +43,7 @@ def texts(raw: Raw) -> tuple[str, ...]:
 
 
 def words(raw: Raw) -> tuple[str, ...]:
-    """A command: a list of arguments, or one line split as a shell would split it."""
+    """Parse a command: a list of arguments, or one line that is split as a shell would."""
     if isinstance(raw, list):
         return texts(raw)
     line = _CONTINUATION.sub(" ", text(raw))
@@ -120,6 +120,8 @@ def pattern(raw: Raw) -> str:
 
 
 def choice(*choices: str) -> Callable[[Raw], str]:
+    """Make a parser for one of these words. Where "off" is one, true and false work too."""
+
     def parse(raw: Raw) -> str:
         word = text(raw).strip().lower()
         if "off" in choices and word in _BOOLEANS:
@@ -132,6 +134,9 @@ def choice(*choices: str) -> Callable[[Raw], str]:
 
 
 def unless(word: str, parse: Callable[[Raw], T]) -> Callable[[Raw], T | None]:
-    """Let `word` stand for no value. Any way to say no can take the place of another."""
+    """Make a parser that gives None for `word`, and passes all else to `parse`.
+
+    If `word` is a way to say no, such as "off", the other ways count too.
+    """
     spellings = _NOTHING if word in _NOTHING else (word,)
     return lambda raw: None if text(raw).strip().lower() in spellings else parse(raw)

@@ -5,16 +5,17 @@ from __future__ import annotations
 import math
 from typing import Iterable, Sequence
 
-_STEPS_S = ((60, 1), (300, 10), (3 * 3600, 60), (math.inf, 600))  # Below the first, the second.
+# An estimate below the first number of a pair is rounded to a multiple of the second.
+_STEPS_S = ((60, 1), (300, 10), (3 * 3600, 60), (math.inf, 600))
 
 
 def counted(count: int, noun: str) -> str:
-    """'1 reset', '6 resets'."""
+    """Put a count before its noun: '1 reset', '6 resets'."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def format_duration(seconds: float) -> str:
-    """The form that `duration_s` reads, rounded for people."""
+    """Round a duration for people, in a form that `duration_s` reads: '1m30s'."""
     if seconds < 10:
         return f"{round(seconds, 1 if seconds >= 1 else 3):g}s"
     minutes, second = divmod(round(seconds), 60)
@@ -24,18 +25,18 @@ def format_duration(seconds: float) -> str:
 
 
 def roughly(seconds: float) -> str:
-    """An estimate, with no more digits than it deserves: '40s', '12m', '17h30m'."""
+    """Format an estimate, with no more digits than it deserves: '40s', '12m', '17h30m'."""
     step_s = next(step for below, step in _STEPS_S if seconds < below)
     return format_duration(max(round(seconds / step_s), 1) * step_s)
 
 
 def any_of(names: Iterable[str]) -> str:
-    """'a, b or c'."""
+    """Join names as 'a, b or c'."""
     *others, last = names
     return f"{', '.join(others)} or {last}" if others else last
 
 
 def some_of(names: Sequence[str], most: int) -> str:
-    """'a, b and 5 more'."""
+    """Join the first names, and count the rest: 'a, b and 5 more'."""
     shown, more = ", ".join(names[:most]), len(names) - most
     return f"{shown} and {more:,} more" if more > 0 else shown

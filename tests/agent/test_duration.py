@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from sweeper.agent import processes
-from sweeper.agent.duration import Duration
+from sweeper.agent.duration import DurationEnforcer
 
 TREE = [processes.Process(-2, "TreeLauncherSub", "S", 1), processes.Process(-3, "camera", "S", -2)]
 
@@ -22,7 +22,9 @@ def sent(monkeypatch):
 
 @pytest.fixture
 def duration(tmp_path):
-    return Duration({"seconds": 5, "grace_s": 2, "helpers": ["TreeLauncher"]}, str(tmp_path), 0)
+    return DurationEnforcer(
+        {"seconds": 5, "grace_s": 2, "helpers": ["TreeLauncher"]}, str(tmp_path), 0
+    )
 
 
 def test_the_workload_gets_ever_harder_signals_and_the_profiler_none(duration, sent):
@@ -40,8 +42,8 @@ def test_it_waits_for_the_launch_that_is_being_replayed_and_for_no_later(duratio
     log.write_text('==PROF== Profiling "gemm": 0%')
     duration.enforce(5)
     duration.enforce(500)
-    assert not sent and not duration.has_struck
+    assert not sent and not duration.has_signalled
 
     log.write_text(log.read_text() + '....100% - 9 passes\n==PROF== Profiling "relu": 0%')
     duration.enforce(501)
-    assert sent == [("camera", signal.SIGINT)] and duration.has_struck
+    assert sent == [("camera", signal.SIGINT)] and duration.has_signalled

@@ -37,7 +37,7 @@ def test_a_flood_of_alarms_is_cut_short_and_hides_no_other_line(tmp_path):
     kernel_log = evidence.KernelLog(system_with(tmp_path, {"dev/kmsg": "3,0,1,-;nvgpu: old\n"}))
     log(tmp_path, *["soctherm: OC ALARM 0x00000001"] * 50, "eth0: link up", "nvgpu: mmu fault")
 
-    lines = kernel_log.news().decode().splitlines()
+    lines = kernel_log.read_new().decode().splitlines()
     kernel_log.close()
 
     alarm = "[    5.000000] soctherm: OC ALARM 0x00000001"
@@ -51,13 +51,13 @@ def test_a_counter_that_rises_gets_a_line(tmp_path):
 
     def after_one_more():
         counter.write_text(str(int(counter.read_text()) + 1))
-        return kernel_log.news().decode()
+        return kernel_log.read_new().decode()
 
     line = wait_until(after_one_more)
     kernel_log.close()
 
     assert "soctherm_oc's oc1_event_cnt rose from 1" in line
-    assert evidence.telling(line) == line.rstrip("\n")
+    assert evidence.relevant_lines(line) == line.rstrip("\n")
 
 
 def test_a_counter_that_blocks_holds_up_no_line(tmp_path):
@@ -69,7 +69,7 @@ def test_a_counter_that_blocks_holds_up_no_line(tmp_path):
     log(tmp_path, "nvgpu: mmu fault")
 
     with counter.open("w"):
-        assert b"mmu fault" in kernel_log.news()
+        assert b"mmu fault" in kernel_log.read_new()
         kernel_log.close()
 
 

@@ -8,8 +8,8 @@ from unittest.mock import Mock
 
 import pytest
 
-from sweeper.agent import health, survival
-from sweeper.agent.guard import Guard
+from sweeper.agent import health, keeper_process
+from sweeper.agent.keeper_client import KeeperClient
 from sweeper.agent.watchdog import Watchdog
 from sweeper.boards.messages import Guarded
 from sweeper.stored import restore
@@ -35,7 +35,7 @@ def resets(system, clock, old):
     reset = Mock(side_effect=lambda note: notes.append(note) or Mock())
     reset.left_unfinished.return_value = None
     twin = SimpleNamespace(keep_alive=lambda: False)
-    with survival.listen(system) as listener:
+    with keeper_process.listen(system) as listener:
         vars(keeper).update(
             time=SimpleNamespace(monotonic=clock.now, sleep=clock.sleep),
             select=SimpleNamespace(select=lambda ours, _, __, s: [clock.readable(ours, s)]),
@@ -55,13 +55,13 @@ def resets(system, clock, old):
 
 
 def test_it_guards_one_sweep_after_another(system, clock, resets):
-    first = Guard(system, clock, SOURCES, 20, [STATE])
+    first = KeeperClient(system, clock, SOURCES, 20, [STATE])
     first.follow("abc", 1)
     clock.sleep(60)
     first.release()
     assert system.watchdog.timeout_s == 120
 
-    second = Guard(system, clock, SOURCES, 20, [STATE])
+    second = KeeperClient(system, clock, SOURCES, 20, [STATE])
 
     assert restore(Guarded, first.protection) == Guarded(True, 20, stays=True, is_new=True)
     assert restore(Guarded, second.protection) == Guarded(True, 20, stays=True, is_new=False)
@@ -69,19 +69,19 @@ def test_it_guards_one_sweep_after_another(system, clock, resets):
 
 
 def test_it_resets_the_board_when_asked(system, clock, resets):
-    guard = Guard(system, clock, SOURCES, 20, [STATE])
+    guard = KeeperClient(system, clock, SOURCES, 20, [STATE])
 
     guard.follow("abc", 7)
     guard.tell("reset", reason="stuck", after_s=0)
     clock.sleep(0)
 
-    assert guard.tend() == "stuck"
+    assert guard.poll() == "stuck"
     assert resets == [{"sweep_id": "abc", "attempt": 7, "reason": "stuck", "orderly_s": 30}]
 
 
 def test_it_is_made_to_go_by_a_safe_timeout_as_granted(system, clock, resets):
     system.watchdog.steps = (2, 64, 128)
-    guard = Guard(system, clock, SOURCES, 1, [STATE])
+    guard = KeeperClient(system, clock, SOURCES, 1, [STATE])
     assert (guard.protection["timeout_s"], guard.protection["is_new"]) == (64, True)
 
     system.disk_is_blocked = True
@@ -89,7 +89,7 @@ def test_it_is_made_to_go_by_a_safe_timeout_as_granted(system, clock, resets):
     assert not resets
     clock.sleep(10)
 
-    assert guard.tend() == "writes to the disk were blocked for 64 s"
+    assert guard.poll() == "writes to the disk were blocked for 64 s"
 
 
 def test_it_would_not_read_past_a_request_that_it_does_not_know(system, clock, resets):

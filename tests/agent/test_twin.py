@@ -15,14 +15,14 @@ from tests.tools import named_in
 KEEPER = """
 import errno, sys
 sys.path.insert(0, sys.argv[1])
-from agent import clock, keeper, keeper_log, survival, system
+from agent import clock, keeper, keeper_log, keeper_process, system
 
 class NoDevice(system.System):
     def open_device(self, path):
         print("listening", flush=True)
         raise OSError(errno.ENOENT, path)
 
-class Ordinary(survival.KeeperProcess):
+class Ordinary(keeper_process.KeeperProcess):
     def harden(self):
         pass
 

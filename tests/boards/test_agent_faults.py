@@ -23,7 +23,7 @@ def plant(monkeypatch):
     return plant
 
 
-@pytest.mark.parametrize("line", [READING, "agent.tend()", 'os.chdir("/")'])
+@pytest.mark.parametrize("line", [READING, "agent.check_keeper()", 'os.chdir("/")'])
 @pytest.mark.parametrize("command", ["run", "doctor"])
 def test_it_is_named_with_its_traceback_and_the_link_is_not_blamed(plant, command, line):
     plant(line, BUG)

@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from sweeper.agent import watchdog
-from sweeper.agent.capture import Files
+from sweeper.agent.capture import FileSender
 from sweeper.agent.sensors import Sensors
 from sweeper.agent.system import System
 from sweeper.boards.identify import identify
@@ -89,7 +89,7 @@ def test_a_log_that_is_rewritten_is_sent_again(tmp_path):
     def keep(name, offset, data):
         received[offset:] = data
 
-    files = Files(str(tmp_path), ["*.log"], keep)
+    files = FileSender(str(tmp_path), ["*.log"], keep)
     (tmp_path / "a.log").write_text("the first pass")
     files.flush()
     (tmp_path / "a.log").write_text("the second, longer pass")

@@ -1,1 +1,1 @@
-"""A Jetson made of files and a stand-in for nvprof, for the demo and for tests."""
+"""A Jetson made of files and of stand-ins for its profilers, for the demo and for tests."""

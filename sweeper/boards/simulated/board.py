@@ -27,6 +27,7 @@ class SimulatedBoard(Board):
         self.demo_workload = f"{self.root}/{workload}"
 
     def command_for(self, argv: Sequence[str]) -> list[str]:
+        """Wrap the command so that a dead board is unreachable, and a freeze can kill the agent."""
         script = f'[ -e "$0/dead" ] && exit {UNREACHABLE}; echo $$ >"$0/board.pid"; exec "$@"'
         return ["/bin/sh", "-c", script, f"{self.root}/run", *argv]
 
@@ -35,13 +36,13 @@ class SimulatedBoard(Board):
         return self.root
 
     def become_root(self, why: str) -> None:
-        """Nothing on it needs root."""
+        """Do nothing: nothing on this board needs root."""
 
     def profile_as_root(self, why: str) -> None:
         """Do nothing: the stand-in runs as the user."""
 
     def installed(self, name: str, locations: Sequence[str]) -> list[str]:
-        """A real profiler on the PATH must never run in its name."""
+        """Look only under the board's root, so that a real profiler on the PATH never runs."""
         return self.programs([self.root + location for location in locations])
 
     def reset(self, reason: str) -> None:

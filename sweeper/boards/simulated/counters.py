@@ -6,7 +6,7 @@ import math
 import re
 from functools import cached_property
 
-from sweeper.boards.simulated.gpus import SLOWEST_GPU, Gpu
+from sweeper.boards.simulated.gpus import Gpu
 from sweeper.boards.simulated.kernels import BLOCK_THREADS, FakeKernel
 from sweeper.boards.simulated.stand_in.invented import fraction
 from sweeper.data.catalogs import Listed
@@ -29,7 +29,7 @@ _UNUSED = re.compile(
 class Launch:
     """One launch of a kernel, counted from 1."""
 
-    def __init__(self, kernel: FakeKernel, number: int, gpu: Gpu = SLOWEST_GPU) -> None:
+    def __init__(self, kernel: FakeKernel, number: int, gpu: Gpu) -> None:
         self.kernel, self.gpu = kernel, gpu
         self._blocks = kernel.grid_of(number)
         self.shape = [self._blocks, 1, 1, BLOCK_THREADS, 1, 1]
@@ -57,7 +57,7 @@ class Launch:
         self._active_warps = round(self._active * min(resident, self._warps / self._busy_sms))
 
     def counts(self) -> dict[str, float]:
-        """What the stand-in for ncu works out all of its metrics from."""
+        """Return the counts from which the stand-in for ncu works out all of its metrics."""
         stalled = self._active_warps - self._issued
         loads = self._mix["global_loads"]
         load_hits = round(loads * self.kernel.l1_hit_rate)
@@ -92,7 +92,7 @@ class Launch:
         return {**self._traffic(), **self._cache_events(), **self._work()}
 
     def value(self, metric: Listed) -> float:
-        """One of nvprof's metrics or events."""
+        """Return the value of one of nvprof's metrics or events."""
         name = metric.name
         if name.startswith("sysmem_") and self.gpu.chip == "gm20b":
             return 0  # As in every public log of a Nano, whatever the traffic.
@@ -101,13 +101,15 @@ class Launch:
         if metric.unit == "B/s":
             sectors = self._known.get(name.replace("throughput", "transactions"), 0)
             return sectors * _SECTOR_BYTES / self.duration_s
-        unshared = "shared" in name and not self.kernel.shared_loads
-        share = 0 if unshared or _UNUSED.search(name) else fraction(self.kernel.name, name)
+        is_unused = _UNUSED.search(name) or ("shared" in name and not self.kernel.shared_loads)
+        if is_unused:
+            return 0.0 if "per_request" in name else 0
+        share = fraction(self.kernel.name, name)
         if metric.unit == "%":
-            return share and 70 + 30 * share
+            return 70 + 30 * share
         if metric.unit == "level":
-            return share and 1 + int(3 * share)
-        return float(bool(share)) if "per_request" in name else round(self._warps * 4 * share)
+            return 1 + int(3 * share)
+        return 1.0 if "per_request" in name else round(self._warps * 4 * share)
 
     def _sectors(self, words_per_thread: int) -> int:
         return self._threads * words_per_thread * _WORD_BYTES // _SECTOR_BYTES
@@ -202,7 +204,7 @@ class Launch:
         }
 
     def _stalls(self) -> dict[str, float]:
-        """The share of each reason."""
+        """Return each reason's share of the stalls."""
         waiting = self._memory_s / self.duration_s
         weights = {why: 0.1 + fraction(self.kernel.name, why) for why in _STALLS}
         others = {why: (1 - waiting) * w / sum(weights.values()) for why, w in weights.items()}
@@ -231,5 +233,5 @@ def _same(names: str, value: float) -> dict[str, float]:
 
 
 def _even(count: float) -> int:
-    """Events count each half of the L2, and the halves must add up to the metric."""
+    """Round to an even count, so that the events of the L2's two halves add up to the metric."""
     return 2 * round(count / 2)

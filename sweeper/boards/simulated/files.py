@@ -13,7 +13,7 @@ from sweeper.boards.simulated import power, tools
 from sweeper.boards.simulated.scenario import Scenario
 from sweeper.boards.simulated.stand_in import state
 from sweeper.data.boards import cuda_of
-from sweeper.data.systems import FIRST_UEFI_RELEASE, IDLE, System, system_of
+from sweeper.data.systems import FIRST_UEFI_RELEASE, IDLE, SystemImage, system_of
 
 DEMO_WORKLOAD = "opt/demo/infer"
 DEMO_BENCHMARK = "opt/demo/benchmark"  # It takes the other's place where figures are wanted.
@@ -64,7 +64,7 @@ def reset(root: Path, cause: str = "software") -> None:
         durable.write(root / name, text)
 
 
-def _identity_files(system: System, scenario: Scenario) -> dict[str, str]:
+def _identity_files(system: SystemImage, scenario: Scenario) -> dict[str, str]:
     major, _, revision = scenario.l4t.partition(".")
     device_tree = {
         "compatible": "\0".join(f"nvidia,{name}" for name in system.compatible),
@@ -84,7 +84,7 @@ def _identity_files(system: System, scenario: Scenario) -> dict[str, str]:
     return files
 
 
-def _sensor_files(system: System) -> dict[str, str]:
+def _sensor_files(system: SystemImage) -> dict[str, str]:
     gpu, devfreq = system.gpu, f"sys/class/devfreq/{system.gpu.device}"
     lines = {
         **power.sensor_files(system),
@@ -109,7 +109,7 @@ def _sensor_files(system: System) -> dict[str, str]:
     return {name: f"{line}\n" for name, line in lines.items()}
 
 
-def _boot_files(system: System) -> dict[str, str]:
+def _boot_files(system: SystemImage) -> dict[str, str]:
     manager = f"RuntimeWatchdogUSec={system.systemd_watchdog}\nRebootWatchdogUSec=10min\n"
     files = {"usr/bin/systemctl": _SYSTEMCTL, f"{UNITS}/manager": manager, "dev/watchdog": ""}
     files.update({f"{UNITS}/{service}": _HAS_SUCCEEDED for service in system.services})
@@ -123,7 +123,7 @@ def _boot_files(system: System) -> dict[str, str]:
     return files
 
 
-def _hardware(system: System) -> state.Json:
+def _hardware(system: SystemImage) -> state.Json:
     """Where the stand-ins' faults show on this board, and in which words."""
     return {
         "reset_reason": system.reset_reason,
@@ -134,12 +134,15 @@ def _hardware(system: System) -> state.Json:
     }
 
 
-def _is_r32_or_older(system: System) -> bool:
+def _is_r32_or_older(system: SystemImage) -> bool:
     return system.kernel.startswith("4.")
 
 
 def _write(path: Path, text: str) -> None:
-    """No sync: there are a hundred of these, and the next build makes any that is lost."""
+    """Write a file without a sync.
+
+    There are a hundred, and the next build makes any that is lost.
+    """
     state.write(str(path), text)
     if text.startswith("#!"):
         path.chmod(0o755)

@@ -27,7 +27,6 @@ _BY_SOC = {
     "tegra234": Gpu("Orin", "ga10b", "8.7", 8, 0.918e9, 102e9, 48, 128, 8, 5),
     "tegra264": Gpu("Thor", "gb10b", "11.0", 20, 1.575e9, 273e9, 48, 128, 16, 10),
 }
-SLOWEST_GPU = _BY_SOC["tegra210"]
 
 
 def gpu_of(model: Model) -> Gpu:
@@ -40,7 +39,7 @@ def gpu_of(model: Model) -> Gpu:
 
 
 class Toolkit(NamedTuple):
-    """Versions. Empty for a tool that is not simulated on the release."""
+    """The versions of a release's tools. Empty for one that is not simulated there."""
 
     cuda: str
     ncu: str

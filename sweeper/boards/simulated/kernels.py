@@ -55,4 +55,4 @@ KERNELS = (
 GELU = FakeKernel("void net::gelu<float>(float const *, float*, int)",
                   4, (1, 1024), 96, 4, 4, 0, 1.00, 0.10, 0.30, streams=(7, 7, 13, 13))
 # fmt: on
-GUILTY = 4  # The index of the kernel in which the simulated TX2 freezes.
+FREEZING_KERNEL = 4  # The index of the kernel in which the simulated TX2 freezes.

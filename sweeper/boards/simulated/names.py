@@ -17,22 +17,22 @@ _CONSTANT = re.compile(r"((?:unsigned )?\w+)=(\d+)")
 _DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 
-class Names(NamedTuple):
+class KernelNames(NamedTuple):
     mangled: str
     function: str  # Without namespaces, template arguments or parameters.
     demangled: str  # As nsys prints it, and as ncu matches it: `<(int)32>`.
     simplified: str  # As ncu prints it: `<32>`.
 
 
-def names_of(name: str) -> Names:
-    """From a name as nvprof prints it. A bare word is `extern "C"`."""
+def names_of(name: str) -> KernelNames:
+    """Derive each form from a name as nvprof prints it. A bare word is `extern "C"`."""
     whole = name if name.endswith(")") or name.isidentifier() else f"{name}()"
     signature = _SIGNATURE.fullmatch(whole.replace(_ANONYMOUS, _MANGLED_ANONYMOUS))
     if not signature:
-        return Names(name, name, name, name)
+        return KernelNames(name, name, name, name)
     path = signature["path"].split("::")
     spaced = re.sub(r"(?<=\w)\*", " *", re.sub(r"(\w[\w: ]*) const \*", r"const \1 *", name))
-    return Names(
+    return KernelNames(
         _Mangler().function(path, _listed(signature["template"]), _listed(signature["parameters"])),
         path[-1],
         _CONSTANT.sub(r"(\1)\2", spaced),
@@ -83,16 +83,20 @@ class _Mangler:
         return self._once(text, self._name(path, _listed(named and named["template"])))
 
     def _once(self, part: str, mangled: str) -> str:
+        """Return a part's mangled form the first time, and a reference to it afterwards."""
         if part in self._seen:
             return self._reference(part)
         self._seen.append(part)
         return mangled
 
     def _reference(self, part: str) -> str:
+        """Refer back to a part: S_ is the first, and then S0_, S1_ and so on in base 36."""
         number, digits = self._seen.index(part) - 1, ""
         while number >= 0:
             digits = _DIGITS[number % 36] + digits
-            number = number // 36 or -1
+            if number < 36:
+                break
+            number //= 36
         return f"S{digits}_"
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Iterator, NamedTuple
 
-from sweeper.data.systems import System
+from sweeper.data.systems import SystemImage
 
 # Milliwatts at rest and under full load. A rail that feeds others stays above their sum.
 _MILLIWATTS = {
@@ -60,7 +60,7 @@ class _Input(NamedTuple):
     busy: int
 
 
-def sensor_files(system: System) -> dict[str, object]:
+def sensor_files(system: SystemImage) -> dict[str, object]:
     """The readings of a board at rest. Those that the system itself names take their place."""
     files: dict[str, object] = {each.path: each.idle for each in _inputs(system)}
     for path in [path for path in files if "/curr" in path]:
@@ -71,8 +71,11 @@ def sensor_files(system: System) -> dict[str, object]:
     return files
 
 
-def benchmark(system: System) -> str:
-    """A script, two folders below the root, that loads the board and prints its throughput."""
+def benchmark(system: SystemImage) -> str:
+    """Write the script that loads the board and prints its throughput.
+
+    It must be put two folders below the root.
+    """
     writes = (
         f"    echo $(({idle} + {busy - idle} * $1 / 1000)) >'{path}'"
         for path, idle, busy in _inputs(system)
@@ -80,7 +83,7 @@ def benchmark(system: System) -> str:
     return _BENCHMARK.format(writes="\n".join(writes))
 
 
-def _inputs(system: System) -> Iterator[_Input]:
+def _inputs(system: SystemImage) -> Iterator[_Input]:
     gpu = system.gpu
     yield _Input(f"sys/class/devfreq/{gpu.device}/cur_freq", gpu.cur_hz, gpu.max_hz)
     for path, text in system.files.items():

@@ -9,7 +9,13 @@ from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
 
 from sweeper.boards.simulated.gpus import Gpu, Toolkit, gpu_of, toolkit_of
-from sweeper.boards.simulated.kernels import DEFAULT_STREAM, GELU, GUILTY, KERNELS, FakeKernel
+from sweeper.boards.simulated.kernels import (
+    DEFAULT_STREAM,
+    FREEZING_KERNEL,
+    GELU,
+    KERNELS,
+    FakeKernel,
+)
 from sweeper.config.yaml_file import Entry
 from sweeper.data.boards import MODELS, SOCS_BEFORE_VOLTA, XAVIER, Model, normal_l4t
 from sweeper.data.catalogs import Listed, shipped_catalog
@@ -75,17 +81,17 @@ class Scenario:
 
     @property
     def profiler(self) -> str:
-        """The one that a sweep will choose."""
+        """The profiler that a sweep will choose."""
         return "ncu" if self.has_ncu else "nvprof"
 
     @property
     def has_ncu(self) -> bool:
-        """Such a board has nsys too."""
+        """Whether the board has ncu, and with it nsys."""
         return bool(self.toolkit.ncu) and self.model.soc not in SOCS_BEFORE_VOLTA
 
     @property
     def has_nvprof(self) -> bool:
-        """A Xavier keeps it beside ncu."""
+        """Whether the board has nvprof. A Xavier keeps it beside ncu."""
         return self.model.soc in (*SOCS_BEFORE_VOLTA, XAVIER)
 
     @property
@@ -102,12 +108,12 @@ class Scenario:
 
     @property
     def nvprof_chip(self) -> str:
-        """No nvprof catalog is published for the Xaviers, so they borrow the TX2's."""
+        """The chip whose nvprof catalog it offers. The Xaviers have none, so borrow the TX2's."""
         return "nano" if self.model.soc == "tegra210" else "tx2"
 
 
 def load_scenario(name_or_path: str | Path) -> Scenario:
-    """A board's name, or a JSON file that overrides parts of that board's scenario."""
+    """Load the scenario for a board's name, or from a JSON file that overrides parts of one."""
     name, path = str(name_or_path).lower(), Path(name_or_path)
     if name in BOARDS:
         return _scenario({"board": name})
@@ -143,16 +149,16 @@ def _scenario(settings: Mapping[str, Any]) -> Scenario:
         return replace(scenario, kernels=(*KERNELS, GELU))
     if board != "tx2" or not scenario.kernels:
         return scenario
-    guilty = scenario.kernels[min(GUILTY, len(scenario.kernels) - 1)]
+    kernel = scenario.kernels[min(FREEZING_KERNEL, len(scenario.kernels) - 1)]
     freezes = tuple(
-        Fault((metric,), "freeze", guilty.name, avoided_by_application_replay=True)
+        Fault((metric,), "freeze", kernel.name, avoided_by_application_replay=True)
         for metric in REPORTED_FREEZES
     )
     return replace(scenario, faults=freezes)
 
 
 def _with_made_up_freeze(scenario: Scenario) -> Scenario:
-    """No freeze is reported for any board but the TX2, so the demo of another makes one up."""
+    """Add a freeze for a demo. Only the TX2 has reported ones."""
     freeze = Fault(("flop_count_sp_fma",), "freeze", "sgemm", avoided_by_application_replay=True)
     return replace(scenario, faults=(freeze,))
 
@@ -164,13 +170,18 @@ def _base_names(name: str) -> list[str]:
 
 
 def _offered(chip: str, patterns: Sequence[str]) -> tuple[Listed, ...]:
-    """Globs pick from the board's catalog, and a name that it lacks becomes a new metric."""
+    """List the metrics that the board offers.
+
+    Globs pick from the board's catalog, and a name that it lacks becomes a new metric.
+    """
     catalog = shipped_catalog(chip).entries
     offered: list[Listed] = []
     for pattern in map(str.lower, patterns):
         fits = re.compile(fnmatch.translate(pattern)).match
         matches = [entry for entry in catalog if fits(entry.name)]
-        offered += matches or ([Listed(pattern)] if pattern.isidentifier() else [])
+        offered += matches
+        if not matches and pattern.isidentifier():
+            offered.append(Listed(pattern))
     return tuple(dict.fromkeys(offered))
 
 
@@ -202,8 +213,8 @@ def _fault(entry: Entry, scenario: Scenario) -> Fault:
     if fault.kernel and not launches:
         names = "; ".join(kernel.name for kernel in scenario.kernels)
         raise entry.error(f"no kernel's name holds '{fault.kernel}'.", f"The kernels: {names}")
-    if fault.launch > max(launches, default=0):
-        last = max(launches, default=0)
+    last = max(launches, default=0)
+    if fault.launch > last:
         raise entry.error(f"there is no launch {fault.launch}.", f"The last is {last}.")
     if bool(fault.command) != (fault.effect == "command"):
         raise entry.error('"command" goes with the effect "command".', "Give both or neither.")

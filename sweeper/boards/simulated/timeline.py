@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from typing import Any, Iterator, Sequence
 
 from sweeper.boards.simulated.counters import Launch
-from sweeper.boards.simulated.gpus import SLOWEST_GPU, Gpu
+from sweeper.boards.simulated.gpus import Gpu
 from sweeper.boards.simulated.kernels import FakeKernel
 
 _UPLOAD_BYTES, _DOWNLOAD_BYTES, _COPY_BYTES_PER_NS = 3 * 2**20, 2**17, 2.4
 _FIRST_STEP_AS_GRAPH = 4
 
 
-class _Timeline:
+class _SpanRecorder:
     def __init__(self) -> None:
         self.spans: list[dict[str, Any]] = []
         self._pushed: list[str] = []
@@ -58,11 +58,9 @@ class _Timeline:
         self.spans.append({"side": side, "name": name, "id": self._correlation, **times, **more})
 
 
-def spans(
-    kernels: Sequence[FakeKernel], gpu: Gpu = SLOWEST_GPU, uses_graphs: bool = False
-) -> list[dict[str, Any]]:
+def spans(kernels: Sequence[FakeKernel], gpu: Gpu, uses_graphs: bool) -> list[dict[str, Any]]:
     """API calls, GPU work and NVTX ranges by start time. Work has the `id` of its call."""
-    timeline = _Timeline()
+    timeline = _SpanRecorder()
     timeline.call("cuDeviceGetCount", 2_900)
     for duration_ns in (9_400_000, 410_000, 380_000):
         timeline.call("cudaMalloc", duration_ns)

@@ -21,7 +21,7 @@ from sweeper.profilers.ncu.equivalents import equivalent
 from sweeper.profilers.ncu.sections import metrics_by_name
 from sweeper.profilers.nvprof.pasted import NVPROF_OPTIONS
 
-HOME = "usr/local/cuda/bin"  # Of what the stand-ins know and remember.
+HOME = "usr/local/cuda/bin"  # It holds the board's description, and the stand-ins' state.
 _SOURCE = Path(stand_in.__file__).parent
 _START = """\
 import os, sys
@@ -45,7 +45,7 @@ def paths(scenario: Scenario) -> dict[str, str]:
 
 
 def install(root: Path, scenario: Scenario) -> None:
-    """Installing again keeps what the stand-ins remember.
+    """Install the stand-ins under a board's root. Doing it again keeps their state.
 
     Their code stays in this package, where Python keeps it compiled, since they start often.
     """
@@ -61,9 +61,10 @@ def install_alone(
     python: str = "/usr/bin/python3",
     target: str | Path | None = None,
 ) -> None:
-    """Write them all into one folder, to run on a real system from `target`, or from there.
+    """Write the stand-ins into one folder, so that they can run on a real system.
 
-    They cannot reset that system, so the effects that would do so hang instead.
+    `target` is where that folder will be, if it is to be moved. They cannot reset that system, so
+    the effects that would do so hang instead.
     """
     home = Path(target or directory.absolute())
     for module in _SOURCE.rglob("*.py"):
@@ -71,11 +72,6 @@ def install_alone(
     _write_home(directory, scenario, root="", code=home)
     for tool in paths(scenario):
         _write_command(directory / tool, [python, "-I", "-S", "-B", str(home / f"{tool}.py")])
-
-
-def clock_resets(root: Path) -> int:
-    """How often `ncu --clock-control reset` has run on this board."""
-    return len(state.read(str(root / HOME / state.CLOCK_RESETS)).split())
 
 
 def _write_home(home: Path, scenario: Scenario, root: str, code: Path) -> None:
@@ -87,7 +83,7 @@ def _write_home(home: Path, scenario: Scenario, root: str, code: Path) -> None:
 
 
 def _description(scenario: Scenario, root: str) -> dict[str, Any]:
-    """What every stand-in knows."""
+    """Describe the board, its faults and its timeline, as every stand-in reads them."""
     spans = timeline.spans(scenario.kernels, scenario.gpu, uses_graphs=scenario.has_ncu)
     kernels = {kernel.name: kernel for kernel in scenario.kernels}
     names = {name: names_of(name)._asdict() for name in kernels}
@@ -116,7 +112,7 @@ def _description(scenario: Scenario, root: str) -> dict[str, Any]:
 
 
 def _nvprof_catalog(scenario: Scenario, launches: list[Launch]) -> dict[str, Any]:
-    """Each metric has a value for each launch, in their order."""
+    """List nvprof's metrics and events, each with a value for every launch in turn."""
     catalog: dict[str, Any] = {"metric": {}, "event": {}}
     for metric in scenario.nvprof_metrics:
         catalog[metric.kind][metric.name] = {
@@ -129,7 +125,7 @@ def _nvprof_catalog(scenario: Scenario, launches: list[Launch]) -> dict[str, Any
 
 
 def _ncu_catalog(scenario: Scenario) -> dict[str, Any]:
-    """The translations are of those of nvprof's names that the faults use."""
+    """List ncu's metrics and sections, and the operands of the nvprof names that faults use."""
     chip = scenario.model.chip
     formulas = {name: equivalent(name) for fault in scenario.faults for name in fault.metrics}
     return {

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from sweeper.boards.simulated.stand_in import replay
-from sweeper.boards.simulated.tools import clock_resets
+from sweeper.boards.simulated.stand_in import replay, state
+from sweeper.boards.simulated.tools import HOME
 from sweeper.profilers.readings import Problem
 from tests.profilers.real.binaries import sample_report
 from tests.tools import named_in
@@ -194,6 +194,11 @@ def test_a_report_is_written_once_and_imported(orin, tmp_path):
     direct = rows(orin.plain(*RAW, export[0], "true"))
     assert [row[BUSY] for row in imported] == [row[BUSY] for row in direct]
     assert orin.plain("-i", f"{tmp_path}/names").returncode == 1
+
+
+def clock_resets(root):
+    """How often `ncu --clock-control reset` has run on this board."""
+    return len(state.read(str(root / HOME / state.CLOCK_RESETS)).split())
 
 
 def test_only_a_reset_of_the_clocks_is_recorded(orin):

@@ -34,22 +34,24 @@ class Profiled(Protocol):
 
 
 class Faults:
-    """The board's own state: its boot, its heat, and the faults that have struck."""
+    """Decides which faults strike a run, and carries them out. Its counts last from run to run."""
 
     def __init__(self, home: str, board: Json) -> None:
         self.board, self.path = board, os.path.join(home, "state.json")
-        self.root = board["root"] and os.path.normpath(os.path.join(home, board["root"]))
+        # Empty on a real system, which a stand-in cannot reset.
+        self.root = os.path.normpath(os.path.join(home, board["root"])) if board["root"] else ""
         self.state = json.loads(read(self.path) or '{"runs": 0, "wedged": null, "strikes": {}}')
         self.boot = read(f"{self.root}/{BOOT_ID}")
 
     def striking(self, request: Profiled) -> list[Json]:
-        """Those that strike this run. They are counted first, since the run may never end."""
+        """List the faults that strike this run, and count them first, since it may never end."""
         struck = []
         if request.asked and self.state["wedged"] == self.boot:
             struck.append({"effect": "hang", "seconds": None, "kernel": "", "launch": 0})
         for index, fault in enumerate(self.board["faults"]):
             strikes = self.state["strikes"].get(str(index), 0)
-            if _applies(fault, request) and not 0 < fault["only_first"] <= strikes:
+            is_spent = fault["only_first"] and strikes >= fault["only_first"]
+            if _applies(fault, request) and not is_spent:
                 self.state["strikes"][str(index)] = strikes + 1
                 struck.append(fault)
         if any(fault["effect"] == "wedge" for fault in struck):
@@ -64,7 +66,7 @@ class Faults:
             os.sync()  # A `command` may be about to freeze this system for real.
         return struck
 
-    def suffer(self, fault: Json) -> bool:
+    def carry_out(self, fault: Json) -> bool:
         """Carry out a fault. False for one that only shows in the profiler's output."""
         effect = fault["effect"]
         if effect == "brownout" and self.root:
@@ -86,6 +88,7 @@ class Faults:
         return True
 
     def _sag(self) -> None:
+        """Raise the alarm and the count of a weak supply, where the board has them."""
         if not self.root:
             return
         board = hardware(self.root)
@@ -103,6 +106,7 @@ class Faults:
         return "".join(f"[{int(stamp) / 1e6:12.6f}] {text}\n" for stamp, text in lines)
 
     def _go_down(self, effect: str) -> NoReturn:
+        """Leave the traces of a reset, start a new boot, and kill the agent."""
         if effect == "dead":
             write(f"{self.root}/run/dead", "")
         if effect == "brownout":  # A loss of power erases pstore.
@@ -124,7 +128,7 @@ def _uptime_us() -> int:
     return int(time.clock_gettime(time.CLOCK_MONOTONIC_RAW) * 1e6)
 
 
-def is_guilty(launch: Json, fault: Json) -> bool:
+def can_strike_in(launch: Json, fault: Json) -> bool:
     """Whether the fault can strike while this launch is profiled."""
     return fault["kernel"] in launch["name"] and fault["launch"] in (0, launch["launch"])
 
@@ -134,9 +138,9 @@ def _applies(fault: Json, request: Profiled) -> bool:
         return False
     if not set(fault["metrics"]) <= {name for _, name in request.asked}:
         return False
-    return not (fault["metrics"] or fault["kernel"] or fault["launch"]) or any(
-        is_guilty(span, fault) for span in request.launches.values()
-    )
+    if not (fault["metrics"] or fault["kernel"] or fault["launch"]):
+        return True  # It needs no launch.
+    return any(can_strike_in(span, fault) for span in request.launches.values())
 
 
 def _hang(seconds: float | None) -> None:

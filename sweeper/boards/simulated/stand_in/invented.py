@@ -4,5 +4,5 @@ import zlib
 
 
 def fraction(*seeds: object) -> float:
-    """Above 0, up to 1, and the same in every process."""
+    """Return a number above 0 and up to 1, which these seeds give in every process."""
     return (zlib.crc32(repr(seeds).encode()) % 1000 + 1) / 1000

@@ -12,7 +12,7 @@ from typing import NoReturn
 from .faults import Faults
 from .nsys_export import write_export
 from .state import DESCRIPTION, Json, read
-from .workload import Workload
+from .workload import WorkloadProcess
 
 _BOOLEAN = "true|false"
 _API = "cuda|nvtx|cublas|cudnn|osrt|opengl|vulkan|mpi|none"
@@ -53,8 +53,8 @@ def offered(version: str) -> list[str]:
     return [name for name, (_, _, since) in _OPTIONS.items() if version >= since]
 
 
-class CommandLine:
-    """It asks for no metric, so only faults that need none strike it."""
+class NsysCommandLine:
+    """nsys's command line. It asks for no metric, so only faults that need none strike it."""
 
     def __init__(self, words: list[str], board: Json) -> None:
         self.asked: list[tuple[str, str]] = []
@@ -86,9 +86,9 @@ class CommandLine:
             refuse(f"Illegal {name} argument: {value}.")
 
 
-def run_workload(request: CommandLine) -> tuple[int, int]:
-    """Give its pid and its exit code."""
-    workload = Workload(request.workload)
+def run_workload(request: NsysCommandLine) -> tuple[int, int]:
+    """Run the workload, and return its pid and its exit code."""
+    workload = WorkloadProcess(request.workload)
     try:
         workload.start()
     except OSError:
@@ -97,10 +97,11 @@ def run_workload(request: CommandLine) -> tuple[int, int]:
     return workload.pid, 128 - status if status < 0 else status
 
 
-def write_report(request: CommandLine, board: Json, pid: int) -> None:
+def write_report(request: NsysCommandLine, board: Json, pid: int) -> None:
     options = request.options
-    stem = re.sub("%[%p]", lambda m: "%" if m[0] == "%%" else str(pid), options.get("--output", ""))
-    report, export = (os.path.abspath(f"{stem or 'report1'}.{x}") for x in ("nsys-rep", "sqlite"))
+    macros = {"%%": "%", "%p": str(pid)}
+    stem = re.sub("%[%p]", lambda macro: macros[macro[0]], options.get("--output", "report1"))
+    report, export = os.path.abspath(f"{stem}.nsys-rep"), os.path.abspath(f"{stem}.sqlite")
     if os.path.exists(report) and options.get("--force-overwrite") != "true":
         print(f"Failed to create '{report}': File exists.", file=sys.stderr)
         return
@@ -128,12 +129,12 @@ def captured(options: dict[str, str], spans: list[Json]) -> list[Json] | None:
     return None
 
 
-def profile(request: CommandLine, board: Json, faults: Faults) -> int:
+def profile(request: NsysCommandLine, board: Json, faults: Faults) -> int:
     struck = faults.striking(request)
     pid, status = run_workload(request)
     print("Collecting data...", flush=True)
     for fault in struck:
-        if not faults.suffer(fault) and fault["effect"] in ("error", "crash_after"):
+        if not faults.carry_out(fault) and fault["effect"] in ("error", "crash_after"):
             sys.exit("Importer error status: An unknown error occurred. (simulated)")
     spans = captured(request.options, board["spans"])
     if spans is None:
@@ -144,7 +145,7 @@ def profile(request: CommandLine, board: Json, faults: Faults) -> int:
 
 
 def main(home: str) -> int:
-    """`home` is the folder that holds the board's description."""
+    """Run as nsys, and return the exit status. `home` holds the board's description."""
     board = json.loads(read(os.path.join(home, DESCRIPTION)))
     version = board["versions"]["nsys"]
     command, *words = sys.argv[1:] or ["--help"]
@@ -157,5 +158,5 @@ def main(home: str) -> int:
     elif words[:1] == ["--help"]:
         print(*(f"\t{name}=" for name in offered(version)), sep="\n")
     else:
-        return profile(CommandLine(words, board), board, Faults(home, board))
+        return profile(NsysCommandLine(words, board), board, Faults(home, board))
     return 0

@@ -28,7 +28,7 @@ def write_export(
     ]
     with closing(sqlite3.connect(path)) as database, database:
         database.execute("PRAGMA synchronous = OFF")
-        export = _Export(database, pid)
+        export = _ExportWriter(database, pid)
         export.add_session(board["gpu"], board["device"], workload)
         hides_nodes = options.get("--cuda-graph-trace", "graph") == "graph"
         for span in _with_whole_graphs(spans) if hides_nodes else spans:
@@ -48,8 +48,8 @@ def _with_whole_graphs(spans: list[Json]) -> list[Json]:
     return [span for span in spans if not span.get("in_graph")] + graphs
 
 
-class _Export:
-    """As in the real one, a table comes into being with its first row."""
+class _ExportWriter:
+    """Adds rows to the export. As in a real one, a table is made with its first row."""
 
     def __init__(self, database: sqlite3.Connection, pid: int) -> None:
         self._database = database

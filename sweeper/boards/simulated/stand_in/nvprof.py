@@ -13,7 +13,7 @@ from typing import Iterator, NoReturn, Sequence
 from .faults import Faults
 from .replay import passes_for, replay_launch
 from .state import DESCRIPTION, Json, read, write
-from .workload import Workload
+from .workload import WorkloadProcess
 
 _NANOSECONDS = {"s": 1e9, "ms": 1e6, "us": 1e3, "ns": 1}
 _LONGEST_FILTER_PARTS = (255, 255, 4095, 255)
@@ -29,14 +29,17 @@ def fail(code: int, message: str) -> NoReturn:
     sys.exit(code)
 
 
-class CommandLine:
+class NvprofCommandLine:
     """A command line, and the launches and metrics that it asks for."""
 
     def __init__(self, words: list[str], board: Json) -> None:
         self.options: dict[str, str] = {}
         self.asked: list[tuple[str, str]] = []
         self.filters: list[str] = []
-        while words and words[0].startswith("-") and (word := words.pop(0)) != "--":
+        while words and words[0].startswith("-"):
+            word = words.pop(0)
+            if word == "--":
+                break
             if word in board["options"]["switches"]:
                 self._take(board["options"]["switches"][word], "", board)
             elif word not in board["options"]["valued"]:
@@ -49,8 +52,10 @@ class CommandLine:
         self.replay = self.options.get("replay-mode", "kernel")
         launches = [span for span in board["spans"] if "launch" in span]
         self.misses_the_child = board["in_child"] and "profile-child-processes" not in self.options
-        kept = {index for each in self.filters or [""] for index in admitted(launches, each)}
-        self.launches = {i: launches[i] for i in sorted(kept) if not self.misses_the_child}
+        kept: set[int] = set()
+        for kernels in self.filters or [""]:
+            kept.update(admitted(launches, kernels))
+        self.launches = {} if self.misses_the_child else {i: launches[i] for i in sorted(kept)}
 
     def _take(self, option: str, value: str, board: Json) -> None:
         self.options[option] = value
@@ -79,7 +84,10 @@ def admitted(launches: list[Json], kernels: str) -> Iterator[int]:
 
 
 def compiled(part: str, longest: int) -> re.Pattern[str]:
-    """A long part is cut in silence, and one that does not compile then is dropped."""
+    """Compile a part of --kernels as nvprof does.
+
+    A long part is cut in silence, and one that does not compile then is dropped.
+    """
     try:
         return re.compile(part[:longest])
     except re.error:
@@ -91,7 +99,7 @@ def compiled(part: str, longest: int) -> re.Pattern[str]:
 class Printout:
     """The results of a run, as CSV or as text."""
 
-    def __init__(self, request: CommandLine, board: Json, lost: dict[str, str]) -> None:
+    def __init__(self, request: NvprofCommandLine, board: Json, lost: dict[str, str]) -> None:
         self.request, self.board, self.lost = request, board, lost
         self.csv = "csv" in request.options
         self.device = f"{board['device']} (0)"
@@ -109,8 +117,9 @@ class Printout:
             yield from self._per_launch()
         else:
             for kind in ("event", "metric"):
-                names = [name for each, name in self.request.asked if each == kind]
-                if names := [name for name in names if name not in self.lost]:
+                asked = [name for each, name in self.request.asked if each == kind]
+                names = [name for name in asked if name not in self.lost]
+                if names:
                     yield f"{prefix}{kind.title()} result:"
                     yield from self._summary(kind, names)
 
@@ -133,7 +142,9 @@ class Printout:
                 values = [metric["values"][index] for index in indexes]
                 total = sum(values)
                 mean = total // len(values) if isinstance(total, int) else total / len(values)
-                cells = [glued(each, metric["unit"]) for each in (min(values), max(values), mean)]
+                cells = [
+                    with_unit(each, metric["unit"]) for each in (min(values), max(values), mean)
+                ]
                 texts = [name, describe(name)] if is_metric else [name]
                 row = [str(len(values)), *map(quoted, texts), *cells, str(total)][: len(header)]
                 place = [quoted(self.device), quoted(kernel)]
@@ -148,7 +159,7 @@ class Printout:
             place = (self.device, "1", str(span["stream"]), span["name"])
             row = [*map(quoted, place), str(span["id"])]
             for name, metric, unit in zip(names, metrics, units):
-                value = glued(metric["values"][index], metric["unit"], scale="G")
+                value = with_unit(metric["values"][index], metric["unit"], scale="G")
                 row.append(self.lost.get(name) or value[: len(value) - len(unit)])
             rows.append(row)
         header = ["Device", "Context", "Stream", "Kernel", "Correlation_ID", *names]
@@ -180,7 +191,9 @@ class Printout:
                 details[:9] = [*map(str, span["shape"]), "32", "0.000000", "0"]
             if "bytes" in span:
                 rate = span["bytes"] / 2**30 / span["duration_ns"] * 1e9
-                ends = ['"Pageable"', '"Device"'][:: 1 if "HtoD" in span["name"] else -1]
+                ends = ['"Pageable"', '"Device"']
+                if "HtoD" not in span["name"]:
+                    ends.reverse()
                 details[9:13] = [f"{span['bytes'] / 2**20:f}", f"{rate:f}", *ends]
             if span["side"] == "gpu":
                 details[13:] = map(quoted, (self.device, "1", str(span.get("stream", 7))))
@@ -224,7 +237,8 @@ def describe(name: str) -> str:
     return f"Simulated {name.replace('_', ' ')}"
 
 
-def glued(value: float, unit: str, scale: str = "") -> str:
+def with_unit(value: float, unit: str, scale: str = "") -> str:
+    """Print a value as nvprof does, with its unit joined on: `4.2GB/s`, `Low (1)`."""
     if unit == "level":
         return quoted(f"{_LEVELS[int(value)]} ({int(value)})")
     if unit == "B/s":
@@ -234,7 +248,7 @@ def glued(value: float, unit: str, scale: str = "") -> str:
 
 
 class NvprofRun:
-    def __init__(self, request: CommandLine, board: Json, faults: Faults) -> None:
+    def __init__(self, request: NvprofCommandLine, board: Json, faults: Faults) -> None:
         self.request, self.board, self.faults = request, board, faults
         self.log, self.pid = sys.stderr, 0
         self.lost: dict[str, str] = {}  # What stands in place of a metric's value.
@@ -255,7 +269,7 @@ class NvprofRun:
         if request.asked:
             self._replay_launches()
         for fault in self.faults.striking(request):
-            if not self.faults.suffer(fault):
+            if not self.faults.carry_out(fault):
                 self._show(fault)
         if request.misses_the_child:
             self._say(
@@ -270,7 +284,7 @@ class NvprofRun:
         return 0
 
     def _run_workload(self) -> None:
-        workload = Workload(self.request.workload)
+        workload = WorkloadProcess(self.request.workload)
         try:
             workload.start()
         except FileNotFoundError:
@@ -287,7 +301,7 @@ class NvprofRun:
             self._say("Execution timeout, stopping the application...")
 
     def _replay_launches(self) -> None:
-        """Only take the time: a log file gets none of nvprof's progress."""
+        """Spend the time of the replay. A log file gets none of nvprof's progress."""
         metrics = [self.board["catalog"][kind][name] for kind, name in self.request.asked]
         passes = 1 if self.request.replay == "disabled" else passes_for(metrics, self.board)
         for _ in self.request.launches:
@@ -318,10 +332,12 @@ class NvprofRun:
                 self.lost[name] = '"<INVALID>"'
 
     def _show(self, fault: Json) -> None:
+        """Make a fault show in the output."""
         effect = fault["effect"]
         if effect == "error":
-            for name in fault["metrics"] if fault["names_metric"] else ():
-                self._say(f'Error: Metric "{name}" cannot be profiled on device 0.')
+            if fault["names_metric"]:
+                for name in fault["metrics"]:
+                    self._say(f'Error: Metric "{name}" cannot be profiled on device 0.')
             self._say("Error: Internal profiling error 4168:999.")
             self._end(12, "CUDA profiling error.")
         else:
@@ -370,10 +386,10 @@ def answers(options: dict[str, str], board: Json) -> Iterator[str]:
 
 
 def main(home: str) -> int:
-    """`home` is the folder that holds the board's description."""
+    """Run as nvprof, and return the exit status. `home` holds the board's description."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     board = json.loads(read(os.path.join(home, DESCRIPTION)))
-    request = CommandLine(sys.argv[1:], board)
+    request = NvprofCommandLine(sys.argv[1:], board)
     if lines := list(answers(request.options, board)):
         print(*lines, sep="\n")
         return 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from typing import Iterable
 
@@ -9,13 +10,13 @@ from .state import Json
 
 
 def passes_for(metrics: Iterable[Json], board: Json) -> int:
-    """Each of these entries of a catalog has its passes when alone, and its raw counters."""
+    """Count the passes that these entries of a catalog need together."""
     known = [metric for metric in metrics if metric["counters"]]
     if len(known) == 1 and known[0]["passes"]:
         return int(known[0]["passes"])
     counters = {counter for metric in known for counter in metric["counters"].split()}
     hardware = {counter for counter in counters if not counter.startswith("s")}
-    together = -(-len(hardware) // board["gpu"]["counters_per_pass"])
+    together = math.ceil(len(hardware) / board["gpu"]["counters_per_pass"])
     if hardware != counters:
         together += 1  # All patched counters share one pass, and share it with no other.
     return int(max(1, together, *(metric["passes"] for metric in known)))

@@ -6,13 +6,13 @@ import os
 import signal
 
 
-class Workload:
+class WorkloadProcess:
     def __init__(self, argv: list[str]) -> None:
         self.argv, self.pid = argv, 0
         self.was_ended = False
 
     def start(self) -> None:
-        """Raises OSError if it cannot be run. From here on, TERM is passed on to it."""
+        """Start it, or raise OSError. From here on, TERM is passed on to it."""
         restored = (signal.SIGINT, signal.SIGPIPE)
         self.pid = os.posix_spawnp(self.argv[0], self.argv, os.environ, setsigdef=restored)
         signal.signal(signal.SIGTERM, self._forward)

@@ -1,5 +1,5 @@
 """A stand-in for Nsight Compute, in the version that came with the board's release."""
 
-from .run import main
+from .commands import main
 
 __all__ = ["main"]

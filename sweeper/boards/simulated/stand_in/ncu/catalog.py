@@ -9,7 +9,7 @@ from typing import Iterator
 
 from ..state import NCU_CATALOG, Json, read
 from .computed import UNITS as COMPUTED_UNITS
-from .options import Options, Refusal, compiled
+from .options import NcuError, Options, compiled
 
 _RATIO = re.compile("average|amortized|_per_|_rate$")
 _ROLLUPS = ("avg", "max", "min", "sum")
@@ -37,7 +37,7 @@ _SUFFIXES = {
 _SPELLINGS_FROM_2024 = (("cycle/second", "hz"), ("/second", "/s"), ("nsecond", "ns"))
 
 
-class NotFound(Exception):
+class MetricNotFound(Exception):
     """A base name or a pattern that expands to nothing. ncu finds out at the first launch."""
 
 
@@ -47,7 +47,7 @@ def kind_of(base: str) -> str:
     return "Ratio" if _RATIO.search(base) else "Counter"
 
 
-class Catalog:
+class NcuCatalog:
     def __init__(self, home: str, year: int) -> None:
         described = json.loads(read(os.path.join(home, NCU_CATALOG)))
         self.metrics: dict[str, Json] = described["metrics"]
@@ -66,8 +66,9 @@ class Catalog:
             return COMPUTED_UNITS.get(name, "")
         form = _SUFFIXES[kind_of(base)].get(suffix, "" if suffix else "{}")
         unit = re.sub("^/", "1/", form.format(self.metrics[base]["unit"]))
-        for old, new in _SPELLINGS_FROM_2024 if self._year >= 2024 else ():
-            unit = unit.replace(old, new)
+        if self._year >= 2024:
+            for old, new in _SPELLINGS_FROM_2024:
+                unit = unit.replace(old, new)
         return unit
 
     def full_names(self, base: str) -> list[str]:
@@ -77,19 +78,21 @@ class Catalog:
         """The names in --metrics and in the chosen sections, still to be expanded."""
         names = list(filter(None, options.get("metrics").split(",")))
         chosen = [(option, each) for option in ("set", "section") for each in options.each(option)]
-        for option, wanted in chosen if chosen or names else [("set", "basic")]:
+        if not chosen and not names:
+            chosen = [("set", "basic")]
+        for option, wanted in chosen:
             pattern = f"^{re.escape(wanted)}$"
             if wanted.startswith("regex:"):
                 pattern = wanted[len("regex:") :]
             is_wanted = compiled(pattern, option).search
             found = [listed for key, listed in self._sections.items() if is_wanted(key)]
             if not found:
-                raise Refusal(f"Option '--{option} {wanted}' did not match any section.")
+                raise NcuError(f"Option '--{option} {wanted}' did not match any section.")
             names += [name for listed in found for name in listed if self.knows(name)]
         return names
 
     def expanded(self, names: list[str]) -> list[str]:
-        """Sorted, as ncu prints them. An unknown full name stays, to be printed as n/a."""
+        """Expand names to full ones, sorted as ncu prints them. An unknown full name stays."""
         return sorted({full for name in names for full in self._expansion(name)})
 
     def _expansion(self, name: str) -> list[str]:
@@ -102,7 +105,7 @@ class Catalog:
             found = [full for full in self.full_names(name) if full.count(".") == 1]
             name = rf"regex:^{name}\.(sum|min|max|avg|pct|ratio|max_rate)$"
         if not found:
-            raise NotFound(name)
+            raise MetricNotFound(name)
         return found
 
     def _first_level(self) -> Iterator[str]:

@@ -112,7 +112,10 @@ def total(base: str, launch: Json) -> int:
 
 
 def common_name(base: str) -> str:
-    """An SM counts what its four sub-partitions count, and patched code what the hardware does."""
+    """Map the names of counters that count the same thing to one.
+
+    An SM counts what its four sub-partitions count, and patched code what the hardware does.
+    """
     name = base.replace("smsp__", "sm__").replace("__sass_", "__")
     return name.replace("sm__l1tex_", "l1tex__")
 
@@ -128,7 +131,7 @@ def _terms(base: str, kernel: str) -> _Terms:
 
 @lru_cache(maxsize=None)
 def _flowing(name: str) -> _Terms | None:
-    """None for a quantity that is not modelled."""
+    """Return the counts that add up to a counter, or None if its quantity is not modelled."""
     for pattern, flows, factor in _QUANTITIES:
         if quantity := re.match(pattern, name):
             asked = name[quantity.end() :]

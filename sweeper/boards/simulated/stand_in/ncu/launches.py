@@ -7,11 +7,14 @@ from collections import Counter
 from typing import Callable
 
 from ..state import Json
-from .options import Options, Refusal, compiled
+from .options import NcuError, Options, compiled
 
 
 def admitted(launches: list[Json], options: Options) -> list[Json]:
-    """Unlike nvprof's, the skip and the count are of all launches that match, of any kernel."""
+    """List the launches that ncu would profile.
+
+    Unlike nvprof's, the skip and the count are of all launches that match, of any kernel.
+    """
     base = options.get("kernel-name-base", "function")
     is_named = _matcher(options.get("kernel-name"))
     launches = launches[int(options.get("launch-skip-before-match", "0")) :]
@@ -20,7 +23,7 @@ def admitted(launches: list[Json], options: Options) -> list[Json]:
         matching = _identified(matching, options.get("kernel-id"), base, options.year)
     if ranges := options.each("nvtx-include"):
         if "nvtx" not in options:
-            raise Refusal("--nvtx-include requires --nvtx")
+            raise NcuError("--nvtx-include requires --nvtx")
         matching = [launch for launch in matching if any(_is_in(it, launch) for it in ranges)]
     skip, count = int(options.get("launch-skip", "0")), int(options.get("launch-count", "0"))
     by_shape = options.get("filter-mode") == "per-launch-config"
@@ -35,13 +38,13 @@ def admitted(launches: list[Json], options: Options) -> list[Json]:
 
 
 def _identified(launches: list[Json], identifier: str, base: str, year: int) -> list[Json]:
-    """The identifier is context:stream:[regex:]name:invocation, and any part may be empty.
+    """Apply --kernel-id context:stream:[regex:]name:invocation, of which any part may be empty.
 
     The manual of 2025 says that each shape of a kernel is numbered apart.
     """
     parts = re.fullmatch(r"([^:]*):([^:]*):((?:regex:)?[^:]*):([^:]*)", identifier)
     if not parts:
-        raise Refusal(f"Invalid option --kernel-id {identifier}.")
+        raise NcuError(f"Invalid option --kernel-id {identifier}.")
     context, stream, name, invocation = parts.groups()
     is_named, is_counted = _matcher(name), compiled(invocation or ".*", "kernel").fullmatch
     seen: Counter[tuple[str, str]] = Counter()
@@ -56,7 +59,10 @@ def _identified(launches: list[Json], identifier: str, base: str, year: int) -> 
 
 
 def _is_in(included: str, launch: Json) -> bool:
-    """Slashes mark push/pop ranges, from the outermost. Any other name is a start/end range."""
+    """Whether a launch lies in the range that --nvtx-include names.
+
+    Slashes mark push/pop ranges, from the outermost. Any other name is a start/end range.
+    """
     *pushed, last = (re.sub(r"\\(.)", r"\1", it) for it in re.split(r"(?<!\\)/", included))
     if not pushed:
         return bool(last == launch["started"])

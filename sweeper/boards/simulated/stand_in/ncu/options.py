@@ -51,7 +51,7 @@ class BadOption(Exception):
     """The parser's complaint, which ncu 2022 prints otherwise than its other errors."""
 
 
-class Refusal(Exception):
+class NcuError(Exception):
     """Any other error that ends ncu before the workload starts."""
 
 
@@ -128,7 +128,7 @@ def compiled(pattern: str, option: str) -> re.Pattern[str]:
     try:
         return re.compile(pattern)
     except re.error as error:
-        raise Refusal(f"Invalid regex provided to --{option} option. {error}") from None
+        raise NcuError(f"Invalid regex provided to --{option} option. {error}") from None
 
 
 def _response_file(path: str) -> list[str]:

@@ -16,7 +16,7 @@ _LARGER_TIMES = {"nsecond": ("usecond", "msecond", "second"), "ns": ("us", "ms",
 
 
 class Pages:
-    """A report has a process, a unit for each metric, and launches with their values."""
+    """Prints a report, which has a process, a unit for each metric, and launches with values."""
 
     def __init__(self, report: Json, options: Options) -> None:
         self._report, self._options = report, options
@@ -117,7 +117,10 @@ class Pages:
         return list(groups.values())
 
     def _rows(self, launch: Json) -> Iterator[list[str]]:
-        """Only the raw page's CSV keeps six decimals, and only in units that it chose."""
+        """Give each metric's name, unit and value.
+
+        Only the raw page's CSV keeps six decimals, and only in units that it chose.
+        """
         has_six = self._is_raw and "csv" in self._options and self._scales_units
         for name, (unit, factor) in self._scales.items():
             value = launch["values"][name]
@@ -128,7 +131,7 @@ class Pages:
                 yield [name, unit, f"{value / factor:.{6 if has_six else 2}f}"]
 
     def _summary_rows(self, launches: list[Json]) -> Iterator[list[str]]:
-        """A summary drops the metrics that are words."""
+        """Give each metric's name, unit, minimum, maximum and mean. A summary drops words."""
         decimals = 6 if self._is_raw else 2
         for name, (unit, factor) in self._scales.items():
             values = [launch["values"][name] for launch in launches]

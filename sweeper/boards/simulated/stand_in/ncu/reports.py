@@ -7,7 +7,7 @@ import os
 import re
 
 from ..state import Json, write
-from .options import Refusal
+from .options import NcuError
 
 _FIRST_LINE = "A simulated report, which no viewer opens.\n"
 _SUFFIX = ".ncu-rep"
@@ -21,12 +21,12 @@ def report_path(given: str, may_overwrite: bool) -> str:
         if macro[1]:
             return os.environ.get(macro[1], "")
         if macro[0] not in known:
-            raise Refusal(f"Unknown macro '{macro[0]}' in {path}.")
+            raise NcuError(f"Unknown macro '{macro[0]}' in {path}.")
         return known[macro[0]]
 
     expanded = re.sub(r"%(?:q\{(\w+)\}|.)", expand, path)
     if os.path.exists(expanded) and not may_overwrite:
-        raise Refusal(f"File {expanded} already exists. Use '-f' for overwriting the file.")
+        raise NcuError(f"File {expanded} already exists. Use '-f' for overwriting the file.")
     return expanded
 
 
@@ -36,11 +36,11 @@ def save(path: str, report: Json) -> None:
 
 def load(path: str) -> Json:
     if not os.path.isfile(path):
-        raise Refusal(f"Could not open report file '{path}'.")
+        raise NcuError(f"Could not open report file '{path}'.")
     with open(path, encoding="utf-8", errors="replace") as file:
         first_line, rest = file.readline(), file.read()
     try:
         report: Json = json.loads(rest if first_line == _FIRST_LINE else "")
     except ValueError:
-        raise Refusal(f"Failed to load report file '{path}'.") from None
+        raise NcuError(f"Failed to load report file '{path}'.") from None
     return report

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from typing import NamedTuple
 
@@ -71,7 +72,10 @@ class Values:
         return self._rated(base, self._rollup(base, rollup), rate)
 
     def _rollup(self, base: str, rollup: str) -> _Rollup:
-        """The work is spread evenly over the instances that have any."""
+        """Work out a counter's sum, avg, max or min.
+
+        Its work is spread evenly over the busy instances.
+        """
         instances, busy = self._instances(base.partition("__")[0])
         active = self._counts["active_cycles"] // self._counts["busy_sms"]
         cycles = _CYCLES.fullmatch(base)
@@ -88,7 +92,7 @@ class Values:
         if rollup == "avg":
             return _Rollup(whole / instances, 1, active * busy / instances)
         if rollup == "max":
-            return _Rollup(-(-whole // busy), 1, active)
+            return _Rollup(math.ceil(whole / busy), 1, active)
         return _Rollup(whole // busy if busy == instances else 0, 1, active)
 
     def _rated(self, base: str, rollup: _Rollup, rate: str) -> float:
@@ -112,7 +116,7 @@ class Values:
         if unit in _IN_AN_SM:
             return sms * _IN_AN_SM[unit], busy_sms * _IN_AN_SM[unit]
         if unit == "tpc":
-            return sms // 2, -(-busy_sms // 2)
+            return sms // 2, math.ceil(busy_sms / 2)
         count = self._gpu["l2_slices"] if unit == "lts" else 1
         return count, count
 

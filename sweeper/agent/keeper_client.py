@@ -1,4 +1,4 @@
-"""The agent's line to the keeper, which it starts if there is none."""
+"""The agent's connection to the keeper, which it starts if there is none."""
 
 import contextlib
 import socket
@@ -34,7 +34,9 @@ LimitMEMLOCK=infinity
 _START_S = 60.0
 
 
-class Guard:
+class KeeperClient:
+    """Has the keeper guard a sweep. `protection` is the keeper's answer to that request."""
+
     def __init__(
         self,
         system: System,
@@ -49,13 +51,16 @@ class Guard:
         self._timeout_s = max(timeout_s, SHORTEST_SAFE_TIMEOUT_S)
         self._directories = directories
         self._attempt = {}  # type: Message
-        self._line = None  # type: Optional[Tuple[socket.socket, Wire]]
+        self._connection = None  # type: Optional[Tuple[socket.socket, Wire]]
         places.make_private(system, places.RUNTIME)
         places.make_private(system, places.STATE)
         self.protection = self._connect()
 
-    def tend(self) -> str:
-        """Find or start a keeper if ours has died. Return the reason of a reset it began."""
+    def poll(self) -> str:
+        """Return the reason of a reset that the keeper has begun, or "".
+
+        If the keeper has died, this finds or starts another.
+        """
         try:
             message = self._receive(0)
         except Closed:
@@ -64,16 +69,18 @@ class Guard:
         return str(message.get("resetting", "")) if message else ""
 
     def follow(self, sweep_id: str, attempt: int) -> None:
+        """Tell the keeper which attempt is running, for the note of a reset."""
         self._attempt = {"sweep_id": sweep_id, "attempt": attempt}
         self.tell("attempt", attempt=self._attempt)
 
     def tell(self, op: str, **fields: object) -> None:
-        assert self._line
+        """Send a request, to a new keeper if ours has died."""
+        assert self._connection
         try:
-            self._line[1].send(dict(fields, op=op))
+            self._connection[1].send(dict(fields, op=op))
         except Closed:
             self._connect()
-            self._line[1].send(dict(fields, op=op))
+            self._connection[1].send(dict(fields, op=op))
 
     def release(self) -> None:
         self.tell("release")
@@ -81,12 +88,13 @@ class Guard:
             self._receive(10)
 
     def _connect(self) -> Message:
+        """Reach the keeper, starting one if none listens, and return its answer to `guard`."""
         deadline, start_at = self._clock.now() + _START_S, 0.0
         while self._clock.now() < deadline:
-            if self._line:
-                self._line[0].close()
+            if self._connection:
+                self._connection[0].close()
             connection = socket.socket(socket.AF_UNIX)
-            self._line = (connection, Wire(connection.fileno(), connection.fileno()))
+            self._connection = (connection, Wire(connection.fileno(), connection.fileno()))
             if connection.connect_ex(self._system.path(places.KEEPER_SOCKET)) == 0:
                 with contextlib.suppress(Closed):
                     return self._agree_on_a_timeout()
@@ -105,17 +113,21 @@ class Guard:
         if 0 < answer["timeout_s"] < SHORTEST_SAFE_TIMEOUT_S:
             self._timeout_s = USUAL_TIMEOUT_S
             answer = self._ask_to_be_guarded()
-        is_patient_as_asked = answer.get("protocol", 1) == 1  # And not as granted.
-        if is_patient_as_asked and answer["timeout_s"] not in (0, self._timeout_s):
+        # An old keeper waits out a stall for the timeout that was asked for, not the one granted.
+        is_old_keeper = answer.get("protocol", 1) == 1
+        if is_old_keeper and answer["timeout_s"] not in (0, self._timeout_s):
             self._timeout_s = answer["timeout_s"]
             answer = self._ask_to_be_guarded()
         return dict(answer, is_new=first["is_new"])
 
     def _ask_to_be_guarded(self) -> Message:
-        """Every protocol takes exactly these fields. Raise Closed if no answer comes."""
-        assert self._line
+        """Send `guard` and return the answer, or raise Closed if none comes.
+
+        Add no field to the request: a keeper of protocol 1 takes exactly these.
+        """
+        assert self._connection
         request = {"op": "guard", "timeout_s": self._timeout_s, "directories": self._directories}
-        self._line[1].send(dict(request, attempt=self._attempt))
+        self._connection[1].send(dict(request, attempt=self._attempt))
         answer = self._receive(_START_S)
         if answer and "failed" in answer:
             raise Refusal(
@@ -127,8 +139,8 @@ class Guard:
         return answer
 
     def _receive(self, timeout_s: float) -> Optional[Message]:
-        assert self._line
-        wire = self._line[1]
+        assert self._connection
+        wire = self._connection[1]
         frame = wire.take()
         while not frame and self._clock.readable([wire], timeout_s):
             wire.fill()
@@ -136,7 +148,7 @@ class Guard:
         return frame[0] if frame else None
 
     def _may_install(self) -> bool:
-        """Replace an earlier keeper's files, unless systemd may be restarting it at this moment."""
+        """Whether to replace the keeper's files: they differ, and systemd is not restarting it."""
         system = self._system
         if not system.read(_HOME + "/__main__.py"):
             return True
@@ -144,8 +156,10 @@ class Guard:
             system.read("{}/agent/{}.py".format(_HOME, name)) == source.strip()
             for name, source in self._sources.items()
         )
-        if is_ours or not system.has_systemd():
-            return not is_ours
+        if is_ours:
+            return False
+        if not system.has_systemd():
+            return True
         return system.unit(_UNIT, "ActiveState").get("ActiveState") == "inactive"
 
     def _start_keeper(self) -> None:

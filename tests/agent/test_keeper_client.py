@@ -6,7 +6,7 @@ from unittest.mock import Mock
 import pytest
 
 from sweeper.agent import health, processes
-from sweeper.agent.guard import Guard
+from sweeper.agent.keeper_client import KeeperClient
 from sweeper.agent.wire import Refusal
 from tests.agent.fakes import SOURCES, STATE
 
@@ -20,7 +20,7 @@ RELOAD = "systemctl daemon-reload"
 @pytest.fixture
 def new_guard(system, clock, keeper):
     system.programs[START] = keeper.start
-    return lambda: Guard(system, clock, SOURCES, 10, [STATE])
+    return lambda: KeeperClient(system, clock, SOURCES, 10, [STATE])
 
 
 def command(system):
@@ -67,7 +67,7 @@ def test_a_timeout_that_is_too_short_is_raised(system, clock, keeper, steps, ask
     system.watchdog.steps = steps
     keeper.start()
 
-    protection = Guard(system, clock, SOURCES, asked_s, [STATE]).protection
+    protection = KeeperClient(system, clock, SOURCES, asked_s, [STATE]).protection
 
     assert protection["timeout_s"] == system.watchdog.timeout_s == granted_s
     assert protection["is_new"]
@@ -115,14 +115,14 @@ def test_a_keeper_that_died_is_replaced_and_learns_of_the_attempt(system, clock,
     guard.follow("abc", 7)
     keeper.kill()
 
-    assert guard.tend() == ""
+    assert guard.poll() == ""
 
     assert keeper.is_running
     system.disk_is_blocked = True
     clock.sleep(37)
     system.disk_is_blocked = False
     clock.sleep(0)
-    assert guard.tend().startswith("writes to the disk were blocked")
+    assert guard.poll().startswith("writes to the disk were blocked")
     assert (system.reset_note["sweep_id"], system.reset_note["attempt"]) == ("abc", 7)
 
 
@@ -133,7 +133,7 @@ def test_a_request_to_a_keeper_that_died_reaches_the_next(clock, keeper, new_gua
     guard.tell("reset", reason="stuck", after_s=0)
     clock.sleep(0)
 
-    assert [guard.tend(), guard.tend()] == ["stuck", ""]
+    assert [guard.poll(), guard.poll()] == ["stuck", ""]
 
 
 def test_a_release_waits_until_the_watchdog_has_stopped(system, new_guard):

@@ -1,4 +1,4 @@
-"""Keep the keeper alive: under nowayout its death resets a healthy board."""
+"""The keeper's lock, socket and process. Under nowayout its death resets a healthy board."""
 
 import contextlib
 import ctypes
@@ -23,6 +23,7 @@ def open_lock(system: System) -> BinaryIO:
 
 
 def become_the_only_keeper(lock: BinaryIO, clock: Clock) -> bool:
+    """Take the keeper's lock. Return False if another keeper holds on to it."""
     for _ in range(30):  # The last one may be just leaving.
         with contextlib.suppress(BlockingIOError):
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -42,7 +43,7 @@ def listen(system: System) -> socket.socket:
 
 
 class KeeperProcess:
-    """What the keeper does to its own process.
+    """Protects the keeper's process from signals, the out-of-memory killer and swapping.
 
     Where no systemd restarts it, it has a twin: a sleeping copy that shares its device and takes
     over when it dies.
@@ -62,7 +63,10 @@ class KeeperProcess:
         signal.signal(signal.SIGTERM, lambda *_: handle())
 
     def harden(self) -> None:
-        """Put the process beyond the out-of-memory killer and the swap. A fork undoes the last."""
+        """Raise the priority, and shield the process from the out-of-memory killer and the swap.
+
+        Call it again after a fork, which does not inherit the locked memory.
+        """
         self._system.try_write("/proc/self/oom_score_adj", "-1000")
         # High, but not real-time: a board whose user space is starved should be reset.
         with contextlib.suppress(OSError):

@@ -8,8 +8,9 @@ from dataclasses import asdict
 import pytest
 
 from sweeper.agent import processes
-from sweeper.agent.supervision import Supervision
-from sweeper.agent.system import free_disk_bytes, free_memory_bytes
+from sweeper.agent.memory import free_memory_bytes
+from sweeper.agent.supervisor import Supervisor
+from sweeper.agent.system import System, free_disk_bytes
 from sweeper.boards.orders import Order
 
 MB = 2**20
@@ -34,7 +35,7 @@ class Command:
         order = Order(("sleep", "600"), dict(os.environ), limit_s=10, cwd=self.cwd, **limits)
         outside = (self._system, self._clock, self, lambda name, *_: self.sent.add(name))
         gauges = (self.free_memory, self.free_disk)
-        supervision = Supervision(asdict(order), self.folder, *outside, *gauges)
+        supervision = Supervisor(asdict(order), self.folder, *outside, *gauges)
         ended = supervision.run("test", self._on_start, self.meanwhile)
         return ended["ending"], ended["duration_s"]
 
@@ -143,6 +144,6 @@ def test_a_request_from_the_host_ends_it(command):
 
 
 def test_the_real_gauges_answer_and_a_directory_that_is_gone_is_not_full(tmp_path):
-    assert free_memory_bytes() > MB
+    assert free_memory_bytes(System()) > MB
     assert MB < free_disk_bytes(str(tmp_path)) < math.inf
     assert free_disk_bytes(str(tmp_path / "gone")) == math.inf

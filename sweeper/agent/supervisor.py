@@ -8,11 +8,11 @@ import subprocess
 from typing import Any, Callable, Dict, List, Optional
 
 from . import processes
-from .capture import Files, Send, Stream
+from .capture import FileSender, Send, StreamSender
 from .clock import Clock
-from .duration import Duration
+from .duration import DurationEnforcer
 from .evidence import KernelLog
-from .host import Host
+from .host import HostConnection
 from .sampler import Sampler
 from .system import System, become
 from .wire import CHUNK_BYTES, Message, Refusal
@@ -23,7 +23,7 @@ _CLEANUP_S = 20.0
 _FASTEST_GROWTH_BYTES_PER_S = 4 * 2**30
 
 
-class Supervision:
+class Supervisor:
     """Runs one order, which holds the fields of `sweeper.boards.orders.Order`."""
 
     def __init__(
@@ -32,7 +32,7 @@ class Supervision:
         folder: str,
         system: System,
         clock: Clock,
-        host: Host,
+        host: HostConnection,
         send: Send,
         free_memory: Callable[[], Optional[int]],
         free_disk: Callable[[str], float],
@@ -45,28 +45,35 @@ class Supervision:
         self._host = host
         self._free_memory = free_memory
         self._free_disk = free_disk
-        self._streams = [Stream(name, order["max_output"], send) for name in order["streams"]]
-        self._files = Files(folder, order["files"], send)
+        self._streams = [StreamSender(name, order["max_output"], send) for name in order["streams"]]
+        self._stdout, self._stderr, self._kernel_stream = self._streams
+        self._files = FileSender(folder, order["files"], send)
         self._kernel_log = KernelLog(system)
         self._sampler = Sampler(system, order["samples"], send) if order["samples"] else None
-        self._pipes = {}  # type: Dict[int, Stream]
+        self._pipes = {}  # type: Dict[int, StreamSender]
         self._disk_floors = {}  # type: Dict[str, float]
         self._progress_s = 0.0
         self.survivors = processes.Survivors([], [])
 
-    def run(self, mark: str, on_start: Callable[[int], None], tend: Callable[[], None]) -> Message:
-        """Run the command and report its ending. Meanwhile call `tend` twice a second."""
+    def run(
+        self, mark: str, on_start: Callable[[int], None], on_tick: Callable[[], None]
+    ) -> Message:
+        """Run the command, and return the fields of `sweeper.boards.orders.Ended`.
+
+        `mark` goes into its environment, so that a later agent can find what it left running.
+        `on_start` gets its pid, and `on_tick` is called twice a second.
+        """
         try:
             self._make_folders()
             if self._sampler:
                 self._sampler.start()
             started = self._clock.now()
             child = self._spawn(self._order["argv"], mark, capture=True)
-            duration = Duration(self._order["duration"], self._folder, started)
+            duration = DurationEnforcer(self._order["duration"], self._folder, started)
             ending = "cancelled"
             try:
                 on_start(child.pid)
-                ending = self._watch(child, started, duration, tend)
+                ending = self._watch(child, started, duration, on_tick)
                 duration_s = self._clock.now() - started
             finally:
                 self._end(ending, mark)
@@ -77,15 +84,21 @@ class Supervision:
                 self._sampler.stop()
             for pipe in self._pipes:
                 os.close(pipe)
-            if not self.survivors.stuck:  # What holds them up would hold this up too.
+            if not self.survivors.stuck:  # A disk that blocks them would block this too.
                 self._clear_up()
-        status = child.returncode if ending == "exited" else None
-        times = {"duration_s": duration_s, "progress_s": self._progress_s}
-        how = {"ending": ending, "status": status, "at_duration": duration.has_struck}
-        return dict(self.survivors._asdict(), **how, **times)
+        return {
+            "ending": ending,
+            "status": child.returncode if ending == "exited" else None,
+            "duration_s": duration_s,
+            "stuck": self.survivors.stuck,
+            "refused": self.survivors.refused,
+            "progress_s": self._progress_s,
+            "at_duration": duration.has_signalled,
+        }
 
     @property
     def _ids(self) -> Any:
+        """The user to run the command as. Empty if it is to run as the agent does."""
         return self._order["ids"] if self._order["ids"].get("uid") else {}
 
     def _make_folders(self) -> None:
@@ -112,19 +125,17 @@ class Supervision:
             environment[processes.MARKER] = mark
             environment["TMPDIR"] = environment.get("TMPDIR") or self._temporary
         with contextlib.ExitStack() as opened:
-            outputs = [subprocess.DEVNULL, subprocess.DEVNULL]
-            for index, stream in enumerate(self._streams[:2] if capture else []):
-                pipe, outputs[index] = os.pipe()
-                opened.callback(os.close, outputs[index])
-                os.set_blocking(pipe, False)
-                self._pipes[pipe] = stream
+            stdout = stderr = subprocess.DEVNULL
+            if capture:
+                stdout = self._open_pipe(self._stdout, opened)
+                stderr = self._open_pipe(self._stderr, opened)
             try:
                 stdin = os.path.join(order["cwd"], order["stdin"] or os.devnull)
                 child = subprocess.Popen(
                     argv,
                     stdin=opened.enter_context(open(stdin, "rb")),
-                    stdout=outputs[0],
-                    stderr=outputs[1],
+                    stdout=stdout,
+                    stderr=stderr,
                     cwd=order["cwd"],
                     env=environment,
                     start_new_session=True,
@@ -138,9 +149,18 @@ class Supervision:
             file.write("0" if order["leaves_daemons"] else "1000")
         return child
 
+    def _open_pipe(self, stream: StreamSender, opened: contextlib.ExitStack) -> int:
+        """Make a pipe that feeds a stream. Return its writing end, which `opened` closes."""
+        reading, writing = os.pipe()
+        opened.callback(os.close, writing)
+        os.set_blocking(reading, False)
+        self._pipes[reading] = stream
+        return writing
+
     def _watch(
-        self, child: Any, started: float, duration: Duration, tend: Callable[[], None]
+        self, child: Any, started: float, duration: DurationEnforcer, on_tick: Callable[[], None]
     ) -> str:
+        """Pass on the output until the command exits or meets a limit, and say which it was."""
         self._note_free_disk()
         limit_s = self._order["limit_s"]
         quiet_s = self._order["quiet_s"] or limit_s
@@ -165,7 +185,7 @@ class Supervision:
                 if sum(sizes) > logged and self._order["quiet_s"]:
                     self._progress_s, logged = now - started, sum(sizes)
                     deadline = min(now + quiet_s, started + limit_s)
-                tend()
+                on_tick()
                 flush_at = self._clock.now() + _FLUSH_S
             safe_s = max(headroom / _FASTEST_GROWTH_BYTES_PER_S, 0.03)
             pause_s = min(flush_at - now, deadline - now, duration.due_at - now, safe_s)
@@ -186,6 +206,7 @@ class Supervision:
         return any(self._free_disk(path) < floor for path, floor in self._disk_floors.items())
 
     def _read(self, pipe: int) -> bool:
+        """Read from a pipe once, and say whether it gave any data."""
         try:
             data = os.read(pipe, CHUNK_BYTES)
         except BlockingIOError:
@@ -198,7 +219,7 @@ class Supervision:
 
     def _flush(self) -> List[int]:
         """Send what is new, and return the sizes of the files."""
-        self._streams[2].add(self._kernel_log.news())
+        self._kernel_stream.add(self._kernel_log.read_new())
         for stream in self._streams:
             stream.flush()
         if self._sampler:
@@ -209,6 +230,7 @@ class Supervision:
         return []
 
     def _end(self, ending: str, mark: str) -> None:
+        """Kill what is left of the command. If it was cut short, run the order's `after_kill`."""
         grace_s = 0 if ending in ("memory", "disk") else processes.TERM_GRACE_S
         self.survivors = processes.end(processes.descendants, grace_s, self._order["patience_s"])
         if ending != "exited" and self._order["after_kill"] and not any(self.survivors):
@@ -217,11 +239,12 @@ class Supervision:
             self.survivors = processes.end(processes.descendants, 0, self._order["patience_s"])
 
     def _finish(self, with_files: bool) -> None:
+        """Send the rest of the output."""
         for pipe in list(self._pipes):
             for _ in range(16):  # Enough for a full pipe, and bounded if a daemon still writes.
                 if not self._read(pipe):
                     break
-        self._streams[2].add(self._kernel_log.news())
+        self._kernel_stream.add(self._kernel_log.read_new())
         for stream in self._streams:
             stream.finish()
         if self._sampler:
