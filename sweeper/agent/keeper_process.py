@@ -85,19 +85,27 @@ class KeeperProcess:
         with contextlib.suppress(OSError):
             os.close(self._lifeline)
         self._twin, self._lifeline = 0, -1
+        # If the board is short of memory or descriptors, the next tick tries again.
         try:
-            sleeper, self._lifeline = os.pipe()
-            self._twin = os.fork()
-        except OSError:  # Short of memory; the next tick tries again.
+            sleeper, lifeline = os.pipe()
+        except OSError:
             return False
-        if not self._twin:
-            os.close(self._lifeline)
-            self._lifeline = -1
-            signal.signal(signal.SIGTERM, signal.SIG_IGN)
-            self.harden()
-            os.read(sleeper, 1)
+        try:
+            twin = os.fork()
+        except OSError:
+            os.close(sleeper)
+            os.close(lifeline)
+            return False
+        if twin:
+            os.close(sleeper)
+            self._twin, self._lifeline = twin, lifeline
+            return False
+        os.close(lifeline)
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        self.harden()
+        os.read(sleeper, 1)  # This returns when the keeper dies, as that closes its lifeline.
         os.close(sleeper)
-        return not self._twin
+        return True
 
     def dismiss_twin(self) -> None:
         if self._twin:

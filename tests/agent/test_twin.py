@@ -1,14 +1,17 @@
 """The keeper as a real process with a real twin, on the oldest Python and without a device."""
 
 import contextlib
+import errno
 import json
 import os
 import signal
 import socket
 import subprocess
 from pathlib import Path
+from unittest.mock import Mock
 
 from sweeper import agent
+from sweeper.agent.keeper_process import KeeperProcess
 from tests.agent.fakes import STATE
 from tests.tools import named_in
 
@@ -63,3 +66,15 @@ def test_the_twin_of_a_killed_keeper_serves_logs_and_leaves_nothing(system):
     last_log = system.read(f"{STATE}/keeper.log").rpartition("Started as process ")[2]
     assert not last_log.startswith(f"{first.pid},")
     assert "There is no /dev/watchdog." in last_log and last_log.endswith("Exiting.")
+
+
+def test_a_keeper_that_cannot_fork_does_not_run_out_of_descriptors(system, monkeypatch):
+    system.remove_systemd()
+    monkeypatch.setattr(os, "fork", Mock(side_effect=OSError(errno.ENOMEM, "out of memory")))
+    process = KeeperProcess(system)
+    before = set(os.listdir("/proc/self/fd"))
+
+    assert not any(process.keep_twin_alive() for _ in range(20))
+
+    assert os.fork.call_count == 20
+    assert set(os.listdir("/proc/self/fd")) <= before
