@@ -88,6 +88,13 @@ def test_a_thor_kernel_that_streams_244_gb_a_second_is_limited_by_memory():
     assert "the limit is latency" in found.cautions[0]
 
 
+def test_the_writes_that_the_memory_preset_counts_are_dram_traffic_too():
+    traffic = {FILLS: 100e6 / 32, "lts__t_sectors_op_write.sum": 144e6 / 32}
+    found = judged({**WAITING, DURATION: 0.001, **traffic})
+    assert found.limit.value == "memory"
+    assert figure(found, "dram").value == pytest.approx(100 * 244 / 273)
+
+
 def test_on_a_desktop_system_memory_is_not_the_dram():
     found = judged({**WAITING, DURATION: 0.001, FILLS: 244e6 / 32}, board="NVIDIA RTX A4500")
     assert (found.limit.value, found.cautions) == ("latency", ())

@@ -118,6 +118,8 @@ JETSON_DRAM_BYTES = _quantity(
     "dram_bytes", "DRAM traffic", "B",
     _estimated(f"32 * ({_FILLS} + lts__t_sectors_aperture_sysmem_op_write.sum)",
                "DRAM traffic is estimated from L2's fills and writes."),
+    _estimated(f"32 * ({_FILLS} + lts__t_sectors_op_write.sum)",
+               "DRAM traffic is estimated from L2's fills and all of its writes."),
     _estimated(f"32 * {_FILLS}", "DRAM traffic is estimated from L2's fills, without writes."),
     _estimated(f"32 * ({_sectors('read')} + {_sectors('write')})",
                "DRAM traffic is estimated from L2's misses, which a Nano may count twice."),
