@@ -1,5 +1,7 @@
 # Each target does its own set-up, in a venv for the chosen Python:  make test PYTHON=python3.8
 PYTHON ?= python3
+# The simulated board of the demo:  make demo BOARD=orin-nano
+BOARD = tx2
 # RIG=0 leaves out the tests that boot a QEMU guest.
 RIG ?= 1
 # COVERAGE=1 also reports which lines of the agent and the runner ran. It needs Python 3.12.
@@ -18,7 +20,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo test live lint rig-image
 
 demo: $(VENV)/.demo
-	$(BIN)/sweeper demo
+	$(BIN)/sweeper demo --board $(BOARD)
 
 test: $(VENV)/.test
 	$(if $(MEASURES),$(BIN)/coverage erase)
