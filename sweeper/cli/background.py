@@ -31,16 +31,16 @@ _OTHER_BOARDS_S = 120.0
 
 class Background:
     def __init__(self, pace: Pace) -> None:
-        """Fork. Only the child returns; the parent raises its exit when it may leave."""
+        """Fork. Only the child returns. The parent exits once the child has detached or ended."""
         self._pace = pace
         self.is_detached = False
-        self._nothing = _open_null()
-        news, self._tell_parent = os.pipe()
+        self._null = _open_null()
+        from_child, self._tell_parent = os.pipe()
         _flush()
         if child := os.fork():
             os.close(self._tell_parent)
-            raise typer.Exit(_wait_for(child, news))
-        os.close(news)
+            raise typer.Exit(_wait_for(child, from_child))
+        os.close(from_child)
         os.setsid()  # It can still read a password from the terminal, and write to it.
 
     def detach(self, directory: Path, has_boot_unit: bool = False) -> None:
@@ -52,7 +52,7 @@ class Background:
             durable.hand_over(log)
             _say_how_to_follow(directory, log, has_boot_unit)
             _flush()
-            os.dup2(self._nothing, _STDIN)
+            os.dup2(self._null, _STDIN)
             os.dup2(file.fileno(), _STDOUT)
             os.dup2(file.fileno(), _STDERR)
         self.is_detached = True
@@ -75,7 +75,7 @@ class DetachingLines(Lines):
 
     def ended(self, attempt: Attempt) -> None:
         super().ended(attempt)
-        if self._is_a_job and _is_passed_control(attempt):  # It gets no estimate.
+        if self._is_a_job and _is_passed_control(attempt):  # A job has no estimate to wait for.
             self._detach()
 
     def estimated(self, outlook: list[str]) -> None:
@@ -126,7 +126,7 @@ class DetachingCampaignDisplay(CampaignDisplay):
 
 
 def _is_passed_control(attempt: Attempt) -> bool:
-    """With --profiler none, the run with no profiler is all the control that there is."""
+    """Whether a control passed. Under --profiler none, the plain run counts as one."""
     is_control = attempt.purpose is Purpose.CONTROL or attempt.is_for_figures
     return is_control and attempt.outcome is Outcome.OK
 
@@ -141,7 +141,7 @@ def _say_how_to_follow(directory: Path, log: Path, has_boot_unit: bool) -> None:
         tell("After a reset, `journalctl -u 'sweeper-*'` has the log, and the unit's name to stop.")
 
 
-def _wait_for(child: int, news: int) -> int:
+def _wait_for(child: int, from_child: int) -> int:
     """Give 0 once the child has detached, or its exit code if it ends before that."""
 
     def pass_on(number: int, _: object) -> None:
@@ -150,14 +150,17 @@ def _wait_for(child: int, news: int) -> int:
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT):
         signal.signal(number, pass_on)
-    if os.read(news, 1):
+    if os.read(from_child, 1):
         return 0
     status = os.waitpid(child, 0)[1]
     return 128 + os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
 
 
 def _open_null() -> int:
-    """Also fills any of the three streams that is closed, or `detach` would replace a journal."""
+    """Open /dev/null, first in the place of each standard stream that is closed.
+
+    A journal could otherwise get such a descriptor, and `detach` would replace it.
+    """
     descriptor = os.open(os.devnull, os.O_RDWR)
     while descriptor <= _STDERR:
         descriptor = os.open(os.devnull, os.O_RDWR)

@@ -38,7 +38,7 @@ def config_from(
 
 
 def with_flags(keys: Iterable[str]) -> Callable[[Command], Command]:
-    """The command gets them in its `flags` argument, ready for `config.load.parse_flags`."""
+    """Add a flag for each key to a command, which gets their values in its `flags` argument."""
     parameters = [_parameter(key) for key in keys]
 
     def decorate(command: Command) -> Command:
@@ -60,8 +60,8 @@ def with_flags(keys: Iterable[str]) -> Callable[[Command], Command]:
     return decorate
 
 
-def default_text(key: str) -> str:
-    """A default as the user would type it, or nothing if it is empty."""
+def _default_text(key: str) -> str:
+    """Write a default as the user would type it, or nothing if it is empty."""
     value, metavar = getattr(Config(), key), OPTIONS[key].metavar
     if isinstance(value, bool) or not value:
         return ""
@@ -72,15 +72,20 @@ def default_text(key: str) -> str:
 
 def _parameter(key: str) -> inspect.Parameter:
     option, name = OPTIONS[key], flag_name(key)
-    kind: Any = Optional[List[str]] if option.metavar.endswith("...") else Optional[str]
-    if not option.metavar:
-        kind, name = Optional[bool], f"{name}/--no-{name[2:]}"
-    default = default_text(key)
+    kind: Any = Optional[str]
+    if option.metavar.endswith("..."):
+        kind = Optional[List[str]]
+    elif not option.metavar:
+        kind = Optional[bool]
+        name = f"{name}/--no-{name[2:]}"
+    help_text, default = option.help, _default_text(key)
+    if default not in ("", "auto"):
+        help_text += f" Default: {default}."
     flag = typer.Option(
         None,
         name,
         metavar=option.metavar.rstrip(".") or None,
-        help=option.help + (f" Default: {default}." if default not in ("", "auto") else ""),
+        help=help_text,
         rich_help_panel=option.group,
         show_default=False,
     )

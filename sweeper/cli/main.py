@@ -24,13 +24,13 @@ from sweeper.errors import (
 from sweeper.pace import Interrupted
 from sweeper.version import __version__
 
-EXIT_CODES = {InputError: 2, SetupError: 3, StoppedEarly: 4}
-_OF_A_BAD_PATH = (
+_EXIT_CODES = {InputError: 2, SetupError: 3, StoppedEarly: 4}
+_BAD_PATH_ERRORS = (
     *(errno.ENOENT, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENOTEMPTY, errno.EACCES),
     *(errno.EPERM, errno.ENAMETOOLONG, errno.ELOOP, errno.EINVAL, errno.ENXIO, errno.EBUSY),
 )
 
-# By each command's function: its module in commands/, and its heading in --help.
+# For the function of each command, its module in commands/ and its heading in --help.
 _COMMANDS = {
     "demo": ("run", "Sweep"),
     "doctor": ("doctor", "Sweep"),
@@ -91,7 +91,8 @@ def _app(first_argument: str) -> typer.Typer:
 def main() -> None:
     tolerate_any_text()
     try:
-        _app(sys.argv[1] if sys.argv[1:] else "")(prog_name="sweeper")
+        app = _app(sys.argv[1] if len(sys.argv) > 1 else "")
+        app(prog_name="sweeper")
     except SweeperError as error:
         cause = error.__cause__
         if isinstance(error, InputError) and isinstance(cause, OSError) and is_disk_fault(cause):
@@ -100,7 +101,7 @@ def main() -> None:
     except Interrupted as interruption:
         sys.exit(128 + interruption.signal_number)
     except OSError as error:
-        if error.errno in _OF_A_BAD_PATH:
+        if error.errno in _BAD_PATH_ERRORS:
             _fail(InputError(f"{error.filename or 'System error'}: {error.strerror or error}."))
         _fail(DiskFault(error))
     except MemoryError:
@@ -108,17 +109,17 @@ def main() -> None:
 
 
 def _fail(error: SweeperError) -> NoReturn:
-    with suppress(OSError):  # These may go to the very disk that is full.
+    with suppress(OSError):  # The message may go to the very disk that is full.
         word = "stopped" if isinstance(error, StoppedEarly) else "error"
         tell(f"{word}: {error.cause}", "bold red")
         if error.fix:
             tell(error.fix)
     _drop_unwritable_output()
-    sys.exit(next(code for kind, code in EXIT_CODES.items() if isinstance(error, kind)))
+    sys.exit(next(code for kind, code in _EXIT_CODES.items() if isinstance(error, kind)))
 
 
 def _drop_unwritable_output() -> None:
-    """Python exits with 120, whatever the code, if it cannot flush these at its end."""
+    """Discard output that cannot be flushed, for which Python would exit with 120 instead."""
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()

@@ -21,14 +21,19 @@ OUTPUT_FILE = typer.Option(
 
 
 def format_of(output: Path | None, default: Format) -> Format:
-    """The format that a file's suffix names, of those among which `default` is one."""
+    """Give the format that the file's suffix names, or else the default."""
     suffix = output.suffix.lower().lstrip(".") if output else ""
     suffix = {"htm": "html", "markdown": "md"}.get(suffix, suffix)
     return next((form for form in type(default) if form.value == suffix), default)
 
 
+def is_stdout(output: Path) -> bool:
+    return str(output) in ("-", "/dev/stdout")
+
+
 def deliver(text: str, output: Path | None) -> None:
-    if output is None or str(output) in ("-", "/dev/stdout"):
+    """Write the text to the file that -o names, or to stdout."""
+    if output is None or is_stdout(output):
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")  # As in a file, whatever the locale.
         sys.stdout.write(text)

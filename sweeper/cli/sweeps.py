@@ -38,9 +38,11 @@ def follow_sweep(config: Config, job: Job | None = None) -> None:
 
 
 def follow_resumed(path: Path, settings: Mapping[str, Any], job: Job | None = None) -> None:
-    """Only this command's own --detach counts. A stored one would detach the boot unit's sweep."""
+    """Show a resumed sweep as it runs, and raise whatever cut it short."""
     if campaign := campaign_around(path):
-        os.close(lock_directory(campaign))  # While that runs, it alone writes to its sweeps.
+        # This fails while the campaign runs, because it alone may then write to its sweeps.
+        os.close(lock_directory(campaign))
+    # A stored --detach must not count, or it would detach the boot unit's sweep.
     settings = {"detach": False, **settings}
     config = replace(read_history(path).config, **settings)
     _follow(partial(resume, path, settings, job=job), config)
@@ -55,7 +57,7 @@ def follow_campaign(
         display = DetachingCampaignDisplay(pace) if detach else CampaignDisplay(pace)
         with closing(display):
             result = start(display, pace)
-    _raise(result.error, result.path)
+    _raise_with_resume_hint(result.error, result.path)
 
 
 def _follow(start: Callable[[Observer, Pace], RunResult], config: Config) -> None:
@@ -66,7 +68,7 @@ def _follow(start: Callable[[Observer, Pace], RunResult], config: Config) -> Non
     show_job_result(result.job_result)
     if result.error and result.sweep.history.never_began:
         raise result.error
-    _raise(result.error, result.sweep.directory.path)
+    _raise_with_resume_hint(result.error, result.sweep.directory.path)
     if isinstance(result.job_result, Replayed) and result.job_result.is_disproved:
         raise typer.Exit(1)
 
@@ -75,7 +77,7 @@ def _is_unattended(config: Config) -> bool:
     return config.resume_at_boot or config.budget is not None
 
 
-def _raise(error: Exception | None, path: Path) -> None:
+def _raise_with_resume_hint(error: Exception | None, path: Path) -> None:
     command = f"sweeper resume {shlex.quote(shown(path))}"
     if isinstance(error, Interrupted):
         tell(f"Stopped by a signal. Go on with: {command}")
@@ -89,7 +91,7 @@ def _raise(error: Exception | None, path: Path) -> None:
 def _stopping_on_signals(is_unattended: bool) -> Iterator[Pace]:
     """The first signal stops the sweep in good order. A second Ctrl-C ends it at once.
 
-    A sweep that is meant to run unattended outlives its terminal, up to its last word.
+    A sweep that is meant to run unattended ignores the closing of its terminal.
     """
     tolerate_lost_output()
     if is_unattended:

@@ -11,7 +11,7 @@ _EXAMPLE = r"qps='Throughput: ([\d.]+)'"
 
 
 def captures(raw: values.Raw) -> dict[str, str]:
-    """Patterns by name, from a mapping or from NAME=REGEX texts."""
+    """Parse a mapping or NAME=REGEX texts into patterns by name."""
     if isinstance(raw, dict):
         raw = [f"{name}={values.text(pattern)}" for name, pattern in raw.items()]
     patterns: dict[str, str] = {}

@@ -25,7 +25,7 @@ _HOST_PATHS = ("metrics_file", "ssh_config", "history", "copy")
 def read_settings(entries: Mapping[str, Entry]) -> dict[str, Any]:
     """Parse a config's entries. The files that they name are found beside the config."""
     return {
-        key: _anchored(key, entry.parse(partial(_parse, key)), entry.path.parent)
+        key: _with_absolute_paths(key, entry.parse(partial(_parse, key)), entry.path.parent)
         for key, entry in entries.items()
     }
 
@@ -34,13 +34,13 @@ def parse_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
     """Parse the flags that were given. Switches arrive as booleans, and the rest as text."""
     settings = {}
     for key, raw in flags.items():
-        if raw is None or raw in ([], ()):
+        if raw in (None, [], ()):
             continue
         try:
             value = raw if isinstance(raw, bool) else _parse(key, raw)
         except ValueError as error:
             raise InputError(f"Bad value {raw!r} for {flag_name(key)}.", str(error)) from error
-        settings[key] = _anchored(key, value, Path())
+        settings[key] = _with_absolute_paths(key, value, Path())
     return settings
 
 
@@ -52,15 +52,19 @@ def load_settings(path: Path | None, flags: Mapping[str, Any]) -> dict[str, Any]
 def build_config(settings: Mapping[str, Any]) -> Config:
     """Make a config that no longer depends on the current directory or on a metrics file."""
     config = Config(**understand(settings)[0])
-    _check(config)
+    refuse_escaping_workload(config.workload)
+    _refuse_conflicts(config)
     if config.metrics_file:
         listed = _read_metrics(Path(config.metrics_file))
         config = replace(config, metrics=config.metrics + listed, metrics_file="")
     config = replace(config, out=os.path.expanduser(config.out))
-    return config if config.host else _with_local_paths(config)
+    if config.host:
+        return config
+    return _with_local_paths(config)
 
 
 def changed(config: Config, settings: Mapping[str, Any]) -> Config:
+    """Give a copy of the config with these settings laid over it."""
     return build_config(overlay(asdict(config), settings))
 
 
@@ -81,29 +85,35 @@ def _read_metrics(path: Path) -> Any:
 def _with_local_paths(config: Config) -> Config:
     """Make paths absolute, and expand `~`, which no shell has done for a config file."""
     expand = os.path.expanduser
-    is_path = "/" in config.profiler
+    workload, profiler = config.workload, config.profiler
+    if workload:
+        workload = (expand(workload[0]), *workload[1:])
+    if "/" in profiler:
+        profiler = os.path.abspath(expand(profiler))
     return replace(
         config,
-        workload=(*map(expand, config.workload[:1]), *config.workload[1:]),
+        workload=workload,
         cwd=os.path.abspath(expand(config.cwd)),
         stdin=expand(config.stdin),
-        profiler=os.path.abspath(expand(config.profiler)) if is_path else config.profiler,
+        profiler=profiler,
     )
 
 
-def _anchored(key: str, value: Any, directory: Path) -> Any:
+def _with_absolute_paths(key: str, value: Any, directory: Path) -> Any:
+    """Make a path on the host absolute, starting from `directory`. Leave other values alone."""
     if key in _HOST_PATHS and isinstance(value, tuple):
-        return tuple(_anchored(key, path, directory) for path in value)
-    is_path = key in _HOST_PATHS or (key == "simulate" and bool({".", "/"} & set(value)))
-    return os.path.abspath(directory / os.path.expanduser(value)) if is_path and value else value
+        return tuple(_with_absolute_paths(key, path, directory) for path in value)
+    is_scenario_file = key == "simulate" and ("." in value or "/" in value)
+    if value and (key in _HOST_PATHS or is_scenario_file):
+        return os.path.abspath(directory / os.path.expanduser(value))
+    return value
 
 
 def _names_metrics(config: Config) -> bool:
     return bool(set(config.metrics) - {NO_METRICS} or config.metrics_file or config.together)
 
 
-def _check(config: Config) -> None:
-    refuse_escaping_workload(config.workload)
+def _refuse_conflicts(config: Config) -> None:
     conflicts = (
         (config.probe and config.workload, "--probe is a workload of its own.", "Give only one."),
         (config.host and config.simulate, "A simulated board has no --host.", "Give only one."),

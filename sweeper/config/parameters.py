@@ -27,7 +27,10 @@ def declarations(raw: values.Raw) -> dict[str, tuple[str, ...]]:
     if isinstance(raw, dict):
         pairs = list(raw.items())
     else:
-        pairs = [text.partition("=")[::2] for text in values.texts(raw)]
+        pairs = []
+        for text in values.texts(raw):
+            typed, _, listed = text.partition("=")
+            pairs.append((typed, listed))
     params: dict[str, tuple[str, ...]] = {}
     for typed, listed in pairs:
         name = typed.strip()
@@ -40,7 +43,7 @@ def declarations(raw: values.Raw) -> dict[str, tuple[str, ...]]:
 
 
 def settings_of(params: Params, slowest: Collection[str] = ()) -> Iterator[dict[str, str]]:
-    """Every combination of values. The `slowest` parameters change least often."""
+    """Give every combination of values. The `slowest` parameters change least often."""
     names = sorted(params, key=lambda name: name not in slowest)
     for combination in product(*(params[name] for name in names)):
         chosen = dict(zip(names, combination))
@@ -48,29 +51,31 @@ def settings_of(params: Params, slowest: Collection[str] = ()) -> Iterator[dict[
 
 
 def named_in(*texts: str) -> set[str]:
-    """The names in braces, declared or not."""
+    """Find the names that stand in braces, whether they are declared or not."""
     return {name for text in texts for name in _PLACEHOLDER.findall(text)}
 
 
 def used_by(settings: Mapping[str, Any]) -> set[str]:
+    """Find the names in braces in the workload, its variables, the setup and the teardown."""
     hooks = (settings.get(key, "") for key in _HOOKS)
     return named_in(*settings.get("workload", ()), *settings.get("env", {}).values(), *hooks)
 
 
 def filled(settings: Mapping[str, Any], setting: Mapping[str, str]) -> dict[str, Any]:
-    """The config keys of one ordinary sweep, with the setting's values in place."""
+    """Give the config keys of one ordinary sweep, with the setting's values in place."""
     own = {key: settings[key] for key in settings if key not in ("params", "repeat")}
     if not setting:
         return own
     own["workload"] = _in_arguments(own.get("workload", ()), setting)
     own["env"] = {name: _in_text(text, setting) for name, text in own.get("env", {}).items()}
-    for key in filter(own.__contains__, _HOOKS):
-        own[key] = shell_scripts.filled(own[key], setting)
+    for key in _HOOKS:
+        if key in own:
+            own[key] = shell_scripts.filled(own[key], setting)
     return own
 
 
 def with_first_setting(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """For a command that looks at one sweep of a campaign, as `doctor` does."""
+    """Fill in each parameter's first value, for a command such as `doctor` that needs one sweep."""
     return filled(settings, next(settings_of(settings.get("params", {}))))
 
 
@@ -104,7 +109,7 @@ def _in_arguments(argv: Sequence[str], setting: Mapping[str, str]) -> tuple[str,
 
 
 def _script_position(argv: Sequence[str]) -> int | None:
-    """Which argument a shell will read as its commands, as in `taskset 1 sh -ec SCRIPT`."""
+    """Find the argument that a shell will read as its commands, as in `taskset 1 sh -ec SCRIPT`."""
     for at, word in enumerate(argv):
         program = os.path.basename(word)
         if program == "su" and "-c" in argv[at:]:
@@ -117,7 +122,7 @@ def _script_position(argv: Sequence[str]) -> int | None:
 
 
 def _end_of_options(argv: Sequence[str], at: int) -> int:
-    """In `bash run.sh -c FILE`, the -c is not the shell's."""
+    """Find where a shell's options end. In `bash run.sh -c FILE`, the -c is the script's."""
     while at < len(argv) and argv[at].startswith(("-", "+")):
         at += 2 if _TAKES_A_VALUE.fullmatch(argv[at]) else 1
     return at

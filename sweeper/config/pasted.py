@@ -1,4 +1,4 @@
-"""A profiler's command line, pasted from a forum, as the sweep that does the same thing safely."""
+"""Turn a pasted command line of a profiler into the sweep that does the same thing safely."""
 
 from __future__ import annotations
 
@@ -28,8 +28,10 @@ def understand(settings: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
         return _with_leading_variables(settings)
     pasted = kind.pasted(prefix.command[1 + len(kind.pasted.subcommand) :])
     _check_workload(pasted, settings)
-    given = {key: value for key, value in settings.items() if (key, value) != ("profiler", "auto")}
-    taken = _taken(kind, pasted, prefix, given)
+    given = dict(settings)
+    if given.get("profiler") == "auto":
+        del given["profiler"]
+    taken = _settings_in(kind, pasted, prefix, given)
     if taken.get("profiler_args") and "profiler_args" in given:
         given["profiler_args"] = pasted.with_safeguards(given["profiler_args"])
     workload = (*prefix.kept, *pasted.workload) if pasted.workload else ()
@@ -49,11 +51,13 @@ def understand(settings: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
     return understood, notes + pasted.notes
 
 
-def _taken(
+def _settings_in(
     kind: type[Profiler], pasted: PastedCommand, prefix: Prefix, given: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """The settings that the command stands for."""
-    taken: dict[str, Any] = {"profiler": _binary(prefix.command[0], pasted, given) or kind.name}
+    """Give the settings that the pasted command stands for."""
+    taken: dict[str, Any] = {
+        "profiler": _path_of_profiler(prefix.command[0], pasted, given) or kind.name
+    }
     taken.update({**pasted.implied, **pasted.settings})
     if prefix.is_root and not kind.uses_gpu:
         taken["sudo"] = "on"  # The GPU profilers get root anyway.
@@ -61,7 +65,7 @@ def _taken(
     if variables := {**prefix.settings.get("env", {}), **pasted.settings.get("env", {})}:
         taken["env"] = variables
     chosen = _profiler_called(given.get("profiler", "")) or kind
-    successor = chosen.name if chosen is not kind else ""
+    successor = chosen.name if chosen is not kind else ""  # What runs in the pasted one's place.
     own_metrics = set(given.get("metrics", ())) - {NO_METRICS} or given.get("metrics_file")
     if own_metrics and not chosen.catalog_queries and "profiler" not in given:
         pasted.drop(taken.pop("profiler"), "it cannot collect the metrics that you ask for")
@@ -73,19 +77,23 @@ def _taken(
 
 def _profiler_called(program: str) -> type[Profiler] | None:
     name = os.path.basename(program)
-    able = (kind for kind in PROFILERS.values() if kind.pasted and name in kind.pasted.programs)
-    return next(able, None)
+    for kind in PROFILERS.values():
+        if kind.pasted and name in kind.pasted.programs:
+            return kind
+    return None
 
 
 def _profiler_in(command: Sequence[str]) -> type[Profiler] | None:
-    """The profiler that a command runs, in a way that can be swept."""
+    """Find the profiler that a command runs, if it can be swept: `perf stat`, not `perf list`."""
     kind = _profiler_called(command[0]) if command else None
-    subcommand = kind.pasted.subcommand if kind and kind.pasted else ()
+    if not kind or not kind.pasted:
+        return None
+    subcommand = kind.pasted.subcommand
     return kind if tuple(command[1 : 1 + len(subcommand)]) == subcommand else None
 
 
 def _refuse_hidden_profiler(settings: Mapping[str, Any]) -> None:
-    """Behind a launcher, or in a line of shell, it would run under the sweep's own profiler."""
+    """Refuse a profiler behind a launcher or in a line of shell. It would run under sweeper's."""
     chosen = _profiler_called(settings.get("profiler", ""))
     if chosen and not chosen.uses_gpu:
         return
@@ -103,7 +111,7 @@ def _refuse_hidden_profiler(settings: Mapping[str, Any]) -> None:
 
 
 def _commands_in(workload: Sequence[str]) -> Iterator[Sequence[str]]:
-    """The workload, and roughly the commands of a line that it gives to `sh -c`."""
+    """Give the workload, and then a rough split of any line that it passes to `sh -c`."""
     yield workload
     for option, line in zip(workload, workload[1:]):
         if re.fullmatch(r"-[a-z]*c", option):
@@ -111,7 +119,7 @@ def _commands_in(workload: Sequence[str]) -> Iterator[Sequence[str]]:
 
 
 def _profiling_command(words: Sequence[str]) -> str:
-    """The profiler's title, if its name is followed by what only a command of it would be."""
+    """Give the profiler's title if these words run one, and not if they only mention its name."""
     kind = _profiler_in(words)
     if not kind or not kind.pasted:
         return ""
@@ -161,13 +169,14 @@ def _check_workload(pasted: PastedCommand, settings: Mapping[str, Any]) -> None:
         )
 
 
-def _binary(program: str, pasted: PastedCommand, settings: Mapping[str, Any]) -> str:
-    """A path from someone else's board is kept only where it may exist."""
+def _path_of_profiler(program: str, pasted: PastedCommand, settings: Mapping[str, Any]) -> str:
+    """Give the pasted profiler's path if it may exist on the board, and otherwise nothing."""
     if "/" not in program or settings.get("simulate"):
         return ""
     if settings.get("host"):
         return program
-    path = os.path.join(os.path.expanduser(settings.get("cwd", "")), os.path.expanduser(program))
+    cwd = os.path.expanduser(settings.get("cwd", ""))
+    path = os.path.join(cwd, os.path.expanduser(program))
     if os.path.isfile(path):
         return path
     pasted.drop(program, "there is no such file here")
@@ -175,6 +184,7 @@ def _binary(program: str, pasted: PastedCommand, settings: Mapping[str, Any]) ->
 
 
 def _note(key: str, value: Any, understood: Mapping[str, Any]) -> str:
+    """Say what became of one setting of the pasted command."""
     if isinstance(value, dict):  # Only the names, since a variable can hold a secret.
         return f"Took the variables {', '.join(value)} for the workload."
     flag = flag_name(key)
@@ -192,6 +202,7 @@ def _note(key: str, value: Any, understood: Mapping[str, Any]) -> str:
 
 
 def _typed(key: str, value: Any) -> str:
+    """Write a value as it would be typed after its flag."""
     if key == "together":
         return " --together ".join(map(",".join, value))
     if isinstance(value, tuple):

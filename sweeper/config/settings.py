@@ -4,19 +4,26 @@ from __future__ import annotations
 
 from typing import Any, Mapping
 
-_METRIC_SOURCES = {"metrics", "metrics_file"}
+_METRIC_KEYS = ("metrics", "metrics_file")
 
 
 def flag_name(key: str) -> str:
     if key == "params":
-        return "--param"  # Each one declares one.
+        return "--param"  # Each use of the flag declares one parameter.
     return "--" + key.replace("_", "-")
 
 
 def overlay(base: Mapping[str, Any], winning: Mapping[str, Any]) -> dict[str, Any]:
-    """Lay settings over others. What is given by name adds up; a metric list replaces a file."""
-    dropped = _METRIC_SOURCES if _METRIC_SOURCES & set(winning) else set()
-    merged = {**{key: base[key] for key in base if key not in dropped}, **winning}
+    """Lay the `winning` settings over the `base` ones.
+
+    Variables, captures and parameters are merged by name. A winning `metrics` or `metrics_file`
+    replaces both of those keys.
+    """
+    merged = dict(base)
+    if any(key in winning for key in _METRIC_KEYS):
+        for key in _METRIC_KEYS:
+            merged.pop(key, None)
+    merged.update(winning)
     merged["env"] = {**base.get("env", {}), **winning.get("env", {})}
     for key in ("capture", "params"):
         if key in base and key in winning:

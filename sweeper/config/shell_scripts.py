@@ -14,20 +14,21 @@ from sweeper.errors import InputError
 
 _HARMLESS = re.compile(r"[\w@%+=:,./-]+")
 _TOKEN = re.compile(r"\$?\{[\w.-]+\}|\$\(|.", re.DOTALL)
-# After these, text is read a second time, or by rules other than a command line's.
 _SHELL = "(?:a|ba|da|k|z)?sh"
+# After these, text is read a second time, or by rules other than a command line's.
 _SECOND_READING = re.compile(
     r"(?:^|[\s;&|(/`])"
     rf"(eval|ssh|trap|(?:su|runuser|flock|{_SHELL})\s+(?:\S+\s+)*?-[A-Za-z]*c[A-Za-z]*)\s"
 )
 _PIPE_TO_A_SHELL = re.compile(rf"(?<!\|)\|\s*(?:sudo\s+)?(?:\S*/)?{_SHELL}(?:\s|$)")
 _CLOSERS = {"$(": ")", "(": ")", "`": "`", '"': '"', "'": "'", "#": "\n"}
-_REFERENCES = {"'": "'\"${%s}\"'", '"': "${%s}"}  # By the quotes that it stands in.
 
 
 def filled(script: str, setting: Mapping[str, str]) -> str:
     """Replace each {name} of the setting. ${name} is the shell's own, and stays."""
-    scanner, variables, pieces = _Scanner(), {}, []
+    scanner = _Scanner()
+    variables: dict[str, str] = {}
+    pieces = []
     for token in _TOKEN.findall(script):
         name = token[1:-1]
         if token[0] != "{" or name not in setting or scanner.is_escaped:
@@ -38,10 +39,20 @@ def filled(script: str, setting: Mapping[str, str]) -> str:
             _refuse_second_reading(script, scanner, name, setting[name])
             variable = f"sweeper_param_{list(setting).index(name) + 1}"
             variables[variable] = setting[name]
-            pieces.append(_REFERENCES.get(scanner.inside, '"${%s}"') % variable)
+            pieces.append(_reference(variable, scanner.inside))
         scanner.read(token)
     assignments = (f"{name}={shlex.quote(value)}; " for name, value in variables.items())
     return "".join([*assignments, *pieces])
+
+
+def _reference(variable: str, inside: str) -> str:
+    """Write a variable so that it expands to one word, whichever quote is open."""
+    expansion = "${" + variable + "}"
+    if inside == '"':
+        return expansion
+    if inside == "'":
+        return f"'\"{expansion}\"'"
+    return f'"{expansion}"'
 
 
 class _Scanner:
@@ -49,7 +60,7 @@ class _Scanner:
 
     def __init__(self) -> None:
         self.is_escaped = False
-        self.command = ""  # What has been read of the current one.
+        self.command = ""  # What has been read of the current command.
         self.has_here_document = False
         self._open: list[str] = []
 
@@ -58,7 +69,8 @@ class _Scanner:
         return self._open[-1] if self._open else ""
 
     def read(self, token: str) -> None:
-        is_quoted, previous = self.inside in ("'", '"', "#"), self.command[-1:]
+        is_quoted = self.inside in ("'", '"', "#")
+        previous = self.command[-1:]
         starts_comment = token == "#" and not previous.strip()
         opens_outside_quotes = token in ("(", "'", '"') or starts_comment
         self.command += token

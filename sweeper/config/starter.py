@@ -1,4 +1,4 @@
-"""A first config for a board: what suits it is set, and the likeliest other keys are comments."""
+"""Write a first config that suits a board, with other useful keys as comments."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from sweeper.config.options import OPTIONS
 from sweeper.model.identity import Identity
 from sweeper.profilers.registry import PROFILERS, profilers_for
 
-_WORTH_KNOWING = {
+_SUGGESTIONS = {
     "cwd": "~/project",
     "env": {"NAME": "value"},
     "exclude": ["flop_count_*"],
@@ -24,10 +24,12 @@ _WORTH_KNOWING = {
 
 
 def starter_config(identity: Identity, given: Mapping[str, Any], has_systemd: bool) -> str:
-    for_the_cpu = [kind for kind in PROFILERS.values() if not kind.uses_gpu]
-    profiler = (profilers_for(identity) if identity.is_jetson else for_the_cpu)[0].name
+    if identity.is_jetson:
+        profiler = profilers_for(identity)[0].name
+    else:
+        profiler = next(kind.name for kind in PROFILERS.values() if not kind.uses_gpu)
     settings = {"workload": ["./app"], "profiler": profiler, "metrics": "default", **given}
-    suggested = dict(_WORTH_KNOWING)
+    suggested = dict(_SUGGESTIONS)
     if given.get("host"):
         suggested["power_command"] = "./power-cycle.sh"
     elif identity.is_jetson and has_systemd and not identity.simulated:

@@ -1,4 +1,4 @@
-"""Workloads that cannot be profiled or killed from outside."""
+"""Refuse workloads that cannot be profiled or killed from outside."""
 
 from __future__ import annotations
 

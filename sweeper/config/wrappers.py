@@ -14,7 +14,7 @@ from sweeper.profilers.pasted import LIMITS_THE_TIME
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _NICENESS = re.compile(r"-[-+]?\d+")  # As in `nice -5`.
-_SHELL_COMMAND = re.compile(r"(ba|da)?sh -l?c [^;&|<>$`*?~\n]+")  # One that needs no shell.
+_SHELL_COMMAND = re.compile(r"(ba|da)?sh -l?c [^;&|<>$`*?~\n]+")
 
 
 class _Wrapper(NamedTuple):
@@ -79,15 +79,14 @@ class Prefix:
                 pass
 
     def _take(self, word: str) -> bool:
+        """Take off the variable or wrapper that begins with this word. False if it is neither."""
         name = os.path.basename(word)
         if assignment := ASSIGNMENT.fullmatch(word):
             self.settings.setdefault("env", {})[assignment[1]] = assignment[2]
             self.command = self.command[1:]
         elif name in _WRAPPERS:
             self._take_wrapper(name, _WRAPPERS[name])
-        elif len(self.command) == 3 and _SHELL_COMMAND.fullmatch(
-            " ".join((name, *self.command[1:]))
-        ):
+        elif _is_plain_shell_command(name, self.command[1:]):
             self.command = tuple(shlex.split(self.command[2]))
         else:
             return False
@@ -109,5 +108,10 @@ class Prefix:
             for option in options:
                 if option.name == "chdir":
                     self.settings["cwd"] = option.value
-                elif option.name != "preserve-env":  # sweeper always does.
+                elif option.name != "preserve-env":  # sweeper always keeps the environment.
                     self.notes.append(f"Dropped `{option}`: it belongs to {name}.")
+
+
+def _is_plain_shell_command(program: str, arguments: Sequence[str]) -> bool:
+    """Whether this is `sh -c LINE`, with a line that would do the same without a shell."""
+    return len(arguments) == 2 and bool(_SHELL_COMMAND.fullmatch(" ".join((program, *arguments))))

@@ -36,7 +36,7 @@ class Entry:
         source = _FENCE.sub("", source)
         try:
             node = _compose(source)
-        except _Unfit as error:
+        except _TooLarge as error:
             raise InputError(f"{path}:{error.line}: {error.cause}", error.fix) from error
         except (yaml.YAMLError, RecursionError) as error:
             problem = getattr(error, "problem", None) or getattr(error, "reason", "too deep")
@@ -50,7 +50,7 @@ class Entry:
 
     @classmethod
     def of(cls, settings: Mapping[str, Any], origin: str) -> Entry:
-        """A config that a program gives. Its errors name the `origin`, and no line."""
+        """Wrap the settings that a program gives. Their errors name the `origin`, and no line."""
         return cls(Path(origin), _node_of(settings))
 
     @property
@@ -66,7 +66,7 @@ class Entry:
         return InputError(f"{self.path}{line}: {cause}", fix)
 
     def mapping(self, keys: Collection[str]) -> dict[str, Entry]:
-        """The entries under known keys. `max-resets` is `max_resets`; an empty value is none."""
+        """Give the entries that have a value. Refuse unknown keys, but accept `max-resets`."""
         if not self.is_mapping:
             raise self.error(f"{self.key} is not a mapping.", "Write lines of `key: value`.")
         entries: dict[str, Entry] = {}
@@ -98,8 +98,8 @@ class Entry:
             raise self.error(f"bad value{shown} for {self.key}.", str(error)) from error
 
 
-class _Unfit(InputError):
-    """It is valid YAML, but no config is like it."""
+class _TooLarge(InputError):
+    """Valid YAML that is too large or too deeply nested to be a config."""
 
     def __init__(self, mark: yaml.Mark, cause: str, fix: str) -> None:
         super().__init__(cause, fix)
@@ -119,17 +119,17 @@ class _Loader(yaml.SafeLoader):
         self._written += 1
         if self._written > _MOST_WRITTEN:
             cause = f"it holds more than {_MOST_WRITTEN:,} values."
-            raise _Unfit(mark, cause, "Put a long list of metrics into a metrics_file.")
+            raise _TooLarge(mark, cause, "Put a long list of metrics into a metrics_file.")
         is_alias = self.check_event(yaml.AliasEvent)
         node = super().compose_node(parent, index)
         assert node
         if not is_alias:
             self._sizes[node] = self._size_of(node)
         if node not in self._sizes:
-            raise _Unfit(mark, "it is nested too deeply.", "An alias cannot be part of itself.")
+            raise _TooLarge(mark, "it is nested too deeply.", "An alias cannot be part of itself.")
         if self._sizes[node] > _MOST_EXPANDED:
             cause = f"its aliases expand to more than {_MOST_EXPANDED:,} values."
-            raise _Unfit(mark, cause, "Use fewer aliases inside one another.")
+            raise _TooLarge(mark, cause, "Use fewer aliases inside one another.")
         return node
 
     def _size_of(self, node: yaml.Node) -> int:
@@ -141,7 +141,7 @@ class _Loader(yaml.SafeLoader):
 
 
 def _compose(source: str) -> yaml.Node | None:
-    """YAML forbids tabs between tokens, but JSON allows them, and editors insert them."""
+    """Parse YAML, even with tabs between tokens: JSON allows them, and editors insert them."""
     node: yaml.Node | None
     try:
         node = yaml.compose(source, _Loader)
@@ -160,11 +160,13 @@ def _node_of(value: Any) -> yaml.Node:
 
 def _line_of(error: Exception, source: str) -> int:
     mark = getattr(error, "problem_mark", None)
-    return 1 + int(mark.line if mark else source.count("\n", 0, getattr(error, "position", 0)))
+    if mark:
+        return int(mark.line) + 1
+    return source.count("\n", 0, getattr(error, "position", 0)) + 1
 
 
 def _key_text(node: yaml.Node) -> str:
-    """YAML lets a list or a mapping be a key, which could take megabytes to spell out."""
+    """Give a key as text. A list or a mapping as a key could take megabytes, so it is elided."""
     return str(node.value) if isinstance(node, yaml.ScalarNode) else "..."
 
 
@@ -182,7 +184,7 @@ def _raw(node: yaml.Node, depth: int) -> Raw:
 
 
 def _is_placeholder(node: yaml.MappingNode) -> bool:
-    """YAML reads the {batch} of `BATCH: {batch}` as a mapping with one key and no value."""
+    """Whether this is the {batch} of `BATCH: {batch}`, which YAML reads as a mapping."""
     if not node.flow_style or len(node.value) != 1:
         return False
     key = node.value[0][0]

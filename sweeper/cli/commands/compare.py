@@ -15,8 +15,8 @@ from sweeper.analysis.comparison.compare import Comparison, compare_sides
 from sweeper.analysis.comparison.rules import Check, Rule, check, require_values
 from sweeper.analysis.comparison.samples import Samples, read_samples
 from sweeper.campaign.remainder import not_begun, remainder_warnings
+from sweeper.cli.arguments import kernel_pattern
 from sweeper.cli.output import OUTPUT_FILE, deliver, format_of
-from sweeper.cli.patterns import kernel_pattern
 from sweeper.cli.views.comparison.document import document
 from sweeper.cli.views.comparison.forms import as_html, as_lines, as_markdown
 from sweeper.cli.views.comparison.outline import BRIEF, EVERYTHING, PAGE, described, outline
@@ -27,7 +27,7 @@ from sweeper.results.dataset import warnings_about
 from sweeper.results.destination import is_part_of_results
 from sweeper.results.discovery import open_sweeps, unfinished
 
-_SIDE = "A sweep, a campaign, an import, a merged directory, or a folder of them."
+_SIDE_HELP = "A sweep, a campaign, an import, a merged directory, or a folder of them."
 
 
 class CompareFormat(str, Enum):
@@ -38,8 +38,8 @@ class CompareFormat(str, Enum):
 
 
 def compare(
-    old: Path = typer.Argument(..., metavar="OLD", help=_SIDE),
-    new: Path = typer.Argument(..., metavar="NEW", help=_SIDE),
+    old: Path = typer.Argument(..., metavar="OLD", help=_SIDE_HELP),
+    new: Path = typer.Argument(..., metavar="NEW", help=_SIDE_HELP),
     fail_if: Optional[List[str]] = typer.Option(
         None,
         metavar="RULE",
@@ -70,7 +70,8 @@ def compare(
 
     Example: `sweeper compare logs/before logs/after --fail-if 'time > +5%'`
     """
-    rules, wanted = [Rule.parse(text) for text in fail_if or ()], kernel_pattern(kernel)
+    rules = [Rule.parse(text) for text in fail_if or ()]
+    wanted = kernel_pattern(kernel)
     sides = _read("OLD", old, output), _read("NEW", new, output)
     found = compare_sides(*sides, pair or (), wanted)
     _require_partners(found, kernel)

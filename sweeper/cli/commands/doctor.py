@@ -5,8 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, Dict, List, Optional
 
-import typer
-
+from sweeper.cli.arguments import AS_JSON
 from sweeper.cli.flags import BOARD_KEYS, CONFIG_FILE, WORKLOAD_ARGUMENT, config_from, with_flags
 from sweeper.cli.views.doctor import show_checks
 from sweeper.cli.views.progress import Lines
@@ -14,19 +13,19 @@ from sweeper.cli.views.terminal import show_json
 from sweeper.errors import SetupError
 from sweeper.runner.doctor import Grade, check_up
 
-_CHECKED = ("probe", "cwd", "env", "stdin", "child_processes", "timeout", "watchdog")
-_ESTIMATED = (
+_KEYS_OF_THE_CHECKS = ("probe", "cwd", "env", "stdin", "child_processes", "timeout", "watchdog")
+_KEYS_OF_THE_ESTIMATE = (
     *("metrics", "exclude", "strategy", "budget"),
     *("kernels", "launch_skip", "launch_count", "replay_mode", "top", "nvtx", "duration"),
 )
 
 
-@with_flags([*BOARD_KEYS, *_CHECKED, *_ESTIMATED])
+@with_flags([*BOARD_KEYS, *_KEYS_OF_THE_CHECKS, *_KEYS_OF_THE_ESTIMATE])
 def doctor(
     flags: Dict[str, Any],
     workload: Optional[List[str]] = WORKLOAD_ARGUMENT,
     config_file: Optional[Path] = CONFIG_FILE,
-    as_json: bool = typer.Option(False, "--json", help="Print JSON, for scripts."),
+    as_json: bool = AS_JSON,
 ) -> None:
     """Check a board without sweeping it or opening its watchdog.
 

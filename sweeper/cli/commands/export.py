@@ -13,6 +13,7 @@ import typer
 
 from sweeper import durable
 from sweeper.campaign.remainder import not_begun, remainder_warnings
+from sweeper.cli.output import is_stdout
 from sweeper.cli.sweeps import follow_resumed
 from sweeper.cli.views.terminal import tell, warn
 from sweeper.errors import InputError
@@ -67,23 +68,22 @@ def export(
 def _check_output(output: Path, directory: Path, sweeps: Sequence[Sweep]) -> None:
     if output.is_dir():
         raise InputError(f"{output} is a directory.", "Give -o the name of a file.")
-    if is_part_of_results(
-        output, [SweepDirectory(directory), *(sweep.directory for sweep in sweeps)]
-    ):
+    directories = [SweepDirectory(directory), *(sweep.directory for sweep in sweeps)]
+    if is_part_of_results(output, directories):
         raise InputError(f"{output} is one of the sweep's own files.", "Give -o another name.")
 
 
 @contextmanager
 def _file_for(output: Path) -> Iterator[Path]:
-    """Writers replace a file, which must not befall a link, a pipe or a device."""
-    is_stdout = str(output) in ("-", "/dev/stdout")
-    if not is_stdout and (output.is_file() or not output.exists()):
+    """Give a regular file to write, since a writer would replace a link, a pipe or a device."""
+    to_stdout = is_stdout(output)
+    if not to_stdout and (output.is_file() or not output.exists()):
         durable.make_directory(output.resolve().parent)
         yield output.resolve()
         return
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "export")
         yield path
-        target = sys.stdout.fileno() if is_stdout else output
-        with path.open("rb") as written, open(target, "wb", closefd=not is_stdout) as stream:
+        target = sys.stdout.fileno() if to_stdout else output
+        with path.open("rb") as written, open(target, "wb", closefd=not to_stdout) as stream:
             shutil.copyfileobj(written, stream)

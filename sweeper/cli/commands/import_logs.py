@@ -21,13 +21,13 @@ from sweeper.results.importer import ImportSettings, import_logs
 from sweeper.text.words import any_of, counted
 
 _WARNINGS_FOR_A_FILE = 20
-_FILES = f"Logs or binary reports of {any_of([*PROFILERS, *ONLY_IMPORTED])}."
+_FILES_HELP = f"Logs or binary reports of {any_of([*PROFILERS, *ONLY_IMPORTED])}."
 _FIRST_L4T = 19
-_MARKS = {".": ".", ",": ",", "point": ".", "dot": ".", "comma": ","}
+_DECIMAL_MARKS = {".": ".", ",": ",", "point": ".", "dot": ".", "comma": ","}
 
 
 def import_(
-    files: List[Path] = typer.Argument(..., metavar="FILE...", help=_FILES),
+    files: List[Path] = typer.Argument(..., metavar="FILE...", help=_FILES_HELP),
     out: Path = typer.Option(..., "--out", "-o", metavar="DIR", help="The new sweep directory."),
     board: str = typer.Option(
         "",
@@ -60,9 +60,8 @@ def import_(
 
     Example: `sweeper import metrics.csv events.txt --out logs/old --board nano --l4t 32.7.1`
     """
-
     settings = ImportSettings(
-        board.strip(), _release(l4t), name, _mark(decimal_mark), _tool(profiler)
+        board.strip(), _release(l4t), name, _decimal_mark(decimal_mark), _path_of_profiler(profiler)
     )
     imported = import_logs(files, out, settings)
     directory = imported.sweep.directory
@@ -101,13 +100,13 @@ def _release(text: str) -> str:
     return release
 
 
-def _mark(text: Optional[str]) -> Optional[str]:
-    if text is not None and text not in _MARKS:
+def _decimal_mark(text: Optional[str]) -> Optional[str]:
+    if text is not None and text not in _DECIMAL_MARKS:
         raise InputError(f"'{text}' is not a decimal mark.", "Give --decimal-mark . or ,")
-    return _MARKS.get(text or "")
+    return _DECIMAL_MARKS.get(text or "")
 
 
-def _tool(text: str) -> str:
+def _path_of_profiler(text: str) -> str:
     found = shutil.which(text) if text else ""
     if found is None:
         raise InputError(f"--profiler {text} is no program.", "Give a profiler's path.")

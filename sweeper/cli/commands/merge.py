@@ -48,7 +48,7 @@ def merge(
 
 
 def _summarise(merged: SweepDirectory, to_come: int) -> None:
-    """Campaigns keep their summary and their plots, which now take in all that was merged."""
+    """Write a campaign's summary and plots for all the sweeps that were merged."""
     copies = open_sweeps([merged.merged_sweeps])
     reached = [sweep for sweep in copies if sweep.history.setup]
     show_trends(summarise(merged.path, reached, to_come + len(copies) - len(reached)))

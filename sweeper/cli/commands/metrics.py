@@ -26,23 +26,27 @@ from sweeper.text.words import counted
 def metrics(
     flags: Dict[str, Any],
     pattern: Optional[str] = typer.Argument(
-        None, metavar="[PATTERN]", help="A part of a name, a glob, a preset or words."
+        None,
+        metavar="[PATTERN]",
+        help="A part of a name, a glob, a preset, or words that must all be in a metric's name or "
+        "description.",
     ),
     chip: Optional[str] = typer.Option(
         None,
         "--chip",
         metavar="CHIP",
-        help="Answer without a board, for nano, tx2, xavier, orin or thor.",
+        help="Use a shipped catalog, which needs no board and has no descriptions: nano, tx2, "
+        "xavier, orin or thor.",
     ),
 ) -> None:
-    """List the metrics that a board offers. To be listed is not yet to work: a sweep tells that.
+    """List the metrics that a board offers. Only a sweep can tell whether they work.
 
     Example: `sweeper metrics 'cache miss' --chip tx2`
     """
     settings = parse_flags(flags)
     if chip and (settings.get("host") or settings.get("simulate")):
         raise InputError("--chip answers without a board.", "Give either --chip or a board.")
-    profiler, origin = _shipped(chip, settings) if chip else _asked(settings)
+    profiler, origin = _from_shipped_catalog(chip, settings) if chip else _from_board(settings)
     entries = search(profiler, pattern or "")
     show_entries(entries, profiler)
     matching = f" match '{pattern}'" if pattern else ""
@@ -51,7 +55,7 @@ def metrics(
         show_hint(profiler, pattern.lower(), has_matches=bool(entries))
 
 
-def _shipped(chip: str, settings: Dict[str, Any]) -> Tuple[Profiler, str]:
+def _from_shipped_catalog(chip: str, settings: Dict[str, Any]) -> Tuple[Profiler, str]:
     catalog = shipped_catalog(chip)
     if settings.get("profiler", "auto") not in ("auto", catalog.profiler):
         raise InputError(
@@ -62,7 +66,7 @@ def _shipped(chip: str, settings: Dict[str, Any]) -> Tuple[Profiler, str]:
     return profiler, f"as listed by {catalog.source}"
 
 
-def _asked(settings: Dict[str, Any]) -> Tuple[Profiler, str]:
+def _from_board(settings: Dict[str, Any]) -> Tuple[Profiler, str]:
     config = build_config(settings)
     try:
         with visit(config, Lines()) as context:

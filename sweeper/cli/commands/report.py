@@ -10,8 +10,9 @@ import typer
 from sweeper.analysis.memory import memory_traffic
 from sweeper.analysis.trace import read_trace
 from sweeper.analysis.trends import Trends
-from sweeper.campaign.directory import campaign_around, is_campaign_directory
+from sweeper.campaign.directory import is_campaign_directory
 from sweeper.campaign.tables import renew_campaign_tables
+from sweeper.cli.arguments import named_or_latest
 from sweeper.cli.views.memory import show_memory
 from sweeper.cli.views.summary import show_files
 from sweeper.cli.views.terminal import mark_of, show, warn
@@ -20,7 +21,7 @@ from sweeper.journal.directory import SweepDirectory
 from sweeper.report.campaign import summarise
 from sweeper.report.page import write_report
 from sweeper.results.dataset import write_tables
-from sweeper.results.discovery import latest_sweep, open_sweep, sweep_directories
+from sweeper.results.discovery import open_sweep, sweep_directories
 from sweeper.results.merge import join_tables, joined_in
 from sweeper.results.parameters import Parameters
 
@@ -34,7 +35,7 @@ def report(
 
     Example: `sweeper report logs/overnight`
     """
-    named = directory or _latest()
+    named = named_or_latest(directory)
     # A merged directory holds several sweeps. One that holds none is refused when it is opened.
     sweeps = [open_sweep(each) for each in list(sweep_directories(named)) or [named]]
     has_settings = len(sweeps) > 1 and bool(Parameters(sweeps))
@@ -55,13 +56,8 @@ def _show_joined(target: SweepDirectory, trends: Trends | None) -> None:
         show_files(Summary=target.summary, Report=target.report)
 
 
-def _latest() -> Path:
-    sweep = latest_sweep()
-    return campaign_around(sweep) or sweep
-
-
 def _rebuild(directory: Path, is_quiet: bool) -> None:
-    """It opens the sweep anew, so that what it reads is not kept for each of many."""
+    """Write one sweep's tables and report. It is opened here, so that its caches are freed."""
     sweep = open_sweep(directory)
     for warning in write_tables(directory, [sweep]).warnings:
         warn(warning)

@@ -10,8 +10,7 @@ import typer
 
 from sweeper.analysis.answer import answer_of
 from sweeper.analysis.trends import Trends
-from sweeper.campaign.directory import campaign_around
-from sweeper.cli.patterns import kernel_pattern
+from sweeper.cli.arguments import AS_JSON, kernel_pattern, named_or_latest
 from sweeper.cli.views import terminal
 from sweeper.cli.views.answer import show_answer, show_brief_answer
 from sweeper.cli.views.answer_json import answer_document
@@ -21,7 +20,7 @@ from sweeper.cli.views.trends import show_trends
 from sweeper.errors import InputError
 from sweeper.profilers.spool import Spool
 from sweeper.results.dataset import Row, current_tables, rows, saved_rows
-from sweeper.results.discovery import latest_sweep, open_sweep, open_sweeps
+from sweeper.results.discovery import open_sweep, open_sweeps
 from sweeper.results.repeats import group_repeats
 from sweeper.results.sweep import Sweep
 from sweeper.text.words import counted
@@ -36,21 +35,25 @@ def show(
         help="A sweep, a campaign, an import or a merge. Default: the latest under logs/.",
     ),
     kernel: Optional[str] = typer.Option(
-        None, metavar="REGEX", help="Give the details and the metrics of the kernels that match."
+        None,
+        metavar="REGEX",
+        help="Give all the advice, formulas and metrics of the kernels that match. Exit 2 if none.",
     ),
-    as_json: bool = typer.Option(False, "--json", help="Print JSON, for scripts."),
+    as_json: bool = AS_JSON,
 ) -> None:
     """Show the top kernels, what limits each and what to try, and where time and bytes went.
+
+    For a campaign, show the medians and a brief answer for up to six sweeps.
 
     Example: `sweeper show logs/overnight --kernel sgemm`
     """
     wanted = kernel_pattern(kernel)
-    path = directory or campaign_around(latest := latest_sweep()) or latest
+    path = named_or_latest(directory)
     sweeps = open_sweeps([path])
     if as_json:
         _show_json(path, sweeps, wanted)
     elif wanted:
-        _show_details(path, _one_of_each(sweeps), wanted)
+        _show_details(path, _without_repeats(sweeps), wanted)
     elif len(sweeps) == 1:
         _show_one(sweeps[0])
     else:
@@ -68,7 +71,7 @@ def _show_one(sweep: Sweep) -> None:
 
 def _show_json(path: Path, sweeps: Sequence[Sweep], wanted: re.Pattern[str] | None) -> None:
     documents = []
-    for sweep in map(_anew, sweeps):
+    for sweep in map(_reopened, sweeps):
         documents.append(answer_document(sweep, answer_of(sweep, wanted), bool(wanted)))
     if [sweep.directory.path for sweep in sweeps] == [path]:
         terminal.show_json(documents[0])
@@ -79,7 +82,7 @@ def _show_json(path: Path, sweeps: Sequence[Sweep], wanted: re.Pattern[str] | No
 
 def _show_details(path: Path, sweeps: Sequence[Sweep], wanted: re.Pattern[str]) -> None:
     has_matches = False
-    for sweep in map(_anew, sweeps):
+    for sweep in map(_reopened, sweeps):
         answer = answer_of(sweep, wanted)
         if answer.kernels:
             if has_matches:
@@ -99,19 +102,19 @@ def _show_several(path: Path, sweeps: Sequence[Sweep]) -> None:
     reached = [sweep for sweep in sweeps if sweep.history.setup]
     if any(sweep.repeat for sweep in reached):
         show_trends(Trends(reached, Spool(group_repeats(reached, _rows_of))))
-    chosen = _one_of_each(sweeps)[:_MOST_SWEEPS]
-    for sweep in map(_anew, chosen):
+    chosen = _without_repeats(sweeps)[:_MOST_SWEEPS]
+    for sweep in map(_reopened, chosen):
         terminal.show()
         show_subject(sweep)
         show_brief_answer(sweep, answer_of(sweep))
-    others = f"{len(sweeps) - len(chosen):,} more, repeats included, are left out. "
-    terminal.show(
-        f"\n{others if len(chosen) < len(sweeps) else ''}Name a sweep for its whole answer."
-    )
+    hint = "Name a sweep for its whole answer."
+    if left_out := len(sweeps) - len(chosen):
+        hint = f"{left_out:,} more, repeats included, are left out. {hint}"
+    terminal.show(f"\n{hint}")
 
 
-def _one_of_each(sweeps: Sequence[Sweep]) -> list[Sweep]:
-    """Of a campaign's repeats the last that has finished, or else the first. Every other sweep."""
+def _without_repeats(sweeps: Sequence[Sweep]) -> list[Sweep]:
+    """Keep one of each experiment's repeats: the last that has finished, or else the first."""
     chosen: dict[object, Sweep] = {}
     for sweep in sweeps:
         is_repeat = sweep.repeat and sweep.history.setup
@@ -122,10 +125,10 @@ def _one_of_each(sweeps: Sequence[Sweep]) -> list[Sweep]:
 
 
 def _rows_of(sweep: Sweep) -> Iterable[Row]:
-    """Nothing is written, so a sweep whose tables are behind is read from its logs."""
-    return saved_rows(sweep) if current_tables(sweep) else rows(_anew(sweep))
+    """Read the saved rows, or the logs if the tables are out of date. `show` writes nothing."""
+    return saved_rows(sweep) if current_tables(sweep) else rows(_reopened(sweep))
 
 
-def _anew(sweep: Sweep) -> Sweep:
-    """A copy, so that what is read of each of many sweeps is not kept."""
+def _reopened(sweep: Sweep) -> Sweep:
+    """Open a sweep again, so that what it caches is freed before the next sweep is read."""
     return open_sweep(sweep.directory.path, sweep.history)

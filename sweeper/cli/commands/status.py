@@ -11,41 +11,46 @@ from typing import Optional
 
 import typer
 
-from sweeper.campaign.directory import campaign_around, is_campaign_directory
+from sweeper.campaign.directory import is_campaign_directory
 from sweeper.campaign.status import status_of_campaign
+from sweeper.cli.arguments import AS_JSON, named_or_latest
 from sweeper.cli.views.campaign_status import show_campaign_status, show_campaign_status_line
 from sweeper.cli.views.summary import show_status, show_status_line
 from sweeper.cli.views.terminal import show, show_json, stdout
 from sweeper.cli.views.watch import Look, watch
 from sweeper.journal.lock import is_locked
 from sweeper.pace import Pace
-from sweeper.results.discovery import latest_sweep, open_sweep, sweep_directories
+from sweeper.results.discovery import open_sweep, sweep_directories
 from sweeper.results.status import RUNNING, Status, status_of
 
 
 def status(
     directory: Optional[Path] = typer.Argument(
-        None, metavar="[DIR]", help="A sweep directory. Default: the latest under logs/."
+        None, metavar="[DIR]", help="A sweep or a campaign. Default: the latest under logs/."
     ),
-    as_json: bool = typer.Option(False, "--json", help="Print JSON, for scripts."),
+    as_json: bool = AS_JSON,
     keep_watching: bool = typer.Option(
-        False, "--watch", help="Keep showing it until it ends. With --json, one object a line."
+        False,
+        "--watch",
+        help="Keep showing it until the sweep ends, and then exit 0. Without a terminal, print a "
+        "line at each change and each minute; with --json, one object a line.",
     ),
 ) -> None:
     """Show how a sweep stands, also while it runs.
 
+    The time left assumes that nothing fails. In a lab, it is that of the slowest board.
+
     Example: `sweeper status --watch logs/overnight`
     """
-    path = directory or campaign_around(latest := latest_sweep()) or latest
+    path = named_or_latest(directory)
     is_campaign = is_campaign_directory(path)
     look = partial(_look_at_campaign if is_campaign else _look_at_sweeps, path, as_json)
     if not keep_watching:
         look().show_all()
         return
     locks = [path] if is_campaign else list(sweep_directories(path))
-    console = stdout()
-    redraws = sys.stdout.isatty() and not console.is_dumb_terminal and not as_json
-    watch(look, lambda: any(map(_is_at_work, locks)), redraws, Pace())
+    redraws = sys.stdout.isatty() and not stdout().is_dumb_terminal and not as_json
+    watch(look, lambda: any(map(_is_running, locks)), redraws, Pace())
     last = look()
     if as_json:
         last.show_line()
@@ -90,9 +95,10 @@ def _as_json(news: object, document: object) -> Look:
 
 
 def _news(status: Status) -> object:
+    """Pick the fields whose change is worth a new line in a log."""
     return status.state, status.attempts, status.resets, status.counts, status.waiting_for
 
 
-def _is_at_work(path: Path) -> bool:
-    """A sweep that fails before its first attempt takes its directory with it."""
+def _is_running(path: Path) -> bool:
+    """Whether a process holds it. A sweep that fails at its start removes its directory."""
     return path.exists() and is_locked(path)

@@ -29,14 +29,16 @@ from sweeper.results.launches import is_kernel
 from sweeper.results.sweep import Sweep
 from sweeper.text.words import counted
 
-_KERNELS, _KERNELS_IN_BRIEF = 5, 3
-_COUNTS, _CALLS = 24, 2
+_MOST_KERNELS = 5
+_MOST_KERNELS_IN_BRIEF = 3
+_MOST_COUNTS = 24
+_MOST_CALLS = 2
 _CALL_CHARS = 32
 
 
 def show_answer(sweep: Sweep, answer: Answer) -> None:
     mark = mark_of(sweep.setup.identity)
-    show_top_kernels(sweep, answer, _KERNELS)
+    show_top_kernels(sweep, answer, _MOST_KERNELS)
     if answer.kernels and any(each.verdict is Verdict.OK for each in sweep.findings.values()):
         show_wrapped("For a kernel's metrics and all of its advice:", "dim")
         show(f"    {_details_command(sweep, answer.kernels[0].bottleneck.kernel.name)}", "dim")
@@ -51,8 +53,8 @@ def show_answer(sweep: Sweep, answer: Answer) -> None:
 
 
 def show_brief_answer(sweep: Sweep, answer: Answer) -> None:
-    """The form for one sweep among several."""
-    show_top_kernels(sweep, answer, _KERNELS_IN_BRIEF)
+    """Print the short answer that each of several sweeps gets."""
+    show_top_kernels(sweep, answer, _MOST_KERNELS_IN_BRIEF)
     _show_counts(answer.counts, mark_of(sweep.setup.identity))
     show_figures(sweep)
 
@@ -64,20 +66,25 @@ def _details_command(sweep: Sweep, kernel: str) -> str:
 
 
 def _show_times(times: TimeAnswer, whose: str, mark: str) -> None:
-    """Kernels alone have been said already."""
+    """Print GPU and API time, unless it all went to kernels, which have their own table."""
     gpu, api = times.summary.gpu, times.summary.api
     if not api and all(map(is_kernel, gpu)):
         return
     graphs = [row for row in gpu if row.name.lower().startswith("[cuda graph")]
     rows = []
     if gpu:
-        rows += [_total("GPU", gpu), _total("  kernels", [row for row in gpu if is_kernel(row)])]
+        rows += [
+            _time_row("GPU", gpu),
+            _time_row("  kernels", [row for row in gpu if is_kernel(row)]),
+        ]
         if graphs:
-            rows.append(_total("  graphs", graphs))
-        rows += map(_copies, times.copies)
+            rows.append(_time_row("  graphs", graphs))
+        rows += map(_copies_row, times.copies)
     if api:
-        rows.append(_total("API calls", api))
-        rows += (_total(f"  {clipped(row.name, _CALL_CHARS)}", [row]) for row in api[:_CALLS])
+        rows.append(_time_row("API calls", api))
+        rows += (
+            _time_row(f"  {clipped(row.name, _CALL_CHARS)}", [row]) for row in api[:_MOST_CALLS]
+        )
     show_heading(f"Time{whose}{mark}, from {times.summary.source}")
     show_lines(*aligned(rows, "<>><"))
     notes = []
@@ -92,22 +99,20 @@ def _show_times(times: TimeAnswer, whose: str, mark: str) -> None:
     show_wrapped(" ".join(notes), "dim")
 
 
-def _total(label: str, rows: Sequence[Timing]) -> list[str]:
-    calls = sum(row.calls for row in rows)
-    return [
-        label,
-        duration(sum(row.total_s for row in rows)),
-        f"{calls:,}\N{MULTIPLICATION SIGN}",
-        "",
-    ]
+def _time_row(label: str, rows: Sequence[Timing]) -> list[str]:
+    total_s = sum(row.total_s for row in rows)
+    return [label, duration(total_s), _calls(sum(row.calls for row in rows)), ""]
 
 
-def _copies(copies: Copies) -> list[str]:
+def _copies_row(copies: Copies) -> list[str]:
     size = "" if copies.size_bytes is None else amount(copies.size_bytes, "B")
     if size and copies.sized_calls != copies.calls:
         size += f" in {copies.sized_calls:,} traced"
-    calls = f"{copies.calls:,}\N{MULTIPLICATION SIGN}"
-    return [f"  copies, {copies.direction}", duration(copies.time_s), calls, size]
+    return [f"  copies, {copies.direction}", duration(copies.time_s), _calls(copies.calls), size]
+
+
+def _calls(count: int) -> str:
+    return f"{count:,}\N{MULTIPLICATION SIGN}"
 
 
 def _show_counts(counts: Sequence[Count], mark: str) -> None:
@@ -117,16 +122,16 @@ def _show_counts(counts: Sequence[Count], mark: str) -> None:
     for workload, own in list(by_workload.items())[:MOST_WORKLOADS]:
         whose = of_workload(workload) if len(by_workload) > 1 else ""
         show_heading(f"Values{whose}{mark}")
-        show_lines(*aligned([_count(each) for each in own[:_COUNTS]], "<><"))
-        if len(own) > _COUNTS:
-            show_wrapped(f"and {len(own) - _COUNTS:,} more, in dataset.csv", "dim")
-        show_flags(each.measure for each in own[:_COUNTS])
+        show_lines(*aligned([_count_row(each) for each in own[:_MOST_COUNTS]], "<><"))
+        if len(own) > _MOST_COUNTS:
+            show_wrapped(f"and {len(own) - _MOST_COUNTS:,} more, in dataset.csv", "dim")
+        show_flags(each.measure for each in own[:_MOST_COUNTS])
     if len(by_workload) > MOST_WORKLOADS:
         others = counted(len(by_workload) - MOST_WORKLOADS, "more workload")
         show_wrapped(f"dataset.csv has the values of {others}.", "dim")
 
 
-def _count(count: Count) -> list[str | Text]:
+def _count_row(count: Count) -> list[str | Text]:
     measure = count.measure
     mean_of = f"mean of {measure.launches:,}" if measure.launches > 1 else ""
     remarks = ", ".join(filter(None, (count.rate, mean_of, *measure.flags)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from statistics import fmean
 from typing import Optional, Protocol
 
 from sweeper.campaign.description import Member
@@ -33,7 +34,7 @@ class Display(Protocol):
 
 
 class BoardRow(BoardObserver, Lines):
-    """With rows, only the end of each sweep and what went wrong are printed above them."""
+    """Follows one board. Where rows are drawn, it prints only failures and each sweep's end."""
 
     def __init__(self, member: Member, display: Display, pace: Pace) -> None:
         super().__init__()
@@ -41,14 +42,14 @@ class BoardRow(BoardObserver, Lines):
         self.has_passed_control = False
         self._display, self._now = display, pace.now
         self._history = History()
-        self._metrics = (0, 0)  # Of the present sweep: done, and all.
+        self._metrics_done = self._metrics_in_all = 0  # Of the present sweep.
         self._sweeps = len(member.tasks)
         self._counts_sweeps = any(task.repeat for task in member.tasks)
         self._resets: dict[str, int] = {}  # By task, of those that have had their turn.
         self._earlier_resets = 0
         self._workload, self._began_at = "", 0.0
-        self._timed, self._timed_s = 0, 0.0  # The sweeps that finished in this run.
-        self._said: set[str] = set()
+        self._durations_s: list[float] = []  # Of the sweeps that finished in this run.
+        self._warnings: set[str] = set()
         self._introduced: set[str] = set()
         self._is_first_of_workload = True
         self._password: Optional[str] = None  # In memory only, for the sweeps that follow.
@@ -60,8 +61,8 @@ class BoardRow(BoardObserver, Lines):
 
     @property
     def progress(self) -> tuple[float, int]:
-        """In sweeps where there are settings or repeats, and otherwise in metrics."""
-        done, total = self._metrics
+        """Count what is done and all: in sweeps if there are repeats, and otherwise in metrics."""
+        done, total = self._metrics_done, self._metrics_in_all
         if not self._counts_sweeps:
             return done, total
         return len(self._resets) + (done / total if done < total else 0), self._sweeps
@@ -69,22 +70,22 @@ class BoardRow(BoardObserver, Lines):
     @property
     def time_left(self) -> str:
         to_come = self._sweeps - self.progress[0]
-        if not (self._counts_sweeps and self._timed and to_come) or self.is_done:
+        if not (self._counts_sweeps and self._durations_s and to_come) or self.is_done:
             return ""
-        return f", about {roughly(to_come * self._timed_s / self._timed)} left"
+        return f", about {roughly(to_come * fmean(self._durations_s))} left"
 
     def begins(self, part: CampaignSweep) -> None:
-        self.title, self._workload, self._history = (
-            part.task.title,
-            part.task.workload,
-            part.history,
-        )
+        self.title = part.task.title
+        self._workload = part.task.workload
+        self._history = part.history
         self._earlier_resets -= self._resets.pop(part.task.name, 0)
-        self.activity, self._metrics, self._has_answered = "connecting", (0, 0), False
+        self.activity = "connecting"
+        self._metrics_done = self._metrics_in_all = 0
+        self._has_answered = False
         self._began_at = self._now()
 
     def ready(self, history: History, directory: Path) -> None:
-        """The settings and repeats of a workload are introduced once."""
+        """Introduce a workload once, however many settings and repeats it has."""
         self._is_first_of_workload = self._workload not in self._introduced
         self._introduced.add(self._workload)
         if self._is_first_of_workload and self.is_in_lab:
@@ -102,9 +103,9 @@ class BoardRow(BoardObserver, Lines):
         super().estimated(outlook)
 
     def warn(self, text: str) -> None:
-        """Every repeat would say the same."""
-        if not (self._counts_sweeps and text in self._said):
-            self._said.add(text)
+        """Print a warning, unless an earlier setting or repeat has given it."""
+        if not (self._counts_sweeps and text in self._warnings):
+            self._warnings.add(text)
             super().warn(text)
 
     def waiting(self, what: str) -> None:
@@ -113,35 +114,38 @@ class BoardRow(BoardObserver, Lines):
             super().waiting(what)
 
     def started(self, attempt: Attempt, remaining: Optional[int]) -> None:
-        total = len(self._history.plan.metrics)
         self.activity = title(attempt) + self._mark
-        self._metrics = (0 if remaining is None else total - remaining, total)
+        self._metrics_in_all = len(self._history.plan.metrics)
+        self._metrics_done = 0 if remaining is None else self._metrics_in_all - remaining
 
     def ended(self, attempt: Attempt) -> None:
         is_ok = attempt.outcome is Outcome.OK
-        self.has_passed_control |= is_ok and attempt.purpose is self._history.last_control
+        if is_ok and attempt.purpose is self._history.last_control:
+            self.has_passed_control = True
         if not is_ok or not self._display.has_rows:
             super().ended(attempt)
 
     def finished(self, sweep: Sweep, tables: Tables) -> None:
-        """The campaign's own summary covers the rest."""
+        """Say only whether the cap on launches cut the run. The campaign has its own summary."""
         if self._is_first_of_workload and (cut := cut_by_cap(sweep)):
             self.note(cut)
 
     def ended_before(self, part: CampaignSweep, history: History) -> None:
-        self._count(part, history)
+        self._count_resets(part, history)
         self.activity = state_after(part.error).value
 
     def ends(self, part: CampaignSweep, history: History) -> None:
-        self._count(part, history)
-        self.activity, took_s = state_after(part.error).value, self._now() - self._began_at
+        self._count_resets(part, history)
+        self.activity = state_after(part.error).value
+        took_s = self._now() - self._began_at
         said = f"{part.task.title}: {self.activity}"
         if not part.error:
-            self._metrics = (len(history.plan.metrics),) * 2
-            self._timed, self._timed_s = self._timed + 1, self._timed_s + took_s
+            self._metrics_done = self._metrics_in_all = len(history.plan.metrics)
+            self._durations_s.append(took_s)
         if self._counts_sweeps:
             said = f"[{len(self._resets)}/{self._sweeps}] {said}"
-            said += "" if part.error else f" in {format_duration(took_s)}{self.time_left}"
+            if not part.error:
+                said += f" in {format_duration(took_s)}{self.time_left}"
         cause = part.error.cause if isinstance(part.error, SweeperError) else ""
         self._print(f"{said}. {cause}".strip(), "red" if cause else "")
 
@@ -153,9 +157,10 @@ class BoardRow(BoardObserver, Lines):
         self._has_answered = True
         return self._password
 
-    def _count(self, part: CampaignSweep, history: History) -> None:
+    def _count_resets(self, part: CampaignSweep, history: History) -> None:
         self._earlier_resets += len(history.resets) - self._resets.get(part.task.name, 0)
-        self._resets[part.task.name], self._history = len(history.resets), History()
+        self._resets[part.task.name] = len(history.resets)
+        self._history = History()
 
     def _introduce_in_lab(self, history: History) -> None:
         assert history.setup

@@ -49,13 +49,15 @@ def show_campaign_status_line(campaign: CampaignStatus) -> None:
 
 
 def show_sweeps(campaign: CampaignStatus) -> None:
-    """A row for each setting, with its repeats together, and then what went wrong."""
+    """Print a row for each setting, with its repeats together, and then what went wrong."""
     by_workload = _grouped(campaign.parts, lambda part: (part.name, part.workload_name))
     rows = _grouped(campaign.parts, lambda part: (part.name, _title(part)))
+    if len(rows) > _MOST_ROWS:
+        rows = by_workload
     table = Table.grid(padding=(0, 2))
     for _ in range(5 if campaign.is_lab else 3):
         table.add_column(overflow="fold")
-    for (board, title), parts in (rows if len(rows) <= _MOST_ROWS else by_workload).items():
+    for (board, title), parts in rows.items():
         state, counts = plain(_states(parts)), plain(_counts(parts))
         if campaign.is_lab:
             kind = plain(f"{parts[0].status.board} {parts[0].status.l4t}")
@@ -107,8 +109,9 @@ def _remarks(parts: Parts, sharers: Counter[str]) -> Iterator[tuple[str, str]]:
         if part.suspects:
             yield f"the board was lost with {some_of(part.suspects, _NAMES_IN_A_LINE)}", "bold red"
         if doing := _activity(part):
-            setting = setting_in_words(part.setting.items())
-            yield (f"{setting} #{part.repeat}, {doing}".strip() if part.repeat else doing), ""
+            if part.repeat:
+                doing = f"{setting_in_words(part.setting.items())} #{part.repeat}, {doing}".strip()
+            yield doing, ""
     finished = (part for part in parts if part.status.state == State.FINISHED)
     if any(part.shared_list and sharers[part.shared_list] == 1 for part in finished):
         yield "had its list alone: no other board matched it", "dim"

@@ -13,11 +13,12 @@ from sweeper.journal.directory import SweepDirectory
 
 
 def show_campaign_summary(campaign: CampaignStatus, tables: CampaignTables) -> None:
-    sweeps, directory = [part.status for part in campaign.parts], SweepDirectory(campaign.path)
+    directory = SweepDirectory(campaign.path)
     noun = "lab" if campaign.is_lab else "campaign"
     is_simulated = all(sweep.setup.identity.simulated for sweep in tables.trends.sweeps)
     kind = f"Simulated {noun}" if is_simulated else noun.capitalize()
-    attempts, resets = sum(each.attempts for each in sweeps), sum(each.resets for each in sweeps)
+    attempts = sum(part.status.attempts for part in campaign.parts)
+    resets = sum(part.status.resets for part in campaign.parts)
     show()
     show_headline(f"{kind} {campaign.state}", tables.values, attempts, resets)
     show_sweeps(campaign)

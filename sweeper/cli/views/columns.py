@@ -21,7 +21,7 @@ def page_width() -> int:
 
 
 def aligned(rows: Sequence[Sequence[str | Text]], sides: str) -> list[Text]:
-    """A line for each row. `sides` has a `<` or `>` for each column. Empty columns take no room."""
+    """Align rows by `sides`, which has a `<` or `>` for each column. Empty columns take no room."""
     texts = [[plain(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
     widths = [max(cell.cell_len for cell in column) for column in zip(*texts)]
     lines = []

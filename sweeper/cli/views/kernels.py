@@ -34,11 +34,11 @@ _SHORTEST_NAME = 20
 
 
 def show_top_kernels(sweep: Sweep, answer: Answer, most: int) -> None:
-    """The kernels of an import's different workloads are not ranked against each other."""
+    """Rank the kernels by GPU time, apart for each workload of an import."""
     groups: dict[str, list[KernelAnswer]] = {}
     for each in answer.kernels:
-        workload = each.bottleneck.kernel.workload
-        groups.setdefault(of_workload(workload) if len(answer.times) > 1 else "", []).append(each)
+        whose = of_workload(each.bottleneck.kernel.workload) if len(answer.times) > 1 else ""
+        groups.setdefault(whose, []).append(each)
     shown: list[KernelAnswer] = []
     for whose, kernels in list(groups.items())[:MOST_WORKLOADS]:
         title = f"Top kernels{whose} by GPU time"
@@ -115,22 +115,20 @@ def show_flags(values: Iterable[Measure]) -> None:
 
 
 def of_workload(workload: str) -> str:
-    return (
-        " of an unnamed workload"
-        if workload == UNNAMED_WORKLOAD
-        else f" of {clipped(workload, 40)}"
-    )
+    if workload == UNNAMED_WORKLOAD:
+        return " of an unnamed workload"
+    return f" of {clipped(workload, 40)}"
 
 
 def _table(top: Sequence[KernelAnswer]) -> list[Text]:
-    """The names get the room that the other columns leave."""
+    """Lay out a heading and a line for each kernel. Names are cut to the room that is left."""
     is_timed = any(each.bottleneck.timing for each in top)
     rows: list[list[str | Text]] = [["Time", "Share", "Launches", "Limit"]]
     if not is_timed:
         rows = [["", "", "", "Limit"]]
     for each in top:
-        timing, cells = each.bottleneck.timing, ["-" if is_timed else ""] * 3
-        if timing:
+        cells = ["-", "-", "-"] if is_timed else ["", "", ""]
+        if timing := each.bottleneck.timing:
             cells = [
                 duration(timing.total_s),
                 share(timing.total_s, each.all_kernels_s),
@@ -150,7 +148,7 @@ def _limit(bottleneck: Bottleneck) -> Text:
 
 
 def _loads(kernel: KernelAnswer) -> str:
-    """'compute 65%, memory 40%', each of its peak."""
+    """Give each unit's share of its peak, as in 'compute 65%, memory 40%'."""
     figures = (each for each in kernel.bottleneck.figures if each.quantity.key in _LOADS)
     loads = [f"{_LOADS[each.quantity.key]} {rounded(each)}" for each in figures]
     if kernel.bottleneck.lacks_dram:
@@ -170,7 +168,7 @@ def _time_in_words(bottleneck: Bottleneck, total_s: float) -> str:
 
 
 def _value_lines(values: Sequence[Measure]) -> list[Text]:
-    """The value comes first, as ncu's names are too long to line up behind."""
+    """Lay out a line for each metric, value first: ncu's names are too long to align."""
     rows: list[list[str | Text]] = []
     for each in values:
         name = plain(each.metric)

@@ -33,12 +33,12 @@ _PIPE_WIDTH = 200
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Someone else's text, in which neither markup nor an escape sequence has any effect."""
+    """Wrap untrusted text so that neither markup nor an escape sequence has any effect."""
     return Text(_CONTROL_CHARACTERS.sub("\ufffd", text), style)
 
 
 def tolerate_any_text() -> None:
-    """A unit or a cron job may have an ASCII locale, which must not cost a sweep its summary."""
+    """Escape what stdout cannot encode, since a unit or a cron job may have an ASCII locale."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
@@ -107,7 +107,7 @@ def _console(stream: IO[str]) -> Console:
 
 
 def shown(path: Path) -> str:
-    """A path as short as it can be from here."""
+    """Write a path relative to the current directory, if it lies below it."""
     with suppress(ValueError, OSError):
         return str(path.absolute().relative_to(Path.cwd()))
     return str(path)
@@ -119,5 +119,5 @@ def is_live() -> bool:
 
 
 def mark_of(identity: Identity) -> str:
-    """What follows each result of a board that is not real."""
+    """Give the mark that follows each result of a simulated board."""
     return " (simulated)" if identity.simulated else ""

@@ -51,7 +51,7 @@ def show_trends(trends: Trends) -> None:
 
 
 def _table(trends: Trends, experiments: list[Experiment]) -> Table:
-    """A row for each setting, and as many figures as the terminal has room for."""
+    """Make a row for each setting, and as many figures as the terminal has room for."""
     rows = [trends.labels(each) for each in experiments]
     columns = [
         [plain(dimension.name, "bold"), *(plain(clipped(row[at], _LONGEST_LABEL)) for row in rows)]

@@ -14,7 +14,7 @@ from sweeper.pace import Pace
 
 _LOOK_EVERY_S = 1.0
 _REPEAT_EVERY_S = 60.0  # In a log, so that a long attempt still shows its age.
-_IDLE_TIMES_BUSY = 10  # A look at a huge journal must not take the board from the workload.
+_IDLE_TIMES_BUSY = 10  # Reading a huge journal must not slow the workload on the same board.
 
 
 class Look(NamedTuple):
@@ -35,7 +35,7 @@ class _Page(io.StringIO):
 def watch(
     look: Callable[[], Look], is_running: Callable[[], bool], redraws: bool, pace: Pace
 ) -> None:
-    """Return when the sweep has ended, without showing how."""
+    """Show the sweep again and again while it runs. The caller shows how it ended."""
     if not is_running():
         return
     with _screen() if redraws else _log(pace) as show:
