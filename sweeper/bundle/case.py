@@ -3,34 +3,30 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import Sequence
 
 from sweeper.analysis.trace import read_trace
 from sweeper.bundle.way_out import ways_out
 from sweeper.data.hazards import family, is_instrumented
-from sweeper.errors import InputError
 from sweeper.journal.records import Reset
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.model.setup import Scope
 from sweeper.model.verdict import Verdict
 from sweeper.planning.failures import failure_of, is_like
-from sweeper.planning.kernel_filters import KernelFilters
 from sweeper.planning.narrowing import Narrowing
+from sweeper.planning.workarounds import filters_of, why_no_replay
 from sweeper.profilers.base import Mode, Request
 from sweeper.results.sweep import Sweep
 
 
 class Case:
     def __init__(self, sweep: Sweep, metrics: Sequence[str]) -> None:
-        history, setup = sweep.history, sweep.setup
+        history = sweep.history
         sweep.require_board()
         self.sweep = sweep
         self.failure = failure_of(history, sweep.findings, metrics)  # With its own command.
-        control = history.first_passed(Purpose.CONTROL)
-        profiled = control.launches if control and sweep.profiler.uses_gpu else {}
-        self.filters = KernelFilters(setup.tool.name, setup.scope, profiled)
+        self.filters = filters_of(history)
         narrowing = self.new_narrowing()
         for attempt in history.attempts:
             narrowing.observe(attempt)
@@ -38,7 +34,7 @@ class Case:
         self.ways_out = ways_out(self.narrowed, self.filters)
 
     def new_narrowing(self) -> Narrowing:
-        return Narrowing(self.failure, self.filters, self._can_replay())
+        return Narrowing(self.failure, self.filters, not why_no_replay(self.sweep.history))
 
     def command(self, metrics: Sequence[str], scope: Scope, argv: Sequence[str]) -> list[str]:
         """A command to run by hand, with whichever release of the profiler the reader has."""
@@ -111,11 +107,3 @@ class Case:
             )
             for failing in self.failure.metrics
         )
-
-    def _can_replay(self) -> bool:
-        scope = self.sweep.setup.scope
-        try:
-            self.command(self.failure.metrics, replace(scope, replay_mode="application"), ["app"])
-        except InputError:
-            return False
-        return scope.replay_mode in ("", "kernel") and not scope.duration

@@ -177,6 +177,9 @@ class Config:
     max_resets: Optional[int] = option(
         None, values.unless("auto", values.count), SAFETY, "auto|N",
         "Stop after this many resets. With auto, 20; metrics that look harmless go on up to 40.")
+    salvage: bool = option(
+        False, values.boolean, SAFETY, "",
+        "At the end, collect the metrics that hung: by application replay, or without a kernel.")
     resume_at_boot: bool = option(
         False, values.boolean, SAFETY, "", "Install a systemd unit that goes on after a reset.")
     power_command: str = option(

@@ -23,6 +23,7 @@ from sweeper.journal.records import (
     Reset,
     ResetsElsewhere,
     Resumed,
+    SalvageBegun,
     Start,
     State,
     Stop,
@@ -75,6 +76,8 @@ class History:
     recovery: Recovery = field(default_factory=Recovery)
     voided: set[tuple[str, ...]] = field(default_factory=set)  # The metrics of voided attempts.
     job: dict[str, Any] = field(default_factory=dict)  # Unfinished work other than the plan.
+    salvage: SalvageBegun = field(default_factory=SalvageBegun)  # The latest.
+    is_salvaging: bool = False  # Salvage has begun, and the sweep has not finished since.
     stop: Stop | None = None  # None while it runs, and after it was killed.
     spent_s: float = 0.0  # How much of the budget the current run has used.
     reading_s: float = 0.0  # How long all of its logs took to parse.
@@ -212,6 +215,9 @@ class History:
         self.job = begun.job
         self._renew_limits()
 
+    def _on_salvage(self, begun: SalvageBegun) -> None:
+        self.salvage, self.is_salvaging = begun, True
+
     def _on_ready(self, ready: Ready) -> None:
         self.ready = ready
         self.owes_teardown, self.teardown_boot = bool(self.config.teardown), ""
@@ -236,9 +242,10 @@ class History:
     def _on_start(self, start: Start) -> None:
         if lost := self.open_attempt:
             self._amend(lost.number, Outcome.INTERRUPTED, "the journal has lost how it ended")
+        step = Step(start.purpose, start.metrics, start.parent, start.why, start.scope)
         self.by_number[start.number] = Attempt(
             start.number,
-            Step(start.purpose, start.metrics, start.parent, start.why, start.scope, start.riders),
+            replace(step, riders=start.riders, workaround=start.workaround),
             command=start.command,
             limit_s=start.limit_s,
             boot_id=start.boot_id,
@@ -292,7 +299,7 @@ class History:
     def _on_stop(self, stop: Stop) -> None:
         self.stop = stop
         if self.is_finished:
-            self.job = {}
+            self.job, self.is_salvaging = {}, False
 
     def _require(self, number: int) -> None:
         if number not in self.by_number:
@@ -318,6 +325,7 @@ _HANDLERS: dict[type[Record], Callable[[History, Any], None]] = {
     MoreMetrics: History._on_more_metrics,
     FewerMetrics: History._on_fewer_metrics,
     JobBegun: History._on_job,
+    SalvageBegun: History._on_salvage,
     ResetsElsewhere: History._on_resets_elsewhere,
     HookBegun: History._on_hook_begun,
     HookEnded: History._on_hook_ended,

@@ -11,6 +11,7 @@ from sweeper.data.catalogs import Listed
 from sweeper.model.attempt import Conditions, ImportedRun, Outcome, Purpose
 from sweeper.model.plan import Plan
 from sweeper.model.setup import Setup
+from sweeper.model.workaround import Workaround
 
 
 class State(str, Enum):
@@ -86,6 +87,14 @@ class JobBegun:
 
 
 @dataclass(frozen=True)
+class SalvageBegun:
+    """All else is on disk. The fields say what other sweeps have found out by now."""
+
+    known: Dict[str, Workaround] = field(default_factory=dict)  # By metric.
+    in_vain: Tuple[str, ...] = ()  # Metrics for which this campaign has found no workaround.
+
+
+@dataclass(frozen=True)
 class ResetsElsewhere:
     """The workload's other settings and repeats have used this much of the limit on resets."""
 
@@ -135,6 +144,7 @@ class Start:
     conditions: Conditions = field(default_factory=lambda: Conditions())
     imported: Optional[ImportedRun] = None
     riders: Tuple[str, ...] = ()
+    workaround: Optional[Workaround] = None
     time: float = 0.0  # The journal fills this in.
 
 
@@ -221,7 +231,7 @@ class Stop:
 # fmt: off
 Record = Union[
     Created, Resumed, Catalog, Setup, Plan, MoreMetrics, FewerMetrics, JobBegun,
-    ResetsElsewhere, HookBegun, HookEnded,
+    SalvageBegun, ResetsElsewhere, HookBegun, HookEnded,
     Ready, Start, End, Wait, WorkloadChanged, Wedge, PowerCycle, Reset, Void, Stop,
 ]
 # fmt: on
@@ -236,6 +246,7 @@ KINDS: dict[str, type[Record]] = {
     "more_metrics": MoreMetrics,
     "fewer_metrics": FewerMetrics,
     "job": JobBegun,
+    "salvage": SalvageBegun,
     "resets_elsewhere": ResetsElsewhere,
     "hook": HookBegun,
     "hook_end": HookEnded,
@@ -258,4 +269,6 @@ def to_json(record: Record, sequence: int, time: float) -> dict[str, Any]:
     fields.pop("time", None)
     if isinstance(record, Start) and not record.imported:
         del fields["imported"]
+    if isinstance(record, Start) and not record.workaround:
+        del fields["workaround"]
     return {"seq": sequence, "time": time, "type": _TYPES[type(record)], **fields}

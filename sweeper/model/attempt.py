@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any, Dict, Optional, Protocol, Tuple, TypedDict
 
+from sweeper.model.workaround import Workaround
+
 
 class Purpose(str, Enum):
     PLAIN = "plain"  # The workload by itself, with no profiler.
@@ -16,6 +18,7 @@ class Purpose(str, Enum):
     COLLECT = "collect"  # Its values go into the dataset, as do those of a control's riders.
     COMBINATION = "combination"  # Looks for metrics that pass apart and fail together.
     NARROW = "narrow"  # Looks for the kernel and the launch behind a failure.
+    SALVAGE = "salvage"  # Looks for a workaround, or collects with one. It bears on no verdict.
     NATIVE = "native"  # Writes a report in the vendor's own format.
 
     @property
@@ -86,6 +89,7 @@ class Step:
     # Settings that replace the sweep's for this attempt, by their names in `Scope`.
     scope: dict[str, Any] = field(default_factory=dict)
     riders: tuple[str, ...] = ()  # Those of a control's metrics that it collects for the plan.
+    workaround: Workaround | None = None  # The one that `scope` stands for, if it salvages.
 
 
 @dataclass
@@ -135,6 +139,11 @@ class Attempt:
         if not given or self.outcome is not Outcome.OK:
             return None
         return replace(self, step=Step(Purpose.COLLECT, given), delivered=given, unknown=())
+
+    @property
+    def is_salvaged(self) -> bool:
+        """Whether a workaround made it give values. They go into the dataset."""
+        return bool(self.step.workaround and self.outcome is Outcome.OK and self.delivered)
 
     @property
     def is_for_figures(self) -> bool:

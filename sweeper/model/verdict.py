@@ -54,10 +54,18 @@ class Finding:
     attempts: tuple[int, ...] = ()  # The numbers of the tries.
     worst: Outcome | None = None  # Its worst failure alone, whatever the verdict.
     workaround: Workaround | None = None  # One under which it was seen to give values.
+    is_salvaged: bool = False  # Whether those values are in the dataset.
 
     @property
     def severity(self) -> tuple[bool, int]:
         return severity(self.verdict, froze=self.worst is Outcome.FREEZE)
+
+    @property
+    def is_collected(self) -> bool:
+        """Whether it passed, or was salvaged for every kernel."""
+        if self.is_salvaged and self.workaround:
+            return self.workaround.is_replay
+        return self.verdict is Verdict.OK
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:

@@ -31,7 +31,7 @@ class Estimate(NamedTuple):
 
 
 def estimate(history: History) -> Estimate | None:
-    """None until a control has passed, and during a job."""
+    """None until a control has passed, and during a job or salvage."""
     return Forecast(history).estimate()
 
 
@@ -101,7 +101,7 @@ class Forecast:
     def _catch_up(self) -> Rates | None:
         """Take in what has ended since the last call."""
         history = self._history
-        if history.job or history.imported or not history.setup:
+        if history.job or history.is_salvaging or history.imported or not history.setup:
             return None
         if self._revision != history.revision:
             self._revision, self._seen, self._steps = history.revision, 0, None

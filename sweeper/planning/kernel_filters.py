@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Mapping, Sequence
 
 from sweeper.model.setup import Scope
+from sweeper.model.workaround import Workaround
 from sweeper.profilers.kernel_patterns import is_copied_name, needs_whole_names
 from sweeper.profilers.registry import PROFILERS
 from sweeper.profilers.signatures import parse_signature
@@ -61,6 +62,16 @@ class KernelFilters:
         # ncu would now skip among these kernels alone, and so pass over the launches in question.
         count = scope.launch_skip + sum(self.launches[name] for name in names)
         return replace(scope, launch_skip=0, launch_count=count if scope.launch_count else None)
+
+    def keeping(self, names: Sequence[str]) -> Workaround:
+        """The workaround that leaves out all other kernels."""
+        kept = set(names)
+        return Workaround(tuple(name for name in self.names if name not in kept))
+
+    def scope_of(self, workaround: Workaround) -> Scope:
+        if workaround.is_replay:
+            return replace(self.scope, replay_mode="application")
+        return self.only([name for name in self.names if name not in workaround.without])
 
     def launches_of(self, name: str) -> range:
         """The numbers, from 1, of the launches that `only` profiles of this kernel.

@@ -103,12 +103,14 @@ class Limits:
         timed = self._replayed
         if not timed or not timed.delivered or not self._passes.may_save_memory(step.metrics):
             return None
+        if step.scope.get("replay_mode") == "application":  # Each pass starts the workload anew.
+            return None
         replays, timed_replays = (max(self._passes.of(it.metrics) - 1, 1) for it in (step, timed))
         return max(timed.duration_s - control_s, 0) * max(replays / timed_replays, 1)
 
     def _extension(self, step: Step) -> int:
         timeouts = self._timeouts[step.metrics]
-        if step.purpose is Purpose.NARROW:  # It looks for the same hang, under the same limit.
+        if step.purpose in (Purpose.NARROW, Purpose.SALVAGE):  # The same hang, the same limit.
             timeouts = max(timeouts - 1, 0)
         longer: int = _AFTER_A_TIMEOUT ** min(timeouts, self._most_extensions)
         return longer

@@ -3,32 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
-from dataclasses import asdict, dataclass, field, replace
-from enum import Enum, auto
-from typing import Callable, Iterator, Sequence, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Sequence
 
-from sweeper.model.attempt import Attempt, Outcome, Purpose, Step
+from sweeper.model.attempt import Attempt, Purpose, Step
 from sweeper.model.setup import Scope
+from sweeper.model.workaround import APPLICATION_REPLAY, Workaround
 from sweeper.planning.evidence import counts
 from sweeper.planning.failures import Failure, is_like
 from sweeper.planning.kernel_filters import KernelFilters
-from sweeper.stored import restore
+from sweeper.planning.trials import Answer as Answer
+from sweeper.planning.trials import KernelSearch, Trials, Untried
 from sweeper.text.words import counted
 
-T = TypeVar("T")
-
-# Each level of a search ends at its first failure. A hang costs minutes and a pass seconds, so
-# hangs get many small parts and few levels: one reset for up to 16 kernels, two for 256.
-_PARTS_OF_A_HANG, _PARTS_OF_AN_ERROR = 16, 2
 # A failure that comes only sometimes has to stay away several times before a part is cleared.
 _RISK_OF_A_FALSE_PASS, _MOST_REPEATS = 0.1, 6
-
-
-class Answer(Enum):
-    FAILS = auto()
-    PASSES = auto()
-    UNCLEAR = auto()  # It failed in another way, or gave no value.
 
 
 @dataclass
@@ -46,12 +35,8 @@ class Narrowed:
     is_gone: bool = False  # Even the sweep's own command no longer fails.
     attempts: list[Attempt] = field(default_factory=list)
     tries: list[Attempt] = field(default_factory=list)  # Those that included the guilty part.
+    workaround: Workaround | None = None  # The best that was seen to work.
     next_step: Step | None = None  # None when the search is over.
-
-
-class _Untried(Exception):
-    def __init__(self, step: Step) -> None:
-        self.step = step
 
 
 class Narrowing:
@@ -61,18 +46,18 @@ class Narrowing:
         self._failure = failure
         self._filters = filters
         self._can_replay = can_replay
-        self._parts = _PARTS_OF_A_HANG if failure.is_hang else _PARTS_OF_AN_ERROR
-        self._repeats = _repeats_for(len(failure.hits) / len(failure.tries))
-        self._trials: dict[Scope, list[Attempt]] = defaultdict(list)
-        self._answers: dict[str, Answer] = {}  # By kernel, from the latest set that did not fail.
+        model = Step(Purpose.NARROW, failure.metrics, failure.example.number)
+        repeats = _repeats_for(len(failure.hits) / len(failure.tries))
+        self._trials = Trials(model, failure.outcome, filters, repeats)
+        self._search = KernelSearch(self._trials)
         self._first_trial: Attempt | None = None
         self._hits_of_others: list[Attempt] = []  # From narrowing other metrics that fail alike.
 
     def observe(self, attempt: Attempt) -> None:
+        self._trials.observe(attempt)
         if attempt.purpose is not Purpose.NARROW or not counts(attempt):
             return
         if attempt.metrics == self._failure.metrics:
-            self._trials[self._scope_of(attempt)].append(attempt)
             self._first_trial = self._first_trial or attempt
         elif is_like(attempt.outcome, self._failure.outcome):
             self._hits_of_others.append(attempt)
@@ -82,7 +67,7 @@ class Narrowing:
 
     def result(self) -> Narrowed:
         found = Narrowed(self._filters.scope, self._failure)
-        self._answers = {}
+        self._search = KernelSearch(self._trials)
         try:
             if not self._confirm_suspect(found):
                 self._find_kernel(found)
@@ -90,17 +75,16 @@ class Narrowing:
             if self._still_fails(found):
                 self._try_application_replay(found)
                 self._clear_other_kernels(found)
-        except _Untried as untried:
+        except Untried as untried:
             found.next_step = untried.step
-        found.passed = self._passed_kernels(found)
-        found.tries += self._trials[self._filters.scope]
-        trials = (trial for each in self._trials.values() for trial in each)
-        found.attempts = sorted(trials, key=lambda trial: trial.number)
+        found.passed = self._search.passed([*found.kernels, *found.more_kernels])
+        found.tries += self._trials.under(self._filters.scope)
+        found.attempts = [each for each in self._trials.attempts if not each.is_salvaged]
+        if found.replay is Answer.PASSES:
+            found.workaround = APPLICATION_REPLAY
+        elif found.together is Answer.PASSES:
+            found.workaround = self._filters.keeping(found.passed)
         return found
-
-    def _scope_of(self, attempt: Attempt) -> Scope:
-        scope = restore(Scope, {**asdict(self._filters.scope), **attempt.step.scope})
-        return self._filters.up_to_date(scope)
 
     def _confirm_suspect(self, found: Narrowed) -> bool:
         """Try the launch that is guilty for another metric: one reset then answers both questions.
@@ -108,10 +92,10 @@ class Narrowing:
         Once the search has begun, its first trial shows which launch that was, if any.
         """
         leads = [self._first_trial] if self._first_trial else reversed(self._hits_of_others)
-        for scope in map(self._scope_of, leads):
+        for scope in map(self._trials.scope_of, leads):
             if suspect := self._single_launch_in(scope):
                 kernel, launch = suspect
-                if self._try(scope, f"launch {launch} of {kernel}") is not Answer.FAILS:
+                if self._trials.ask(scope, f"launch {launch} of {kernel}") is not Answer.FAILS:
                     return False
                 found.kernels, found.launches = (kernel,), [launch]
                 self._keep(found, scope)
@@ -135,7 +119,7 @@ class Narrowing:
         names = self._filters.names
         if len(names) == 1:
             found.kernels = names
-        for kernels in self._smaller_failures(names, self._try_kernels):
+        for kernels in self._trials.smaller_failures(names, self._search.ask):
             found.kernels = tuple(kernels)
             self._keep(found, self._filters.only(kernels))
 
@@ -146,7 +130,7 @@ class Narrowing:
 
         def attempt(launches: Sequence[int]) -> Answer:
             why = f"{launch_words(launches)} of {kernel}"
-            return self._try(self._filters.only_launches(kernel, launches), why)
+            return self._trials.ask(self._filters.only_launches(kernel, launches), why)
 
         every = self._filters.launches_of(kernel)
         if len(every) == 1:
@@ -154,82 +138,37 @@ class Narrowing:
             return
         # Most kernels do the same work each time, so the first launch is the likeliest answer.
         first_fails = attempt(every[:1]) is Answer.FAILS
-        for launches in [every[:1]] if first_fails else self._smaller_failures(every, attempt):
+        for launches in (
+            [every[:1]] if first_fails else self._trials.smaller_failures(every, attempt)
+        ):
             found.launches = launches
             self._keep(found, self._filters.only_launches(kernel, launches))
 
     def _still_fails(self, found: Narrowed) -> bool:
         """Whether the failure still happens. Where no part has failed, the whole runs again."""
         if found.failure is self._failure:
-            answer = self._try(self._filters.scope, "does it still fail?")
+            answer = self._trials.ask(self._filters.scope, "does it still fail?")
             found.is_gone = answer is not Answer.FAILS
         return not found.is_gone
 
     def _try_application_replay(self, found: Narrowed) -> None:
         if self._can_replay:
-            scope = replace(self._filters.scope, replay_mode="application")
-            found.replay = self._try(scope, "does application replay avoid it?")
+            scope = self._filters.scope_of(APPLICATION_REPLAY)
+            found.replay = self._trials.ask(scope, "does application replay avoid it?")
 
     def _clear_other_kernels(self, found: Narrowed) -> None:
         if not found.kernels:
             return
-        while True:
-            settled = {*found.kernels, *found.more_kernels, *self._answers}
-            rest = [name for name in self._filters.names if name not in settled]
-            failing = self._first_failure(rest, self._try_kernels)
-            if not failing:
-                break
-            found.more_kernels += [failing, *self._smaller_failures(failing, self._try_kernels)][-1]
-        if passed := self._passed_kernels(found):
+        blamed = list(found.kernels)
+        while failing := self._search.next_guilty(self._filters.names, blamed):
+            found.more_kernels += failing
+            blamed += failing
+        if passed := self._search.passed(blamed):
             why = f"{counted(len(passed), 'other kernel')} at once"
-            found.together = self._try(self._filters.only(passed), why)
-
-    def _passed_kernels(self, found: Narrowed) -> list[str]:
-        blamed = {*found.kernels, *found.more_kernels}
-        return [
-            name
-            for name in self._filters.names
-            if name not in blamed and self._answers.get(name) is Answer.PASSES
-        ]
-
-    def _smaller_failures(
-        self, failing: Sequence[T], attempt: Callable[[Sequence[T]], Answer]
-    ) -> Iterator[Sequence[T]]:
-        """Ever smaller parts that fail, until one is left or none fails without the others."""
-        while len(failing) > 1:
-            failing = self._first_failure(failing, attempt)
-            if failing:
-                yield failing
-
-    def _first_failure(
-        self, items: Sequence[T], attempt: Callable[[Sequence[T]], Answer]
-    ) -> Sequence[T]:
-        size = math.ceil(len(items) / self._parts) or 1
-        parts = (items[start : start + size] for start in range(0, len(items), size))
-        return next((part for part in parts if attempt(part) is Answer.FAILS), ())
-
-    def _try_kernels(self, names: Sequence[str]) -> Answer:
-        what = names[0] if len(names) == 1 else f"{len(names)} kernels, from {names[0]} on"
-        answer = self._try(self._filters.only(names), f"only {what}")
-        if answer is not Answer.FAILS:
-            self._answers.update(dict.fromkeys(names, answer))
-        return answer
-
-    def _try(self, scope: Scope, why: str) -> Answer:
-        trials = self._trials[scope]
-        if any(is_like(trial.outcome, self._failure.outcome) for trial in trials):
-            return Answer.FAILS
-        if any(trial.outcome is not Outcome.OK or not trial.delivered for trial in trials):
-            return Answer.UNCLEAR
-        if len(trials) >= self._repeats:
-            return Answer.PASSES
-        usual = asdict(self._filters.scope)
-        changes = {name: value for name, value in asdict(scope).items() if value != usual[name]}
-        parent = self._failure.example.number
-        raise _Untried(Step(Purpose.NARROW, self._failure.metrics, parent, why, changes))
+            found.together = self._trials.ask(self._filters.only(passed), why)
 
     def _keep(self, found: Narrowed, scope: Scope) -> None:
-        runs = replace(self._failure, tries=tuple(self._trials[scope]))
+        runs = replace(self._failure, tries=tuple(self._trials.under(scope)))
         found.scope = scope
         found.tries += runs.tries
         found.failure = replace(runs, outcome=runs.example.outcome or runs.outcome)

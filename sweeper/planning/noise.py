@@ -52,13 +52,17 @@ class Noise:
         self._failed_control: Attempt | None = None
         self._before_the_control: Metrics = ()
         self._working_boot: str | None = None
+        self._is_in_salvage = False  # Its controls must not change a verdict either.
         for attempt in attempts:
             self.add(attempt)
 
     def add(self, attempt: Attempt) -> None:
-        if attempt.purpose is Purpose.CONTROL:
+        if attempt.purpose is Purpose.SALVAGE:
+            self._is_in_salvage = True
+        elif attempt.purpose is Purpose.CONTROL and not self._is_in_salvage:
             self._add_control(attempt)
         elif attempt.purpose in (Purpose.COLLECT, Purpose.COMBINATION) and not attempt.imported:
+            self._is_in_salvage = False
             self._add_collection(attempt)
 
     @property

@@ -12,6 +12,11 @@ from sweeper.text.words import counted
 _USUAL_LIMIT = 20
 
 
+class OutOfResets(StoppedEarly):
+    def __init__(self, resets: int) -> None:
+        super().__init__(f"Reached --max-resets, with {counted(resets, 'reset')}.")
+
+
 def limit_for_hazards(config: Config) -> int:
     """From this many resets on, nothing runs that is known or likely to hang."""
     return _USUAL_LIMIT if config.max_resets is None else max(config.max_resets, 1)
@@ -26,7 +31,7 @@ def check_resets(history: History, is_risky: bool = False) -> None:
     resets = len(history.resets) - history.resets_before + history.resets_elsewhere
     config = history.config
     if resets >= (limit_for_hazards(config) if is_risky else most_resets(config)):
-        raise StoppedEarly(f"Reached --max-resets, with {counted(resets, 'reset')}.")
+        raise OutOfResets(resets)
 
 
 def has_resets_to_spare(history: History) -> bool:

@@ -12,13 +12,14 @@ from sweeper.data.hazards import hazards_among
 from sweeper.errors import InputError, SetupError
 from sweeper.model.plan import Plan
 from sweeper.model.setup import Scope
+from sweeper.model.workaround import Workaround
 from sweeper.planning.search import near_matches
 from sweeper.profilers.base import Preset, Profiler
 from sweeper.profilers.pasted import NO_METRICS
 
 
 class Earlier(NamedTuple):
-    """What earlier sweeps showed. No metric is in more than one of the fields."""
+    """What earlier sweeps showed. No metric is in more than one of the first three fields."""
 
     proven: set[str]  # Passed on this kind of board, release and profiler, and never hung.
     # In this same set-up, and has not passed in it since; by metric, "sweep ID (PATH)".
@@ -28,6 +29,8 @@ class Earlier(NamedTuple):
     # Froze in this campaign, and are skipped whatever the strategy; by metric, the reason.
     ruled_out: Mapping[str, str] = MappingProxyType({})
     why_no_trace: str = ""  # The reason, if that is true of the trace.
+    workarounds: Mapping[str, Workaround] = MappingProxyType({})  # For salvage, by metric.
+    salvaged_in_vain: frozenset[str] = frozenset()  # In this campaign, with this workload.
 
 
 def scope_for(config: Config, kind: type[Profiler]) -> Scope:

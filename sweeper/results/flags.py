@@ -20,6 +20,9 @@ MEANINGS = {
     "scaled": "perf counted it for only a part of the run, and scaled it up to the whole.",
     "other_clocks": "The power mode or the clock limits differed from most other attempts'.",
     "workload_changed": "A file of the workload had changed since the sweep began.",
+    "application_replay": "It was salvaged by application replay, so each pass had its own run.",
+    "kernels_left_out": "It was salvaged without some kernels, which have no such value.",
+    "other_launches": "Without those kernels, the profiler could not skip the usual launches.",
     "run_failed": "It was imported from a run that also reported an error.",
     "too_short": "The run was over before the sensor could give a reading of it alone.",
     "partly_sampled": "The sensor failed or blocked for a part of the run.",
@@ -67,7 +70,20 @@ def attempt_flags(history: History) -> dict[int, tuple[str, ...]]:
     for number in flags:
         if changed_from and number >= changed_from:
             flags[number] += ("workload_changed",)
+    for attempt in history.attempts:
+        flags[attempt.number] += _salvage_flags(attempt)
     return flags
+
+
+def _salvage_flags(attempt: Attempt) -> tuple[str, ...]:
+    workaround = attempt.step.workaround
+    if not workaround:
+        return ()
+    if workaround.is_replay:
+        return ("application_replay",)
+    if "launch_skip" in attempt.step.scope:
+        return ("kernels_left_out", "other_launches")
+    return ("kernels_left_out",)
 
 
 def _under_other_clocks(attempts: Iterable[Attempt]) -> set[int]:

@@ -42,6 +42,8 @@ class Status:
     attempt_age_s: float | None  # These two are None unless an attempt is running.
     attempt_limit_s: float | None
     waiting_for: str
+    salvage: bool  # Whether it is asked for. `left_s` does not count it.
+    salvaged: dict[str, str]  # By metric, the workaround that gave its values.
 
 
 def status_of(sweep: Sweep, now: float | None = None, is_held: bool = False) -> Status:
@@ -77,6 +79,12 @@ def status_of(sweep: Sweep, now: float | None = None, is_held: bool = False) -> 
         attempt_age_s=round(age_s, 1) if running else None,
         attempt_limit_s=_limit_s(sweep, running) if running else None,
         waiting_for=history.waiting_for if is_running else "",
+        salvage=history.config.salvage,
+        salvaged={
+            metric: str(finding.workaround)
+            for metric, finding in sweep.findings.items()
+            if finding.is_salvaged
+        },
     )
 
 

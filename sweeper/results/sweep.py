@@ -17,7 +17,7 @@ from sweeper.model.identity import Identity
 from sweeper.model.setup import Setup, Tool, Workload
 from sweeper.model.verdict import Finding
 from sweeper.planning import plain_run
-from sweeper.planning.verdicts import findings
+from sweeper.planning.workarounds import findings_with_workarounds
 from sweeper.profilers.base import Collected, Profiler
 from sweeper.profilers.readings import Reading, Span, Value
 from sweeper.profilers.registry import PROFILERS
@@ -168,7 +168,8 @@ class Sweep:
     @cached_property
     def findings(self) -> dict[str, Finding]:
         """A verdict for every metric: the one that `status`, the tables and the matrix all give."""
-        return findings(self.history.plan, map(self._checked, self.history.trusted_attempts))
+        attempts = [self._checked(each) for each in self.history.trusted_attempts]
+        return findings_with_workarounds(self.history, attempts)
 
     @cached_property
     def figures(self) -> Figures:
@@ -222,7 +223,7 @@ class Sweep:
 
     def _has_values(self, attempt: Attempt) -> bool:
         is_kept = self.is_sound(attempt) or bool(attempt.delivered)
-        return is_kept and attempt.collection is not None
+        return attempt.is_salvaged or (is_kept and attempt.collection is not None)
 
     def _mixed_in(self, attempt: Attempt) -> frozenset[str] | None:
         if self._has_values(attempt) and attempt.number not in self._mixed:
@@ -260,7 +261,7 @@ class Sweep:
     def _is_lost(self, attempt: Attempt) -> bool:
         if attempt.is_for_figures:
             return bool(attempt.delivered) and not self.folder(attempt).wall_time.exists()
-        gave_values = bool(attempt.delivered and attempt.collection)
+        gave_values = attempt.is_salvaged or bool(attempt.delivered and attempt.collection)
         return gave_values and not self.logs(attempt)
 
     def _read_once(self, attempt: Attempt) -> None:

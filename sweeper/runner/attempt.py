@@ -12,9 +12,11 @@ import psutil
 from sweeper import durable
 from sweeper.boards.orders import Ended, Order
 from sweeper.errors import SetupError, StoppedEarly
+from sweeper.journal.history import History
 from sweeper.journal.records import End, Start
 from sweeper.model.attempt import Attempt, Purpose, Step
 from sweeper.planning import controls
+from sweeper.planning.kernel_filters import function_name
 from sweeper.planning.limits import longest_s
 from sweeper.profilers.base import LOG_PATTERN
 from sweeper.profilers.log_files import MAX_FILE_MB
@@ -75,15 +77,25 @@ def _judged(context: Context, commands: Commands, started: Attempt, ended: Ended
         return (
             plain_run.with_figures(end, folder, context.config) if started.is_for_figures else end
         )
-    profiler, control = commands.profiler_for(step), context.history.first_passed(Purpose.CONTROL)
-    is_comparable = profiler.uses_gpu and not step.scope and not step.purpose.is_control
-    expected = control.launches if control and is_comparable else {}
+    profiler = commands.profiler_for(step)
+    expected = _expected_launches(context.history, step) if profiler.uses_gpu else {}
     began_at, stretch = now(), duration.Stretch()
     if commands.scope.duration:
         stretch = duration.Stretch.of(context.history, step)
         ended = replace(ended, at_duration=duration.ended_it(profiler, folder, ended))
     end = Judge(profiler, started, folder, commands.workload.command, expected, stretch).end(ended)
     return replace(end, reading_s=round(now() - began_at, 4))
+
+
+def _expected_launches(history: History, step: Step) -> dict[str, int]:
+    """By kernel, those that the step ought to see. Empty where no control tells."""
+    control = history.first_passed(Purpose.CONTROL)
+    if not control or step.purpose.is_control or (step.scope and not step.workaround):
+        return {}
+    if not step.workaround:
+        return control.launches
+    launches, left_out = control.launches.items(), step.workaround.without
+    return {kernel: count for kernel, count in launches if function_name(kernel) not in left_out}
 
 
 def _begin(context: Context, commands: Commands, step: Step, limit_s: float) -> Attempt:

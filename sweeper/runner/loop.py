@@ -93,7 +93,10 @@ class Loop:
         # Half of the budget at most, or the resume of a large sweep could never get on.
         tables_s = _TABLES_PER_READING * self._history.reading_s
         pace.reserved_s = min(tables_s, (self._history.config.budget or tables_s) / 2)
-        if (limits.control_s or 0) > pace.left_s:
+        needed_s = limits.control_s or 0
+        if step.purpose is Purpose.SALVAGE:  # The budget must not end on a board that it froze.
+            needed_s += max((reset.downtime_s for reset in self._history.resets), default=0)
+        if needed_s > pace.left_s:
             raise OutOfTime
         limit_s = limits.of(step, is_cold)
         self._run_attempt(self._context, self._commands, step, limit_s, self._schedule.remaining())

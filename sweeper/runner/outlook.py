@@ -36,6 +36,8 @@ def outlook(history: History, forecast: Forecast) -> list[str]:
     elif hazards := len(ahead.intersection(history.plan.hazards) - set(history.plan.proven)):
         last = counted(hazards, "instrumented metric")
         lines.append(f"{last} will run last, to be safe; a freezer would add {adds}")
+    if history.config.salvage:
+        lines.append("salvage follows if a metric hangs, and is not in this estimate")
     if all(each.purpose is not Purpose.COLLECT for each in history.attempts):
         lines += _shorter_ways(history, forecast, expected.left_s)
     return lines

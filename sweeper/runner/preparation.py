@@ -122,7 +122,7 @@ def record_plan(context: Context, commands: Commands) -> None:
     """Called again after the first run, which shows which of the named files are output."""
     config, history, setup = context.config, context.history, commands.setup(context.board)
     if setup != history.setup or not history.is_planned:
-        earlier = _earlier(context, setup)
+        earlier = earlier_for(context, setup)
         plan = selection.make_plan(config, commands.profiler, earlier, chip_for(setup))
         context.journal.append(setup)
         context.journal.append(plan)
@@ -141,7 +141,7 @@ def _check_top(config: Config, profiler: Profiler) -> None:
         )
 
 
-def _earlier(context: Context, setup: Setup) -> selection.Earlier:
+def earlier_for(context: Context, setup: Setup) -> selection.Earlier:
     if context.campaign and context.campaign.what_is_known:
         return context.campaign.what_is_known(setup)
     named = list(map(Path, context.config.history))

@@ -15,10 +15,13 @@ from sweeper.config.load import changed
 from sweeper.config.options import Config
 from sweeper.errors import DiskFault, StoppedEarly, SweeperError
 from sweeper.journal.directory import SweepDirectory, new_directory
+from sweeper.journal.history import History
 from sweeper.journal.journal import Journal
 from sweeper.journal.records import JobBegun, Resumed, State, Stop
 from sweeper.matrix.lessons import keep_lessons
-from sweeper.pace import Interrupted, Pace
+from sweeper.pace import Interrupted, OutOfTime, Pace
+from sweeper.planning import salvage
+from sweeper.planning.resets import OutOfResets
 from sweeper.planning.schedule import MakeSource, is_done, planner
 from sweeper.report.page import write_report
 from sweeper.results.dataset import Tables, write_tables
@@ -41,6 +44,7 @@ from sweeper.runner.jobs.job import Job
 from sweeper.runner.jobs.stored import job_in
 from sweeper.runner.observer import Observer
 from sweeper.runner.runner import Runner
+from sweeper.runner.salvage import run_salvage
 
 _EXPECTED = (Interrupted, SweeperError, OSError)
 
@@ -104,6 +108,7 @@ def carry_on(
     pace: Pace,
     make_context: Callable[[], Context],
     make_source: MakeSource = planner,
+    may_salvage: bool = True,
 ) -> RunResult:
     """Take an open journal from wherever it stands to its end. A job goes before the plan."""
     history, job = journal.history, job_in(journal.history)
@@ -112,11 +117,14 @@ def carry_on(
         # Until a finished sweep has its tables, its boot unit can make good a reset.
         with calling_hook_on_failure(hook, path, observer.warn), ExitStack() as board:
             steps = job.steps if job else make_source
-            if error := _make_attempts(journal, pace, make_context, steps, board):
+            error = _make_attempts(journal, pace, make_context, steps, board, may_salvage)
+            if not error:
+                result = _finish(journal, observer, job)
+            elif _has_only_cut_salvage(history, error):
+                result = _finish_despite(error, journal, observer)
+            else:
                 board.close()
                 result = _save(Sweep(path, history), observer, error)
-            else:
-                result = _finish(journal, observer, job)
         if history.never_began:
             if isinstance(error, DiskFault):
                 call_hook(hook, path, State.STOPPED, error.cause, observer.warn)
@@ -147,6 +155,21 @@ def _finish(journal: Journal, observer: Observer, job: Job | None) -> RunResult:
     return RunResult(Sweep(path, journal.history), error) if error else result
 
 
+def _has_only_cut_salvage(history: History, error: Exception) -> bool:
+    """Whether the sweep is whole, and the board is sound. After a signal, a resume follows."""
+    is_expected = isinstance(error, SweeperError) and not isinstance(error, DiskFault)
+    return is_expected and salvage.is_all_that_is_left(history)
+
+
+def _finish_despite(error: Exception, journal: Journal, observer: Observer) -> RunResult:
+    """A limit that ends salvage is no error at all. Any other fault is still the user's to mend."""
+    result = _finish(journal, observer, None)
+    if isinstance(error, (OutOfTime, OutOfResets)):
+        observer.warn(f"Salvage stopped early. {error.cause}")
+        return result
+    return replace(result, error=result.error or error)
+
+
 def _save(sweep: Sweep, observer: Observer, error: Exception | None) -> RunResult:
     """Write the tables and the report."""
     path = sweep.directory.path
@@ -166,6 +189,7 @@ def _make_attempts(
     make_context: Callable[[], Context],
     make_source: MakeSource,
     board: ExitStack,
+    may_salvage: bool,
 ) -> Exception | None:
     """Record and give what cut them short, if anything. Closing `board` leaves the board."""
     history, config = journal.history, journal.history.config
@@ -175,17 +199,21 @@ def _make_attempts(
     try:
         recovery.void_lost_logs(journal)
         has_work = not is_done(history, make_source)
-        if has_work or history.owes_teardown:
-            runner = Runner(make_context())
+        if has_work or history.owes_teardown or (may_salvage and salvage.is_due(history)):
+            context = make_context()
+            runner = Runner(context)
             board.callback(runner.leave)
-        if runner and has_work:
-            runner.run(make_source)
+            if has_work:
+                runner.run(make_source)
+            if may_salvage and salvage.is_due(history):
+                run_salvage(context, runner)
     except _EXPECTED as caught:
         error = with_disk_named(caught, journal.directory.path)
         with suppress(OSError):  # The journal then reads as if the sweep had been killed.
             if runner:
                 runner.close_open_attempt(cause_of(error))
-            record_stop(journal, error)
+            if not _has_only_cut_salvage(history, error):
+                record_stop(journal, error)
         return error
     return None
 

@@ -63,7 +63,7 @@ def _run_campaign(config: CampaignConfig) -> None:
         follow_campaign(partial(run_campaign, config), config.campaign, config.detach)
 
 
-@with_flags(["out"])
+@with_flags(["out", "salvage"])
 def demo(
     flags: Dict[str, Any],
     board: str = typer.Option(

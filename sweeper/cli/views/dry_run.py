@@ -27,6 +27,10 @@ def show_dry_run(dry_run: DryRun) -> None:
         show("# Top         a real run adds the filter for those kernels to these commands")
     attempts = counted(sum(bool(each.collection) for each in history.attempts), "attempt")
     show(f"# Plan        {counted(len(plan.metrics), 'metric')} in {attempts}, if nothing fails")
+    if history.config.salvage:
+        show(
+            "# Salvage     follows, for each metric that hangs or is skipped for an earlier freeze"
+        )
     for warning in filter(None, (warning_before(history), warning_about(history))):
         show(f"# Warning     {warning}")
     for verdict, reasons in (("unavailable", plan.unavailable), ("skipped", plan.skipped)):

@@ -16,6 +16,7 @@ from sweeper.analysis.times import UNNAMED_WORKLOAD
 from sweeper.analysis.trace import read_trace
 from sweeper.cli.views.answer import show_answer
 from sweeper.cli.views.columns import show_wrapped
+from sweeper.cli.views.salvage import could_salvage, salvage_command, show_salvage
 from sweeper.cli.views.terminal import (
     VERDICT_STYLES,
     mark_of,
@@ -52,6 +53,7 @@ _PURPOSES = {
     Purpose.COLLECT: "{}",
     Purpose.COMBINATION: "combination {}",
     Purpose.NARROW: "{} ({why})",
+    Purpose.SALVAGE: "salvage of {} ({why})",
     Purpose.NATIVE: "native report of {}",
 }
 
@@ -71,6 +73,7 @@ def show_summary(sweep: Sweep, tables: Tables) -> None:
         return
     show_headline(f"{kind} {state}", tables.values, len(history.by_number), len(history.resets))
     _show_verdicts(sweep)
+    show_salvage(sweep)
     if top := sweep.setup.top:
         show("\n" + "\n".join(described(sweep.setup.scope, top)))
     show_caveats(sweep)
@@ -85,6 +88,10 @@ def show_summary(sweep: Sweep, tables: Tables) -> None:
     if frozen and not history.job:
         command = ["sweeper", "repro", shown(directory.path), "--metric", frozen[0]]
         show(f"\nTo report a freeze: {shlex.join(command)} --minimize -o freeze-report")
+    if not history.job and could_salvage(sweep):
+        if not frozen:
+            show()
+        show(f"To collect what hung: {salvage_command(directory.path)}")
 
 
 def show_subject(sweep: Sweep) -> None:
@@ -127,6 +134,7 @@ def show_status(sweep: Sweep, status: Status) -> None:
     if not history.imported:
         show(times(status))
     _show_verdicts(sweep)
+    show_salvage(sweep)
     if not history.imported:
         show_how_to_go_on(status.state, sweep.directory.path)
 

@@ -1,0 +1,96 @@
+"""What salvage has recovered, what it has not, and how to go on."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+from typing import Iterable, Iterator, Mapping, TypeVar
+
+from sweeper.cli.views.columns import show_wrapped
+from sweeper.cli.views.terminal import show, shown
+from sweeper.journal.history import History
+from sweeper.model.attempt import Purpose
+from sweeper.planning.salvage import Salvaged, needs_salvage, salvage_of
+from sweeper.results.sweep import Sweep
+from sweeper.text.words import counted, some_of
+
+T = TypeVar("T")
+_NAMES = 8
+
+
+def show_salvage(sweep: Sweep) -> None:
+    """Print nothing unless salvage was asked for, or has run."""
+    history = sweep.history
+    if not _has_salvage(history):
+        return
+    found = salvage_of(history)
+    lines = list(_lines(found))
+    if lines:
+        show()
+    for line, style in lines:
+        show_wrapped(line, style, indent=0)
+    if found.waiting and history.is_finished:
+        show(f"To go on: {salvage_command(sweep.directory.path)}")
+    elif history.config.salvage and not history.is_finished and not history.is_salvaging:
+        show("Salvage follows, once all else is done.")
+    unsearched = (metric for metric in found.unsearched if sweep.findings[metric].worst)
+    if metric := next(unsearched, ""):
+        repro = shlex.join(["sweeper", "repro", shown(sweep.directory.path), "--metric", metric])
+        show(f"To search for one all the same: {repro} --minimize -o freeze-report")
+        show(f"To collect with what that finds: {salvage_command(sweep.directory.path)}")
+
+
+def show_campaign_salvage(sweeps: Iterable[Sweep], path: Path) -> None:
+    """Say each thing once, however many sweeps it is true of."""
+    sweeps = list(sweeps)
+    found = [salvage_of(sweep.history) for sweep in sweeps if _has_salvage(sweep.history)]
+    lines = dict.fromkeys(line for each in found for line in _lines(each))
+    if lines:
+        show()
+    for line, style in list(lines)[:_NAMES]:
+        show_wrapped(line, style, indent=0)
+    if len(lines) > _NAMES:
+        show("verdicts.csv says what else was salvaged.")
+    if any(each.waiting for each in found):
+        show(f"To go on: {salvage_command(path)}")
+    elif any(map(could_salvage, sweeps)):
+        show(f"\nTo collect what hung: {salvage_command(path)}")
+
+
+def could_salvage(sweep: Sweep) -> bool:
+    """Whether salvage was not asked for, and would have something to try."""
+    history = sweep.history
+    if _has_salvage(history) or not any(map(needs_salvage, sweep.findings.values())):
+        return False
+    return salvage_of(history).next_step is not None
+
+
+def salvage_command(path: Path) -> str:
+    return shlex.join(["sweeper", "resume", shown(path), "--salvage"])
+
+
+def _has_salvage(history: History) -> bool:
+    has_run = any(attempt.purpose is Purpose.SALVAGE for attempt in history.attempts)
+    return history.config.salvage or has_run
+
+
+def _lines(found: Salvaged) -> Iterator[tuple[str, str]]:
+    """Each line with its style."""
+    for workaround, metrics in _by_value(found.recovered).items():
+        line = f"Salvaged {counted(len(metrics), 'metric')} {workaround.how}: {_listed(metrics)}"
+        yield line, "green"
+    for reason, metrics in _by_value(found.in_vain).items():
+        yield f"Not salvaged: {_listed(metrics)} ({reason})", "yellow"
+    if found.waiting:
+        yield f"Not salvaged yet: {_listed(found.waiting)}", "yellow"
+
+
+def _by_value(by_metric: Mapping[str, T]) -> dict[T, list[str]]:
+    groups: dict[T, list[str]] = {}
+    for metric, value in by_metric.items():
+        groups.setdefault(value, []).append(metric)
+    return groups
+
+
+def _listed(metrics: list[str]) -> str:
+    return some_of(metrics, _NAMES)

@@ -1,0 +1,240 @@
+"""Look for workarounds for the metrics that hung, and collect their values with those."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Iterable
+
+from sweeper.data.hazards import family
+from sweeper.journal.history import History
+from sweeper.model.attempt import Attempt, Outcome, Purpose, Step
+from sweeper.model.verdict import Finding, Verdict, worst_first
+from sweeper.model.workaround import APPLICATION_REPLAY, Workaround
+from sweeper.planning.evidence import counts, how_it_failed, hung
+from sweeper.planning.schedule import Schedule, planner
+from sweeper.planning.trials import Answer, KernelSearch, Trials, Untried
+from sweeper.planning.workarounds import (
+    filters_of,
+    findings_with_workarounds,
+    refusal_of,
+    why_no_replay,
+)
+from sweeper.profilers.registry import PROFILERS
+from sweeper.text.words import some_of
+
+# Every hang costs a reset, so each kind of search has a point at which it gives up.
+_MOST_GUILTY = 4  # Kernels to find for one metric. Those that have passed by then are collected.
+_MOST_GUILTY_IN_A_ROW = 3  # The same, while none has passed. After a dead end it is 1.
+_MOST_DEAD_ENDS = 2  # Metrics for which a search hung the board and found nothing.
+_MOST_BORROWED = 2  # Workarounds of other metrics that may hang one metric.
+
+
+@dataclass
+class Salvaged:
+    """How salvage stands. Each metric that it is for is in one of the first three fields."""
+
+    recovered: dict[str, Workaround] = field(default_factory=dict)
+    in_vain: dict[str, str] = field(default_factory=dict)  # With the reason for each.
+    waiting: list[str] = field(default_factory=list)
+    unsearched: list[str] = field(default_factory=list)  # Of those in vain, to save resets.
+    next_step: Step | None = None
+
+
+def needs_salvage(finding: Finding) -> bool:
+    """A flaky metric has its values already. Only an earlier freeze makes a metric `skipped`."""
+    return finding.verdict in (Verdict.FREEZE, Verdict.TIMEOUT, Verdict.SKIPPED)
+
+
+def salvage_of(history: History) -> Salvaged:
+    if not history.setup or history.imported:
+        return Salvaged()
+    salvage = Salvage(history)
+    for attempt in history.attempts:
+        salvage.observe(attempt)
+    return salvage.result()
+
+
+def is_due(history: History) -> bool:
+    """Whether the user wants salvage, and it has something to try."""
+    return history.config.salvage and not history.job and bool(salvage_of(history).next_step)
+
+
+def is_all_that_is_left(history: History) -> bool:
+    """Whether the sweep would be finished without salvage."""
+    if history.job or history.is_in_doubt or not history.is_under_way:
+        return False
+    if any(each.purpose is not Purpose.SALVAGE for each in history.doubts):
+        return False
+    return history.is_salvaging and not Schedule(history, planner).next_step()
+
+
+class Salvage:
+    """Takes the metrics in turn. Each tries what is known to work, and only then searches."""
+
+    def __init__(self, history: History) -> None:
+        assert history.setup
+        self._history = history
+        self._profiler = PROFILERS[history.setup.tool.name]
+        self._filters = filters_of(history)
+        found = findings_with_workarounds(history, history.trusted_attempts).values()
+        wanted = worst_first(filter(needs_salvage, found))
+        self._trials = {each.metric: self._trials_for(each) for each in wanted}
+        minimised = {each.metric: each.workaround for each in wanted if not each.is_salvaged}
+        self._known = dict(history.salvage.known)
+        self._known.update({metric: each for metric, each in minimised.items() if each})
+        self._why_no_replay = why_no_replay(history) if wanted else ""
+        self._tried: list[tuple[Workaround, Attempt]] = []  # On any metric, the earliest first.
+        self._recovered: dict[str, Workaround] = {}
+
+    def observe(self, attempt: Attempt) -> None:
+        metric = attempt.metrics[0] if attempt.metrics else ""
+        if attempt.collection:
+            for delivered in attempt.delivered:  # A batch may give values before it freezes.
+                self._trials.pop(delivered, None)
+        if metric not in self._trials or not counts(attempt):
+            return
+        self._trials[metric].observe(attempt)
+        if workaround := attempt.step.workaround:
+            self._tried.append((workaround, attempt))
+            if attempt.is_salvaged:
+                self._recovered[metric] = workaround
+
+    def next_step(self) -> Step | None:
+        return self.result().next_step
+
+    def result(self) -> Salvaged:
+        found = Salvaged({m: self._recovered[m] for m in self._trials if m in self._recovered})
+        wanted = [metric for metric in self._trials if metric not in self._recovered]
+        try:
+            self._retrace(wanted, found)
+        except Untried as untried:
+            found.next_step = untried.step
+        found.waiting = [metric for metric in wanted if metric not in found.in_vain]
+        return found
+
+    def _trials_for(self, finding: Finding) -> Trials:
+        parent = finding.attempts[-1] if finding.attempts else None
+        model = Step(Purpose.SALVAGE, (finding.metric,), parent)
+        return Trials(model, finding.worst or Outcome.FREEZE, self._filters)
+
+    def _retrace(self, wanted: list[str], found: Salvaged) -> None:
+        """Note why each metric cannot be recovered, up to the first step that is still untried."""
+        in_vain = found.in_vain
+        if not self._profiler.uses_gpu:
+            reason = f"{self._profiler.name} has no replay and no kernels, so nothing can be tried"
+            in_vain.update(dict.fromkeys(wanted, reason))
+            return
+        dead_ends = list(self._history.salvage.in_vain)
+        left = list(wanted)
+        while left:
+            # The siblings of a dead end are likely to be one too, so they come last.
+            families = set(map(family, dead_ends))
+            metric = min(left, key=lambda each: family(each) in families)
+            left.remove(metric)
+            if metric in self._known:
+                self._collect(metric, self._known[metric])
+            if metric in dead_ends:
+                in_vain[metric] = "nothing worked for it earlier in this campaign"
+                continue
+            self._borrow(metric)
+            if len(dead_ends) >= _MOST_DEAD_ENDS:
+                in_vain[metric] = f"not searched, as nothing worked for {some_of(dead_ends, 2)}"
+                found.unsearched.append(metric)
+                continue
+            in_vain[metric] = self._search(metric, dead_ends)
+            if any(map(hung, self._trials[metric].attempts)):
+                dead_ends.append(metric)
+
+    def _borrow(self, metric: str) -> None:
+        """Try what has worked for other metrics."""
+        own = [way for way, each in self._tried if each.metrics == (metric,) and hung(each)]
+        if len(own) < _MOST_BORROWED:
+            for workaround in self._promising():
+                self._collect(metric, workaround)
+
+    def _promising(self) -> list[Workaround]:
+        """Those that have worked at least as often as they have hung, the latest success first."""
+        score = Counter(self._known.values())
+        latest = dict.fromkeys(score, 0)
+        for workaround, attempt in self._tried:
+            if attempt.is_salvaged:
+                score[workaround] += 1
+                latest[workaround] = attempt.number
+            elif hung(attempt):
+                score[workaround] -= 1
+        ranked = sorted(latest, key=latest.__getitem__, reverse=True)
+        return [workaround for workaround in ranked if score[workaround] >= 0]
+
+    def _search(self, metric: str, dead_ends: list[str]) -> str:
+        """Return only if nothing works, and say why."""
+        replay = self._filters.scope_of(APPLICATION_REPLAY)
+        if any(each.answer(replay) is Answer.FAILS for each in self._trials.values()):
+            of_kernels = self._search_kernels(metric, dead_ends)
+            of_replay = self._collect(metric, APPLICATION_REPLAY)
+        else:
+            of_replay = self._collect(metric, APPLICATION_REPLAY)
+            of_kernels = self._search_kernels(metric, dead_ends)
+        return f"{of_replay}; {of_kernels}"
+
+    def _search_kernels(self, metric: str, dead_ends: list[str]) -> str:
+        names = self._filters.names
+        if len(names) < 2:
+            return "there is no other kernel to collect"
+        search = KernelSearch(self._trials[metric])
+        guilty: list[str] = []
+        order = self._least_suspected_first(dead_ends)
+        most_in_a_row = 1 if dead_ends else _MOST_GUILTY_IN_A_ROW
+        try:
+            for found in range(1, _MOST_GUILTY + 1):
+                if not (failing := search.next_guilty(order, guilty)):
+                    break
+                guilty += failing
+                if not search.passed(guilty):
+                    if found == most_in_a_row:
+                        break
+                    order.reverse()  # Neighbours tend to be alike.
+        except Untried as untried:
+            scope = replace(self._filters.scope, **untried.step.scope)
+            if refusal := refusal_of(self._history, scope):
+                return refusal
+            raise
+        return self._collect_the_innocent(metric, search, guilty)
+
+    def _collect_the_innocent(self, metric: str, search: KernelSearch, guilty: list[str]) -> str:
+        passed = search.passed(guilty)
+        if not guilty:
+            return "no kernel hung by itself"
+        if not passed:
+            return f"it hung in {some_of(guilty, 3)}, and no kernel that was tried gave values"
+        # A kernel that gave no clear answer may only have met a stray failure of the workload.
+        if unclear := search.unclear(guilty):
+            self._collect(metric, self._filters.keeping([*passed, *unclear]))
+        return self._collect(metric, self._filters.keeping(passed))
+
+    def _least_suspected_first(self, dead_ends: Iterable[str]) -> list[str]:
+        trials = [self._trials[metric] for metric in dead_ends if metric in self._trials]
+
+        def has_hung(name: str) -> bool:
+            return any(each.answer(self._filters.only([name])) is Answer.FAILS for each in trials)
+
+        return sorted(self._filters.names, key=has_hung)
+
+    def _collect(self, metric: str, workaround: Workaround) -> str:
+        """Raise the step that collects with it. If that is of no use, return and say why."""
+        if workaround.is_replay and self._why_no_replay:
+            return self._why_no_replay
+        if not workaround.is_replay:  # It may come from a sweep with other kernels.
+            kept = [name for name in self._filters.names if name not in workaround.without]
+            if not 0 < len(kept) < len(self._filters.names):
+                return "this sweep has other kernels"
+            workaround = self._filters.keeping(kept)
+        scope, trials = self._filters.scope_of(workaround), self._trials[metric]
+        misses = [each for each in trials.under(scope) if each.failed or not each.delivered]
+        if any(map(hung, misses)) or len(misses) > self._history.plan.retries:
+            last = misses[-1]
+            what = how_it_failed(last.outcome) if last.failed else "gave no value"
+            return f"it {what} {workaround.how}, in attempt {last.number}"
+        if refusal := refusal_of(self._history, scope):
+            return refusal
+        raise Untried(replace(trials.step(scope, workaround.how), workaround=workaround))
