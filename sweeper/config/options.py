@@ -1,4 +1,4 @@
-"""Every setting of a sweep. A field here is both a config key and a flag of `run`."""
+"""Every option of a sweep. A field here is both a config key and a flag of `run`."""
 
 from __future__ import annotations
 
@@ -27,16 +27,20 @@ class Option(NamedTuple):
     help: str
 
 
-def option(default: Any, *details: Any) -> Any:
-    metadata = {"option": Option(*details)}
+def option(
+    default: Any, parse: Callable[[values.Raw], Any], group: str, metavar: str, help_text: str
+) -> Any:
+    """Declare a field of `Config`, with all that its key and its flag need."""
+    metadata = {"option": Option(parse, group, metavar, help_text)}
     if isinstance(default, dict):
         return field(default_factory=dict, metadata=metadata)
     return field(default=default, metadata=metadata)
 
 
 def _profiler(raw: values.Raw) -> str:
-    """A profiler's name, a path, or another program on PATH."""
-    typed, names = values.text(raw).strip(), ("auto", *PROFILERS, NO_PROFILER)
+    """Accept a profiler's name, a path, or another program on PATH."""
+    typed = values.text(raw).strip()
+    names = ("auto", *PROFILERS, NO_PROFILER)
     if typed.lower() in names:
         return typed.lower()
     if "/" not in typed and not shutil.which(typed):
@@ -58,7 +62,8 @@ class Config:
     name: str = option(
         "", values.text, WORKLOAD, "TEXT", "What results call the workload. Default: its command.")
     cwd: str = option(
-        "", values.text, WORKLOAD, "DIR", "The workload's directory on the board.")
+        "", values.text, WORKLOAD, "DIR",
+        "The workload's directory on the board. Default: this one, or the home over SSH.")
     env: Dict[str, str] = option(
         {}, values.variables, WORKLOAD, "NAME=VALUE...", "Add to the workload's environment.")
     stdin: str = option(
@@ -96,27 +101,30 @@ class Config:
         (), metric_list, METRICS, "LIST...",
         "Names, globs, presets or `all`. Default: the profiler's `default` preset.")
     metrics_file: str = option(
-        "", values.text, METRICS, "FILE", "Read such a list from a file.")
+        "", values.text, METRICS, "FILE", "Read the metrics to collect from a file.")
     exclude: Tuple[str, ...] = option(
         (), metric_list, METRICS, "LIST...", "Leave these names, globs or presets out.")
     together: Tuple[Tuple[str, ...], ...] = option(
         (), metric_groups, METRICS, "LIST...", "Measure these metrics in one attempt.")
     strategy: str = option(
         "auto", values.choice("auto", "isolate", "batch"), METRICS, "auto|isolate|batch",
-        "When metrics may share a process. With auto, once they have proved safe.")
+        "Which metrics share a process: those that have proved safe (auto, the default), "
+        "none (isolate), or all but hazards (batch).")
     history: Tuple[str, ...] = option(
         (), values.texts, METRICS, "PATH...",
         "Earlier sweeps or matrix files to learn from, besides those under logs/.")
     retest: bool = option(
         False, values.boolean, METRICS, "", "Also run metrics that froze in an earlier sweep.")
     control_metric: str = option(
-        "", values.text, METRICS, "NAME", "The harmless metric that controls collect.")
+        "", values.text, METRICS, "NAME",
+        "The harmless metric that shows whether the set-up works. Default: chosen for the board.")
     power: bool = option(
         False, values.boolean, METRICS, "",
         "Add a run with no profiler, for wall time, power, energy, GPU load and throttling.")
     capture: Dict[str, str] = option(
         {}, captures, METRICS, "NAME=REGEX...",
-        "Add such a run, and keep the number that the pattern's group finds in its output.")
+        "Add a run with no profiler, and keep the number that the pattern's group finds in the "
+        "workload's output.")
 
     kernels: str = option(
         "", kernel_filter, KERNELS, "REGEX",
@@ -130,17 +138,20 @@ class Config:
     launch_skip: int = option(
         0, values.count, KERNELS, "N", "Skip this many launches first.")
     launch_count: Optional[int] = option(
-        None, values.count, KERNELS, "N", "Profile this many launches; 0 for all.")
+        None, values.count, KERNELS, "N",
+        "Profile this many launches; 0 for all. Default: all, but 100 for ncu's default metrics.")
     count_each_kernel: bool = option(
         False, values.boolean, KERNELS, "",
         "Skip and count each kernel's launches apart, as nvprof always does.")
     replay_mode: str = option(
         "", values.choice(*REPLAY_MODES), KERNELS,
-        "MODE", "How the profiler repeats work that needs several passes.")
+        "MODE", "What the profiler repeats for a metric of several passes: kernel or application. "
+        "nvprof also takes disabled, and ncu range or app-range.")
     child_processes: bool = option(
         False, values.boolean, KERNELS, "", "Also profile the workload's children.")
     profile_from_start: bool = option(
-        True, values.boolean, KERNELS, "", "Turn off to wait for cudaProfilerStart.")
+        True, values.boolean, KERNELS, "",
+        "On by default. With --no-profile-from-start, profiling waits for cudaProfilerStart.")
     per_launch: bool = option(
         False, values.boolean, KERNELS, "", "Keep each launch's value, not the mean.")
     profiler_args: Tuple[str, ...] = option(
@@ -158,7 +169,8 @@ class Config:
         30 * 60.0, values.duration_s, LIMITS, "DURATION",
         "How long to wait for a workload or a board that has worked, and no longer does.")
     combination_budget: int = option(
-        16, values.count, LIMITS, "N", "Attempts to spend on a batch whose parts all pass.")
+        16, values.count, LIMITS, "N",
+        "Attempts to spend on finding the metrics of a batch that fail only together.")
     trace: Optional[float] = option(
         10.0, values.unless("off", values.duration_s), LIMITS, "off|DURATION",
         "How much of the workload to trace for the timeline.")
@@ -173,7 +185,8 @@ class Config:
         "auto", values.choice("auto", "on", "off"), SAFETY, "auto|on|off",
         "Let the board reset itself after a freeze. With auto, only a Jetson does.")
     watchdog_timeout: float = option(
-        120.0, values.duration_s, SAFETY, "DURATION", "How long a frozen board stays frozen.")
+        120.0, values.duration_s, SAFETY, "DURATION",
+        "How long the watchdog waits before a reset. Its driver may grant another time.")
     max_resets: Optional[int] = option(
         None, values.unless("auto", values.count), SAFETY, "auto|N",
         "Stop after this many resets. With auto, 20; metrics that look harmless go on up to 40.")
@@ -181,18 +194,22 @@ class Config:
         False, values.boolean, SAFETY, "",
         "At the end, collect the metrics that hung: by application replay, or without a kernel.")
     resume_at_boot: bool = option(
-        False, values.boolean, SAFETY, "", "Install a systemd unit that goes on after a reset.")
+        False, values.boolean, SAFETY, "",
+        "Install a systemd unit that resumes after each reset. Until the sweep ends, it gives "
+        "your account root without a password.")
     power_command: str = option(
         "", values.text, SAFETY, "CMD", "A shell command on the host that power-cycles the board.")
     power_after: Optional[float] = option(
         None, values.unless("auto", values.duration_s), SAFETY, "auto|DURATION",
-        "How long a silent board gets before its power is cycled.")
+        "How long a silent board gets before its power is cycled. With auto, the watchdog's "
+        "timeout and 3 more minutes, or 2 minutes without a watchdog.")
     after_boot: str = option(
         "", values.text, SAFETY, "CMD", "A shell command to run on the board, once in each boot.")
     max_temperature: int = option(
         80, values.count, SAFETY, "CELSIUS", "Wait until the board is cooler than this.")
     allow_unverified_boot: bool = option(
-        False, values.boolean, SAFETY, "", "Go on although this boot has not been verified.")
+        False, values.boolean, SAFETY, "",
+        "Go on in a boot that JetPack has not verified. Three in a row strand the board.")
 
     host: str = option(
         "", values.text, BOARD, "HOST", "Sweep this board over SSH, not this machine.")
@@ -216,7 +233,7 @@ class Config:
 
     @property
     def has_workload(self) -> bool:
-        """A simulated board brings one along."""
+        """Whether there is something to run. A simulated board has a workload of its own."""
         return bool(self.workload or self.probe or self.simulate)
 
     @property

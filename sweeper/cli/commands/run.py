@@ -42,8 +42,8 @@ def run(
 
     On many boards, from a config that lists them: `sweeper run -c lab.yaml`
     """
-    top = Entry.load(config_file) if config_file else None
-    config, notes = read_config(top, {**flags, "workload": workload})
+    root = Entry.load(config_file) if config_file else None
+    config, notes = read_config(root, {**flags, "workload": workload})
     for note in notes:
         tell(note)
     if isinstance(config, CampaignConfig):
@@ -91,7 +91,7 @@ def _demo_of(board: str) -> tuple[dict[str, Any], str]:
         "up: none is reported for this board."
     )
     settings: dict[str, Any] = {"metrics": ("memory", "ipc", "flop_count_sp_fma")}
-    if load_scenario(board).has_ncu:  # Its default has the counter that freezes.
+    if load_scenario(board).has_ncu:  # ncu's default preset has the counter that freezes.
         settings = {"metrics": ("default", "memory", "ipc"), "launch_count": 100}
     return {**settings, "simulate": f"demo-{board}"}, story
 
@@ -100,17 +100,20 @@ def _demo_of(board: str) -> tuple[dict[str, Any], str]:
 def resume(
     flags: Dict[str, Any],
     directory: Optional[Path] = typer.Argument(
-        None, metavar="[DIR]", help="A sweep's or a campaign's. Default: the latest under logs/."
+        None, metavar="[DIR]", help="A sweep or a campaign. Default: the latest under logs/."
     ),
 ) -> None:
     """Go on with a sweep after a freeze, a stop or a kill. No finished attempt is repeated.
 
+    The flags below replace the sweep's own, and all but `--detach` stay in force for later resumes.
+
     Example: `sweeper resume logs/overnight --budget 2h`
     """
-    path, settings = directory or latest_sweep(), parse_flags(flags)
-    if around := campaign_to_resume(path):
+    path = directory or latest_sweep()
+    settings = parse_flags(flags)
+    if campaign_path := campaign_to_resume(path):
         detach = settings.pop("detach", False)
-        campaign = read_description(around).with_settings(settings)
-        follow_campaign(partial(resume_campaign, around, settings), campaign, detach)
+        campaign = read_description(campaign_path).with_settings(settings)
+        follow_campaign(partial(resume_campaign, campaign_path, settings), campaign, detach)
     else:
         follow_resumed(path, settings)

@@ -63,7 +63,7 @@ def show_preview(preview: Preview) -> None:
 
 
 def show_order(campaign: Campaign) -> None:
-    """The sweeps of the other settings and repeats follow the plan of their workload's first."""
+    """List a campaign's sweeps in order. Only the first of each workload has its plan shown."""
     for member in campaign.members:
         if not any(task.repeat for task in member.tasks):
             continue

@@ -8,7 +8,6 @@ import shlex
 import signal
 import sys
 from contextlib import contextmanager, suppress
-from itertools import chain, repeat
 from pathlib import Path
 from typing import Iterator, Optional
 
@@ -33,9 +32,10 @@ _STYLES = {Outcome.FREEZE: "bold red", Outcome.ERROR: "red", Outcome.TIMEOUT: "r
 
 
 class Lines(Observer):
+    """Prints a line for each attempt."""
+
     def __init__(self) -> None:
         self._total = 0
-        self._done = 0
         self._mark = ""
         self._times_by_trace = False  # A profiler without metrics has no other control.
 
@@ -52,7 +52,8 @@ class Lines(Observer):
         if config.profiler != NO_PROFILER:
             self.note(f"Profiler    {setup.tool}: {what}")
         if config.wants_figures and not history.job:
-            figures = ["wall time", *(["power"] if config.power else []), *config.capture]
+            figures = ["wall time", "power"] if config.power else ["wall time"]
+            figures += config.capture
             self.note(f"Figures     {', '.join(figures)}, from a run with no profiler")
         if launches := profiled_in(history):
             self.note(f"Launches    {launches}")
@@ -65,7 +66,8 @@ class Lines(Observer):
             self.warn(warning)
 
     def estimated(self, outlook: list[str]) -> None:
-        for label, line in zip(chain(["Estimate"], repeat("")), outlook):
+        for index, line in enumerate(outlook):
+            label = "" if index else "Estimate"
             self.note(f"{label:<12}{line}")
 
     def note(self, text: str) -> None:
@@ -76,9 +78,6 @@ class Lines(Observer):
 
     def waiting(self, what: str) -> None:
         self._print(f"{what}.")
-
-    def started(self, attempt: Attempt, remaining: Optional[int]) -> None:
-        self._done = 0 if remaining is None else self._total - remaining
 
     def ended(self, attempt: Attempt) -> None:
         assert attempt.outcome
@@ -149,14 +148,16 @@ class LiveBar(Lines):
             super().waiting(what)
 
     def started(self, attempt: Attempt, remaining: Optional[int]) -> None:
-        super().started(attempt, remaining)
-        left = f"attempt {attempt.number}" if remaining is None else f"{self._done}/{self._total}"
+        done, left = 0, f"attempt {attempt.number}"
+        if remaining is not None:
+            done = self._total - remaining
+            left = f"{done}/{self._total}"
         if expected := self._forecast.estimate():
             left += f", about {roughly(expected.left_s)} left"
         self._progress.update(
             self._task,
             description=plain(self._title(attempt) + self._mark).plain,
-            completed=self._done,
+            completed=done,
             total=self._total,
             left=left,
         )

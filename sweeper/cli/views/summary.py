@@ -118,7 +118,7 @@ def show_subject(sweep: Sweep) -> None:
 
 
 def show_caveats(sweep: Sweep) -> None:
-    for caveat in filter(None, (cut_by_cap(sweep), _mixing(sweep))):
+    for caveat in filter(None, (cut_by_cap(sweep), _mixed_shapes_caveat(sweep))):
         show()
         show_wrapped(caveat, "yellow", indent=0)
 
@@ -145,23 +145,26 @@ def show_status_line(sweep: Sweep, status: Status) -> None:
 
 
 def times(status: Status | CampaignStatus) -> str:
-    """'1h5m spent, about 20m left, 6h55m of the budget left'."""
-    said = [f"{_briefly(status.elapsed_s)} spent"]
+    """Give the times, as in '1h5m spent, about 20m left, 6h55m of the budget left'."""
+    said = [f"{_in_whole_seconds(status.elapsed_s)} spent"]
     if status.state != State.FINISHED:
         if status.left_s is None:
             said.append("time left not yet known")
         else:
-            said.append(f"about {_briefly(max(status.left_s, 1))} left")
+            said.append(f"about {_in_whole_seconds(max(status.left_s, 1))} left")
         if status.budget_left_s is not None:
-            said.append(f"{_briefly(status.budget_left_s)} of the budget left")
+            said.append(f"{_in_whole_seconds(status.budget_left_s)} of the budget left")
     return ", ".join(said)
 
 
 def activity(status: Status, attempt: str) -> str:
-    """What a running sweep is doing, where `attempt` names its open one, if it has one."""
+    """Say what a running sweep is doing. `attempt` is the title of its open attempt."""
     said = []
     if status.attempt_age_s is not None and status.attempt_limit_s is not None:
-        age, limit = _briefly(status.attempt_age_s), format_duration(status.attempt_limit_s)
+        age, limit = (
+            _in_whole_seconds(status.attempt_age_s),
+            format_duration(status.attempt_limit_s),
+        )
         if status.attempt_age_s > status.attempt_limit_s:
             said.append(f"now: {attempt}, for {age}, which is past its limit of {limit}")
         else:
@@ -197,7 +200,7 @@ def _show_trace_summary(sweep: Sweep, what: str) -> None:
         show(f"{'Timeline':<10}{shlex.join(export)} -o trace.json")
 
 
-def _mixing(sweep: Sweep) -> str:
+def _mixed_shapes_caveat(sweep: Sweep) -> str:
     mixed = {kernel for each in sweep.history.attempts for kernel in sweep.mixed_kernels(each)}
     if not mixed or sweep.setup.scope.per_launch:
         return ""
@@ -214,7 +217,7 @@ def _doing(sweep: Sweep, status: Status) -> str:
     return activity(status, title(running) if running else "")
 
 
-def _briefly(seconds: float) -> str:
+def _in_whole_seconds(seconds: float) -> str:
     return format_duration(round(seconds))
 
 
