@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from sys import intern
 from typing import Any, Callable
 
 from sweeper.config.options import Config
@@ -257,6 +258,8 @@ class History:
 
     def _on_end(self, end: End) -> None:
         ended = replace(self.by_number[end.number], **vars(end))
+        # The kernels can be 100,000, so the controls and the parsed logs share their names.
+        ended.launches = {intern(kernel): count for kernel, count in end.launches.items()}
         self.by_number[end.number] = ended
         self.spent_s += ended.duration_s
         self.reading_s += ended.reading_s

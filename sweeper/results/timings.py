@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import Iterable, Iterator, NamedTuple
 
 from sweeper.model.attempt import Attempt, Purpose
@@ -43,11 +44,12 @@ def timing_of(span: Span) -> Timing:
 
 def summed(rows: Iterable[Timing]) -> list[Timing]:
     """Rows of one name come from several launches or processes, and become one. Longest first."""
-    merged: dict[tuple[Side, str], Timing] = {}
+    by_side: dict[Side, dict[str, Timing]] = defaultdict(dict)
     for row in rows:
-        key = (row.side, row.name)
-        merged[key] = _sum_of(merged[key], row) if key in merged else row
-    return sorted(merged.values(), key=lambda row: row.total_s, reverse=True)
+        known = by_side[row.side]
+        known[row.name] = _sum_of(known[row.name], row) if row.name in known else row
+    merged = (row for known in by_side.values() for row in known.values())
+    return sorted(merged, key=lambda row: row.total_s, reverse=True)
 
 
 def _sum_of(one: Timing, other: Timing) -> Timing:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 import re
 from functools import cached_property
+from itertools import chain
 from typing import Iterable, Iterator, NamedTuple
 
 from sweeper.analysis.bottlenecks import quantities
@@ -15,6 +16,7 @@ from sweeper.analysis.memory import MAX_KERNELS, Figure
 from sweeper.analysis.recipes import KERNEL_TIME, Quantity, Recipe, Standing
 from sweeper.analysis.times import read_times
 from sweeper.model.identity import Identity
+from sweeper.profilers.order import grouped
 from sweeper.profilers.readings import Number, Timing
 from sweeper.profilers.registry import PROFILERS
 from sweeper.profilers.spool import Spool
@@ -150,10 +152,9 @@ class ProfileBuilder:
             self._operands.append(measure._replace(metric=name))
 
     def profiles(self, times: KernelTimes, wanted: re.Pattern[str] | None = None) -> Profiles:
-        kernels = list(dict.fromkeys(self._kernels))
-        kernels += _only_timed(times, kernels)
-        if wanted:
-            kernels = [kernel for kernel in kernels if wanted.search(kernel.name)]
+        with_metrics = (next(same) for same in grouped(self._kernels, lambda kernel: kernel))
+        every = chain(with_metrics, _only_timed(times, self._kernels))
+        kernels = Spool(kernel for kernel in every if not wanted or wanted.search(kernel.name))
         longest: dict[Kernel, list[Measure]] = {
             kernel: [] for kernel in heapq.nlargest(MAX_KERNELS, kernels, key=times.gpu_s)
         }
@@ -169,13 +170,13 @@ class ProfileBuilder:
         return Profiles(profiles, len(kernels), sum(map(times.gpu_s, times.kernels())))
 
 
-def _only_timed(times: KernelTimes, with_metrics: Iterable[Kernel]) -> list[Kernel]:
+def _only_timed(times: KernelTimes, with_metrics: Iterable[Kernel]) -> Iterator[Kernel]:
     """The kernels that have a time and no metric.
 
     They are told apart by their times, as a tracer spells a kernel in its own way.
     """
     taken = {None, *map(times.of, with_metrics)}
-    return [kernel for kernel in times.kernels() if times.of(kernel) not in taken]
+    return (kernel for kernel in times.kernels() if times.of(kernel) not in taken)
 
 
 def number(figure: Figure) -> float:
