@@ -41,10 +41,15 @@ def restore(kind: type[T], stored: Any) -> T:
         raise Malformed(f"{place} is wrong: {fault[0].lower()}{fault[1:]}") from error
 
 
-def parse(text: str | bytes, **options: Any) -> Any:
-    """Parse JSON, with the options of `json.loads`."""
+def check_size(text: str | bytes) -> None:
+    """Raise `TooLarge` if the JSON holds more values than `parse` takes."""
     if len(text) > _MOST_VALUES and _most_values_in(text) > _MOST_VALUES:
         raise TooLarge(f"it holds more than {_MOST_VALUES:,} values")
+
+
+def parse(text: str | bytes, **options: Any) -> Any:
+    """Parse JSON, with the options of `json.loads`."""
+    check_size(text)
     if not options:
         # msgspec is three times as quick, but refuses some of what json takes, and names no line.
         with suppress(msgspec.DecodeError, ValueError, RecursionError):

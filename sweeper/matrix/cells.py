@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Iterable, NamedTuple
 
-from sweeper.matrix.sources import NOT_RUN, Basis, Result, Source
+from sweeper.matrix.sources import NOT_RUN, Basis, Claim, Result, Source
+from sweeper.matrix.workarounds import Avoidance
 from sweeper.model.verdict import Verdict
+from sweeper.text.words import some_of
 
 OFFERED, UNTESTED = "offered", "untested"
+_MOST_LABELS = 10
 
 MEANINGS = {
     "ok": "A value was parsed.",
@@ -16,7 +19,7 @@ MEANINGS = {
     "error": "The profiler or the workload failed with it, and the control passes.",
     "flaky": "It both passed and failed with the same settings.",
     "no_value": "It ran and gave nothing usable.",
-    "unavailable": "A sweep asked for it, and this board and profiler do not offer it.",
+    "unavailable": "This board and profiler do not offer it.",
     "skipped": "A sweep left it out.",
     "pending": "A sweep has not run it yet.",
     OFFERED: "A catalog lists it, and no sweep has tried it.",
@@ -34,22 +37,23 @@ _VERBS = {
 }
 
 
-class Claim(NamedTuple):
-    source: Source
-    result: Result
-
-
 class Cell(NamedTuple):
     claims: tuple[Claim, ...] = ()  # The worst first.
     listed_by: tuple[Source, ...] = ()
     unlisted: bool = False  # The column has a catalog, which could have listed it and does not.
     warnings: tuple[str, ...] = ()  # Flags that its values would get, known without a sweep.
+    earlier: tuple[Claim, ...] = ()  # Those that `--latest` superseded, the newest first.
+    avoidances: tuple[Avoidance, ...] = ()
+    only_in: str = ""  # The other profiler that the name belongs to, if this one cannot have it.
+    parts: tuple[tuple[str, Cell], ...] = ()  # In a folded row, each name that has a verdict.
 
     @property
     def status(self) -> str:
         if self.claims:
             return self.claims[0].result.status.value
-        return OFFERED if self.listed_by else UNTESTED
+        if self.listed_by:
+            return OFFERED
+        return Verdict.UNAVAILABLE.value if self.unlisted or self.only_in else UNTESTED
 
     @property
     def answers(self) -> list[Claim]:
@@ -62,29 +66,30 @@ class Cell(NamedTuple):
 
     @property
     def lacking(self) -> bool:
-        """Whether a sweep or the catalog says that the board does not have it."""
-        return self.status == Verdict.UNAVAILABLE or (self.unlisted and not self.claims)
+        """Whether a sweep or the catalog says that the board does not have it.
+
+        Another profiler's name does not count, since that is no difference between two boards.
+        """
+        return self.status == Verdict.UNAVAILABLE and not self.only_in
 
     @property
     def exists(self) -> bool:
-        """Whether a sweep or the catalog says that it does. Untested is neither."""
-        return bool(self.claims or self.listed_by) and not self.lacking
+        """Whether a sweep or the catalog says that the board has it."""
+        return self.status not in (Verdict.UNAVAILABLE, UNTESTED)
 
     @property
     def evidence(self) -> str:
         """How the status is known. Empty when nothing is."""
         if self.answers:
             return self.answers[0].source.evidence.value
-        return Basis.LISTED.value if self.listed_by else ""
+        if self.listed_by or self.status == Verdict.UNAVAILABLE:
+            return Basis.LISTED.value
+        return ""
 
     @property
     def flags(self) -> list[str]:
         earned = (flag for claim in self.claims for flag in claim.result.flags)
         return sorted({*earned, *self.warnings})
-
-    @property
-    def in_conflict(self) -> bool:
-        return len(self._by_verb()) > 1
 
     @property
     def share(self) -> str:
@@ -93,38 +98,88 @@ class Cell(NamedTuple):
         return f"{counts[0]}/{sum(counts)}" if len(counts) > 1 else ""
 
     @property
+    def workaround(self) -> str:
+        """Such as 'works with application replay', if that holds for each workload that failed."""
+        failed = self._failed_workloads()
+        for workaround, sources in self._workarounds().items():
+            if sources.keys() == failed:
+                return workaround
+        return ""
+
+    @property
+    def earlier_freezes(self) -> list[Claim]:
+        """The superseded freezes, unless the status tells of a freeze by itself."""
+        if not self.earlier or any(claim.result.froze for claim in self.claims):
+            return []
+        return [claim for claim in self.earlier if claim.result.reset_the_board]
+
+    @property
     def caveats(self) -> list[str]:
-        """What the status alone would hide."""
+        """What the status and the workaround alone would hide."""
         caveats = []
-        if self.in_conflict:
-            caveats.append("; ".join(self._outcome(*each) for each in self._by_verb().items()))
+        groups = self._by_verb()
+        if len(groups) > 1:
+            compared = [claim for claims in groups.values() for claim in claims]
+            caveats.append("; ".join(_side(*group, compared) for group in groups.items()))
         elif self.status == Verdict.FLAKY and (worst := self.claims[0].result.worst):
             caveats.append(f"{_VERBS[worst]} on one try and passed on another")
         together = sorted({claim.result.combination for claim in self.claims} - {""})
-        return caveats + [f"{_VERBS[how]} together with other metrics" for how in together]
+        caveats += [f"{_VERBS[how]} together with other metrics" for how in together]
+        if not self.workaround:
+            for workaround, sources in self._workarounds().items():
+                caveats.append(f"{workaround} for {_labels(sources.values())}")
+        if freezes := self.earlier_freezes:
+            date = freezes[0].source.date
+            when = f"earlier, last on {date}," if date else "earlier"
+            caveats.append(f"froze {when} with {_labels(claim.source for claim in freezes)}")
+        return caveats
 
     @property
     def reason(self) -> str:
         if self.claims:
             return self.claims[0].result.reason
+        if self.only_in:
+            return f"it is a metric of {self.only_in}, and this column's profiler lacks it"
         return "not in this board's catalog" if self.unlisted else ""
 
+    def _failed_workloads(self) -> set[str]:
+        return {source.workload_digest for source, got in self.claims if got.status.is_failure}
+
+    def _workarounds(self) -> dict[str, dict[str, Source]]:
+        """Give the sources of the failures that each workaround avoids, by their workloads."""
+        failed = self._failed_workloads()
+        found: dict[str, dict[str, Source]] = {}
+        # Application replay comes first, since it gives the values of every kernel.
+        for each in sorted(self.avoidances, key=lambda each: len(each.workaround.without)):
+            source = each.failure.source
+            if source.workload_digest in failed:
+                found.setdefault(str(each.workaround), {})[source.workload_digest] = source
+        return found
+
     def _by_verb(self) -> dict[str, list[Claim]]:
+        """Group the answers by what happened. A pass under a workaround contradicts nothing."""
+        under_workarounds = {id(each.passed) for each in self.avoidances}
         groups: dict[str, list[Claim]] = {}
         for claim in self.answers:
-            groups.setdefault(_verb(claim.result), []).append(claim)
+            if id(claim) not in under_workarounds:
+                groups.setdefault(_verb(claim.result), []).append(claim)
         return groups
 
-    def _outcome(self, verb: str, claims: list[Claim]) -> str:
-        """One side of a conflict: 'froze with 1 of 3 workloads (./app)'."""
-        answers = self.answers
-        workloads = workloads_of(answers)
-        sweeps = f"in {len(claims)} of {len(answers)} sweeps"
-        if workloads == 1:
-            return f"{verb} {sweeps}"
-        text = f"{verb} with {workloads_of(claims)} of {workloads} workloads"
-        labels = sorted({claim.source.workload or "unnamed" for claim in claims})
-        return f"{text} ({', '.join(labels)})" + (f", {sweeps}" if len(answers) > workloads else "")
+
+def _side(verb: str, claims: list[Claim], compared: list[Claim]) -> str:
+    """Word one side of a conflict: 'froze with 1 of 3 workloads (./app)'."""
+    workloads = workloads_of(compared)
+    sweeps = f"in {len(claims)} of {len(compared)} sweeps"
+    if workloads == 1:
+        return f"{verb} {sweeps}"
+    labels = _labels(claim.source for claim in claims)
+    text = f"{verb} with {workloads_of(claims)} of {workloads} workloads ({labels})"
+    return f"{text}, {sweeps}" if len(compared) > workloads else text
+
+
+def _labels(sources: Iterable[Source]) -> str:
+    labels = {source.workload or "an unnamed workload" for source in sources}
+    return some_of(sorted(labels), _MOST_LABELS)
 
 
 def workloads_of(claims: list[Claim]) -> int:

@@ -7,10 +7,13 @@ from typing import Callable, Iterable, NamedTuple
 
 from sweeper.errors import InputError
 from sweeper.matrix.cells import Cell
-from sweeper.matrix.grid import Stack, stacks_of
+from sweeper.matrix.rows import base_name
 from sweeper.matrix.sources import Column, Source
+from sweeper.matrix.stacks import Stack, stacks_of
 from sweeper.model.verdict import Verdict
 from sweeper.profilers.registry import PROFILERS
+
+_ROLL_UPS = (".avg", ".max", ".min", ".sum", ".max_rate", ".pct", ".ratio")
 
 
 class ChangeKind(str, Enum):
@@ -33,10 +36,17 @@ class Change(NamedTuple):
         return self.old.status == Verdict.OK and self.kind in (ChangeKind.BROKE, ChangeKind.REMOVED)
 
     @property
+    def has_verdict(self) -> bool:
+        return bool(self.old.claims or self.new.claims)
+
+    @property
     def why(self) -> str:
         if self.kind is ChangeKind.REMOVED and not self.new.lacking:
             return "NEW has no result for it, and no catalog that lists it"
-        return "; ".join(filter(None, (self.new.reason, *self.new.caveats)))
+        texts = [self.new.reason, *self.new.caveats]
+        if self.new.workaround not in self.new.reason:
+            texts.append(self.new.workaround)
+        return "; ".join(filter(None, texts))
 
 
 class Comparison(NamedTuple):
@@ -65,6 +75,11 @@ class Diff(NamedTuple):
             for change in each.changes
         )
 
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether NEW leaves an ok metric or a whole column untried, which fails `--strict`."""
+        return bool(self.unconfirmed or self.only_old)
+
 
 def compare(old: Iterable[Source], new: Iterable[Source]) -> Diff:
     before, after = stacks_of(old), stacks_of(new)
@@ -87,7 +102,7 @@ def _boards(columns: Iterable[Column]) -> str:
 
 
 def _partner(column: Column, before: list[Column], after: list[Column]) -> Column | None:
-    """The old column that a new one answers to: itself, or else its board's latest release."""
+    """Find the old column to compare a new one with: itself, or its board's latest release."""
     kind = PROFILERS.get(column.profiler)
     replaced = kind.replaces if kind else ""
     likenesses: list[Callable[[Column], bool]] = [
@@ -104,12 +119,29 @@ def _partner(column: Column, before: list[Column], after: list[Column]) -> Colum
 def _compare(old: Stack, new: Stack) -> Comparison:
     changes, unchanged = [], 0
     for metric in sorted(old.metrics | new.metrics):
-        before, after = old.cell(metric), new.cell(metric)
+        before, after = _cell(old, metric), _cell(new, metric)
         if kind := _kind(before, after):
             changes.append(Change(metric, kind, before, after))
         elif before.answers and after.answers:
             unchanged += 1
+    changes = _without_repeats(changes)
     return Comparison(old.column, new.column, changes, unchanged, _caveats(old, new))
+
+
+def _cell(stack: Stack, metric: str) -> Cell:
+    """Give a metric's cell. A base name that passed has collected its plain sub-metrics too."""
+    cell, base = stack.cell(metric), base_name(metric)
+    if not cell.claims and metric[len(base) :] in _ROLL_UPS:
+        whole = stack.cell(base)
+        if whole.status == Verdict.OK:
+            return whole
+    return cell
+
+
+def _without_repeats(changes: list[Change]) -> list[Change]:
+    """Drop a base name that no sweep has tried, where a sub-metric has changed in the same way."""
+    told = {(base_name(each.metric), each.kind) for each in changes if each.has_verdict}
+    return [each for each in changes if each.has_verdict or (each.metric, each.kind) not in told]
 
 
 def _kind(old: Cell, new: Cell) -> ChangeKind | None:
@@ -139,7 +171,11 @@ def _ran(cell: Cell) -> bool:
 
 def _caveats(old: Stack, new: Stack) -> list[str]:
     def workloads(stack: Stack) -> set[str]:
-        return {source.workload_digest for source in stack.sources if source.results}
+        return {
+            source.workload_digest
+            for source in stack.sources
+            if not all(result.superseded for result in source.results.values())
+        }
 
     caveats = []
     if old.column.simulated or new.column.simulated:

@@ -6,7 +6,7 @@ import hashlib
 import json
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Dict, FrozenSet, Iterable, Literal, Mapping, Tuple, Union
+from typing import Any, Dict, FrozenSet, Iterable, Literal, Mapping, Sequence, Tuple, Union
 
 from msgspec import UNSET, Meta, UnsetType
 from typing_extensions import Annotated
@@ -24,6 +24,7 @@ from sweeper.matrix.sources import (
     most_informed,
 )
 from sweeper.model.verdict import Verdict
+from sweeper.model.workaround import Workaround
 from sweeper.text.files import read_text
 
 FORMAT, VERSION = "sweeper-matrix", 1
@@ -35,10 +36,19 @@ SCHEMA_FILE = Path(__file__).with_name("schema.json")
 _HOW_TO_MAKE_ONE = "Name a sweep directory, or a file from `sweeper matrix DIR --format json`."
 
 
+class TooLargeToWrite(InputError):
+    """The file would be beyond the limits of its readers."""
+
+
 # Tests hold these classes to the schema.
 Name = Annotated[str, Meta(min_length=1)]
 Count = Annotated[int, Meta(ge=0)]
 HowItFailed = Literal["error", "timeout", "freeze"]
+
+
+@dataclass(frozen=True)
+class StoredWorkaround:
+    without: Tuple[Name, ...]
 
 
 @dataclass(frozen=True)
@@ -55,6 +65,8 @@ class StoredResult:
     attempts: Tuple[Count, ...] = ()
     flags: Tuple[Name, ...] = ()
     flagged_value: str = ""
+    workaround: Union[StoredWorkaround, UnsetType] = UNSET
+    superseded: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,6 +91,9 @@ class StoredSource:
     workload_digest: str = ""
     scope_digest: str = ""
     planned_at: Annotated[float, Meta(ge=0, le=LATEST_TIME)] = 0.0
+    program_digest: str = ""
+    replay_mode: str = ""
+    launches: Dict[str, Count] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -88,16 +103,31 @@ class MatrixFile:
 
 
 def as_json(sources: Iterable[Source]) -> str:
-    """The same sources always give the same bytes, so the file suits version control."""
+    """Write the sources, or raise `TooLargeToWrite` if the file could not be read again.
+
+    The same sources always give the same bytes, so the file suits version control.
+    """
     ordered = distinct(sources)
-    keys = {source.catalog: _key(source.catalog) for source in ordered if source.catalog}
+    catalogs = dict.fromkeys(source.catalog for source in ordered if source.catalog)
+    keys = {catalog: _key(catalog) for catalog in catalogs}
     document = {
         "format": FORMAT,
         "version": VERSION,
         "sources": [_stored_source(source, keys.get(source.catalog, "")) for source in ordered],
         "catalogs": {key: sorted(catalog) for catalog, key in keys.items()},
     }
-    return json.dumps(document, indent=1) + "\n"
+    text = json.dumps(document, indent=1) + "\n"
+    try:
+        _require_at_most(LIMIT_MB * 2**20, len(text), "bytes")
+        _require_at_most(MOST_SOURCES, len(ordered), "sources")
+        _check_size(ordered)
+        stored.check_size(text)
+    except stored.TooLarge as error:
+        raise TooLargeToWrite(
+            f"These sweeps are too many for one matrix file: {error}.",
+            "Add --latest, or make several files, each from some of the sweeps.",
+        ) from error
+    return text
 
 
 def read_matrix_file(path: Path) -> list[Source]:
@@ -113,8 +143,9 @@ def read_matrix_file(path: Path) -> list[Source]:
         if isinstance(sources := document.get("sources"), list):
             _require_at_most(MOST_SOURCES, len(sources), "sources")
         file = stored.restore(MatrixFile, document)
-        _check_size(file)
-        return [_source(each, file.catalogs) for each in file.sources]
+        found = [_source(each, file.catalogs) for each in file.sources]
+        _check_size(found)
+        return found
     except stored.TooLarge as error:
         raise InputError(
             f"{path} is too large for a matrix file: {error}.",
@@ -127,16 +158,16 @@ def read_matrix_file(path: Path) -> list[Source]:
         ) from error
 
 
-def _check_size(file: MatrixFile) -> None:
-    lists = [group.metrics for source in file.sources for group in source.results]
+def _check_size(sources: Sequence[Source]) -> None:
+    # A column's sweeps share their catalogs, in the file and in memory.
+    catalogs = {(source.column, source.catalog) for source in sources}
+    listed = sum(len(catalog) for _, catalog in catalogs)
+    _require_at_most(MOST_LISTED, listed, "entries in its columns' catalogs")
     metrics: set[str] = set()
-    for names in (*lists, *file.catalogs.values()):
+    for names in (*(source.results for source in sources), *(each for _, each in catalogs)):
         metrics.update(names)
         _require_at_most(MOST_METRICS, len(metrics), "metrics")
-    columns = {(source.board, source.l4t, source.profiler) for source in file.sources}
-    _require_at_most(MOST_CELLS, len(metrics) * len(columns), "cells")
-    listed = sum(len(file.catalogs.get(source.catalog, ())) for source in file.sources)
-    _require_at_most(MOST_LISTED, listed, "entries in its sources' catalogs")
+    _require_at_most(MOST_CELLS, len(metrics) * len({column for column, _ in catalogs}), "cells")
 
 
 def _require_at_most(most: int, count: int, what: str) -> None:
@@ -159,11 +190,15 @@ def _stored_source(source: Source, catalog_key: str) -> dict[str, Any]:
         "id": source.id,
         **source.column._asdict(),
         **_without_defaults(details),
-        "results": [
-            {**_without_defaults(result._asdict()), "metrics": metrics}
-            for result, metrics in sharing.items()
-        ],
+        "results": [_stored_result(result, metrics) for result, metrics in sharing.items()],
     }
+
+
+def _stored_result(result: Result, metrics: list[str]) -> dict[str, Any]:
+    values = _without_defaults(result._asdict())
+    if result.workaround:
+        values["workaround"] = {"without": result.workaround.without}
+    return {**values, "metrics": metrics}
 
 
 def _without_defaults(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -171,7 +206,7 @@ def _without_defaults(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _number(digits: str) -> float:
-    """To JSON Schema 1.0 is an integer, and some tools write it so."""
+    """Read 1.0 as an integer. JSON Schema counts it as one, and some tools write it so."""
     number = float(digits)
     return int(number) if number.is_integer() else number
 
@@ -181,11 +216,10 @@ def _source(source: StoredSource, catalogs: Mapping[str, frozenset[str]]) -> Sou
         raise stored.Malformed(f"the source {source.id!r} names none of its catalogs")
     results: dict[str, Result] = {}
     for group in source.results:
-        result = Result(
-            **_without_defaults({name: getattr(group, name) for name in Result._fields})
-        )
+        result = _result(group)
         for metric in group.metrics:
-            results[metric] = most_informed(results.get(metric, result), result)
+            if results.setdefault(metric, result) is not result:
+                results[metric] = most_informed(results[metric], result)
     details: dict[str, Any] = {
         each.name: getattr(source, each.name, None) for each in fields(Source)
     }
@@ -193,3 +227,10 @@ def _source(source: StoredSource, catalogs: Mapping[str, frozenset[str]]) -> Sou
     details["catalog"] = catalogs[source.catalog] if source.catalog else frozenset()
     details["results"] = results
     return Source(**details)
+
+
+def _result(group: StoredResult) -> Result:
+    values = _without_defaults({name: getattr(group, name) for name in Result._fields})
+    if isinstance(group.workaround, StoredWorkaround):
+        values["workaround"] = Workaround(group.workaround.without)
+    return Result(**values)

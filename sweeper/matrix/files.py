@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Callable, Iterable
 
 from sweeper import durable
-from sweeper.matrix.exchange import as_json
+from sweeper.matrix.exchange import TooLargeToWrite, as_json
 from sweeper.matrix.grid import Matrix
 from sweeper.matrix.inputs import read_sources
+from sweeper.matrix.latest import latest
 from sweeper.matrix.page import as_html
 from sweeper.matrix.tables import as_csv, as_markdown
 
@@ -26,5 +27,9 @@ def write_matrix_files(sweeps: Iterable[Path], folder: Path) -> list[Path]:
     durable.make_directory(folder)
     paths = {suffix: folder / f"matrix.{suffix}" for suffix in FORMS}
     for suffix, path in paths.items():
-        durable.write(path, FORMS[suffix](matrix))
+        try:
+            text = FORMS[suffix](matrix)
+        except TooLargeToWrite:  # A campaign has to end with a file that opens.
+            text = as_json(latest(matrix.sources))
+        durable.write(path, text)
     return list(paths.values())

@@ -2,121 +2,97 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from fnmatch import fnmatchcase
-from typing import Iterable, NamedTuple, Sequence
+from typing import Iterable, Mapping, NamedTuple, Sequence
 
-from sweeper.data.catalogs import Listed
-from sweeper.matrix.cells import Cell, Claim, worst_claims_first
+from sweeper.matrix.boards import columns_of_boards, identity_of
+from sweeper.matrix.rows import MatrixRow, folded
 from sweeper.matrix.sources import Column, Source, distinct
-from sweeper.model.setup import Tool
-from sweeper.profilers.readings import Value
+from sweeper.matrix.stacks import Stack, stacks_of
 from sweeper.profilers.registry import PROFILERS, equivalents_of
-from sweeper.results.flags import doubt
-
-
-class MatrixRow(NamedTuple):
-    metric: str
-    cells: tuple[Cell, ...]
-
-    @property
-    def has_verdict(self) -> bool:
-        return any(cell.claims for cell in self.cells)
-
-    @property
-    def differs(self) -> bool:
-        """Whether two sources disagree. Untested agrees with everything."""
-        verdicts = {verdict for cell in self.cells for verdict in cell.verdicts}
-        exists = any(cell.exists for cell in self.cells)
-        return len(verdicts) > 1 or (exists and any(cell.lacking for cell in self.cells))
 
 
 class Matrix(NamedTuple):
     sources: list[Source]
-    columns: list[Column]
+    columns: list[Column]  # The measured ones first.
     rows: list[MatrixRow]
 
     @classmethod
     def of(cls, sources: Iterable[Source]) -> Matrix:
         ordered = distinct(sources)
-        stacks = stacks_of(ordered)
-        by_profiler: dict[str, set[str]] = defaultdict(set)
-        for column, stack in stacks.items():
-            by_profiler[column.profiler] |= stack.metrics
-
-        def cell(stack: Stack, metric: str) -> Cell:
-            # That ncu's catalog lacks a perf event is no news.
-            found = stack.cell(metric)
-            is_foreign = metric not in by_profiler[stack.column.profiler]
-            return found._replace(unlisted=False) if is_foreign and found.unlisted else found
-
-        rows = [
-            MatrixRow(metric, tuple(cell(stack, metric) for stack in stacks.values()))
-            for metric in sorted(set().union(*by_profiler.values()))
-        ]
-        return cls(ordered, list(stacks), rows)
+        stacks = sorted(stacks_of(ordered).values(), key=lambda stack: not stack.is_measured)
+        unable = {stack: _profilers_unable_on(stack) for stack in stacks}
+        metrics = sorted(set().union(*(stack.metrics for stack in stacks)))
+        rows = [_row(metric, unable) for metric in metrics]
+        return cls(ordered, [stack.column for stack in stacks], folded(rows))
 
     def narrowed(self, patterns: Sequence[str], differences_only: bool) -> Matrix:
-        """Keep the rows that match any pattern: a glob, or else a part of the name."""
-        globs = [
-            each.lower() if set(each) & set("*?[") else f"*{each.lower()}*" for each in patterns
-        ]
+        """Keep the names that match any pattern: a glob, or else a part of the name."""
+        rows = self.rows
+        if patterns:
+            globs = [_glob(pattern) for pattern in patterns]
+            rows = folded(part for row in rows for part in _matching(row, globs))
+        if differences_only:
+            rows = [row for row in rows if row.differs]
+        return self._replace(rows=rows)
+
+    def with_boards(self, names: Sequence[str]) -> Matrix:
+        """Keep the columns of these boards, which may be named as people type them."""
+        chosen = columns_of_boards(names, self.sources)
+        numbers = [number for number, column in enumerate(self.columns) if column in chosen]
         rows = [
-            row
+            MatrixRow(part.metric, tuple(part.cells[number] for number in numbers))
             for row in self.rows
-            if (not globs or any(fnmatchcase(row.metric.lower(), glob) for glob in globs))
-            and (not differences_only or row.differs)
+            for part in row.unfolded
+        ]
+        sources = [source for source in self.sources if source.column in chosen]
+        return Matrix(sources, [self.columns[number] for number in numbers], folded(rows))
+
+    def without_absent_metrics(self) -> Matrix:
+        """Drop the rows that no column has tried or offers."""
+        rows = [
+            row for row in self.rows if row.has_verdict or any(cell.exists for cell in row.cells)
         ]
         return self._replace(rows=rows)
 
 
-class Stack:
-    """The sources of one column."""
-
-    def __init__(self, column: Column, sources: Sequence[Source]) -> None:
-        self.column, self.sources = column, sources
-        self.metrics: set[str] = set()
-        self._claims: dict[str, list[Claim]] = defaultdict(list)
-        self._listers: dict[frozenset[str], list[Source]] = defaultdict(list)
-        for source in sources:
-            self.metrics.update(source.catalog, source.results)
-            for metric, result in source.results.items():
-                self._claims[metric].append(Claim(source, result))
-            if source.catalog:
-                self._listers[source.catalog].append(source)
-        kind = PROFILERS.get(column.profiler)  # A file may come from a release that has more.
-        self._profilers = {
-            catalog: kind(Tool(column.profiler), [Listed(name) for name in catalog])
-            for catalog in self._listers
-            if kind
-        }
-
-    def cell(self, metric: str) -> Cell:
-        claims = worst_claims_first(self._claims.get(metric, []))
-        listed_by = tuple(
-            source
-            for catalog, sources in self._listers.items()
-            if self._offers(catalog, metric)
-            for source in sources
-        )
-        unlisted = bool(self._listers) and not listed_by
-        warnings = self._warnings(metric) if listed_by and not claims else ()
-        return Cell(claims, listed_by, unlisted, warnings)
-
-    def _offers(self, catalog: frozenset[str], metric: str) -> bool:
-        """A profiler offers more than it lists: ncu has suffixes, and takes nvprof's names."""
-        profiler = self._profilers.get(catalog)
-        return metric in catalog or bool(profiler and profiler.offered_name(metric))
-
-    def _warnings(self, metric: str) -> tuple[str, ...]:
-        zero = Value("", "", None, metric, 0, "", None, None, None)
-        translated = self.column.profiler in equivalents_of(metric)
-        flags = (doubt(self.column.board, zero), "translated" if translated else "")
-        return tuple(filter(None, flags))
+def _row(metric: str, unable: Mapping[Stack, set[str]]) -> MatrixRow:
+    """Make a row, in which a column learns from the others that a name is another profiler's."""
+    cells = {stack: stack.cell(metric) for stack in unable}
+    translators = set(equivalents_of(metric))
+    owners = {PROFILERS[translator].replaces for translator in translators}
+    owners |= {stack.column.profiler for stack, cell in cells.items() if cell.exists} - translators
+    for stack, cell in cells.items():
+        is_foreign = owners and stack.column.profiler not in owners | translators
+        if is_foreign and not cell.claims and (cell.unlisted or owners <= unable[stack]):
+            cells[stack] = cell._replace(unlisted=False, only_in=" and ".join(sorted(owners)))
+    return MatrixRow(metric, tuple(cells.values()))
 
 
-def stacks_of(sources: Iterable[Source]) -> dict[Column, Stack]:
-    by_column: dict[Column, list[Source]] = defaultdict(list)
-    for source in distinct(sources):
-        by_column[source.column].append(source)
-    return {column: Stack(column, stacked) for column, stacked in by_column.items()}
+def _profilers_unable_on(stack: Stack) -> set[str]:
+    """Name the profilers that cannot read this board's GPU, such as ncu on a Nano."""
+    identity = identity_of(stack.sources[-1])
+    if not identity.soc:
+        return set()
+    of_gpus = (kind for kind in PROFILERS.values() if kind.uses_gpu)
+    return {kind.name for kind in of_gpus if not kind.preference_on(identity)}
+
+
+def _glob(pattern: str) -> str:
+    return pattern.lower() if set(pattern) & set("*?[") else f"*{pattern.lower()}*"
+
+
+def _matching(row: MatrixRow, globs: Sequence[str]) -> list[MatrixRow]:
+    """Give the parts of a row that match. A sub-metric's name also finds its base name."""
+    parts = row.unfolded
+    found = [each for each in parts if any(fnmatchcase(each.metric.lower(), g) for g in globs)]
+    base = parts[0]
+    if "__" not in base.metric or "." in base.metric or (found and found[0] is base):
+        return found
+    stems = [glob.partition(".")[0] for glob in globs if "." in glob]
+    is_asked = any(stem.strip("*") and fnmatchcase(base.metric.lower(), stem) for stem in stems)
+    if is_asked and not found:
+        return list(parts)
+    if is_asked and base.has_verdict:
+        return [base, *found]
+    return found

@@ -25,7 +25,7 @@ def ignore(warning: str) -> None:
 def read_sources(
     paths: Iterable[Path], warn: Warn = ignore, leave_out_damaged: bool = False
 ) -> list[Source]:
-    """The sources at these paths, fit to be shared."""
+    """Read the sources at these paths. They are fit to be shared."""
 
     def as_source(sweep: Sweep) -> Source:
         if lines := sweep.history.damaged_lines:
@@ -52,7 +52,7 @@ def found_in(
     read_file: Callable[[Path], Iterable[T]],
     on_damage: Warn | None = None,
 ) -> Iterator[tuple[Path, T]]:
-    """What each sweep or matrix file at a path holds, with its directory or file.
+    """Give what each sweep or matrix file at a path holds, with its directory or file.
 
     With `on_damage`, a damaged sweep inside a folder does not cost the folder's other sweeps.
     """

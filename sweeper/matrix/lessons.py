@@ -5,10 +5,8 @@ The file names the journal that it was made from, so it is never stale, and may 
 
 from __future__ import annotations
 
-import calendar
 import hashlib
 import os
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +19,7 @@ from sweeper.journal.directory import SweepDirectory
 from sweeper.journal.lock import is_locked
 from sweeper.matrix.exchange import read_matrix_file
 from sweeper.matrix.inputs import sources_of_sweep
-from sweeper.matrix.sources import Basis, Column, Source
+from sweeper.matrix.sources import RAN_TO_ITS_END, Basis, Column, Source
 from sweeper.matrix.sweeps import from_journal
 from sweeper.model.verdict import Verdict
 from sweeper.results.sweep import Sweep
@@ -29,14 +27,12 @@ from sweeper.version import __version__
 
 # Raise the number when a journal comes to teach something else than it did.
 _MADE_BY = f"2 {__version__}"
-_RAN_TO_ITS_END = (Verdict.OK, Verdict.FLAKY, Verdict.NO_VALUE)
-_DAY_S = 24 * 3600
 _LARGEST_BYTES = 16 * 2**20
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """The little of a source that the planner needs."""
+    """The part of a source that the planner needs."""
 
     id: str
     column: Column
@@ -61,9 +57,9 @@ class Lesson:
             source.evidence is Basis.MEASURED,
             source.workload_digest,
             source.scope_digest,
-            *_period(source),
+            *source.period,
             passed=with_status(Verdict.OK),
-            survived=with_status(*_RAN_TO_ITS_END),
+            survived=with_status(*RAN_TO_ITS_END),
             froze=with_status(Verdict.FREEZE),
             hung=frozenset(name for name, result in source.results.items() if result.hung),
         )
@@ -102,20 +98,12 @@ def lessons_of_sweep(path: Path) -> tuple[Lesson, ...]:
 
 
 def keep_lessons(sweep: Sweep) -> None:
-    """For the writer of a journal, which has no need to replay it."""
+    """Keep the lessons of a sweep that is open already, so that nobody replays its journal."""
     journal = sweep.directory.journal
     if sweep.history.setup:
         lessons = (Lesson.of(from_journal(sweep)),)
         with suppress(OSError):
             _keep(sweep.directory, _Kept(_MADE_BY, _state(journal), _digest(journal), lessons))
-
-
-def _period(source: Source) -> tuple[float, float]:
-    if not source.planned_at:
-        with suppress(ValueError):
-            midnight = calendar.timegm(time.strptime(source.date, "%Y-%m-%d"))
-            return midnight, midnight + _DAY_S
-    return source.planned_at, source.planned_at
 
 
 def _state(journal: Path) -> str:
@@ -128,7 +116,7 @@ def _digest(journal: Path) -> str:
 
 
 def _places(directory: SweepDirectory) -> Iterator[Path]:
-    """Beside the journal, or in the user's cache where that directory is read-only."""
+    """Give the file beside the journal, then one in the user's cache for a read-only sweep."""
     yield directory.lessons
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     if os.path.isabs(cache):
@@ -149,7 +137,7 @@ def _kept_for(directory: SweepDirectory) -> Iterator[_Kept]:
 
 
 def _keep(directory: SweepDirectory, kept: _Kept) -> None:
-    """Write without a sync, which 500 files would wait long for. A torn one is passed over."""
+    """Write without a sync, which is slow for hundreds of sweeps. Readers skip a torn file."""
     for path in _places(directory):
         with suppress(OSError, UnicodeError):
             content = msgspec.json.encode(kept, order="deterministic")

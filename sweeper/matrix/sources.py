@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import calendar
 import re
-from dataclasses import dataclass, field, replace
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
 from enum import Enum
-from typing import Iterable, Mapping, NamedTuple
+from typing import Any, Iterable, Mapping, NamedTuple
 
 from sweeper.data.boards import jetpack_of
 from sweeper.model.identity import SIMULATED_PREFIX
 from sweeper.model.setup import Tool
 from sweeper.model.verdict import Verdict, severity
+from sweeper.model.workaround import Workaround
 
 NOT_RUN = (Verdict.PENDING, Verdict.SKIPPED)
+RAN_TO_ITS_END = (Verdict.OK, Verdict.FLAKY, Verdict.NO_VALUE)
 LATEST_TIME = 1e11  # Anything more is in milliseconds, and would outweigh every sweep to come.
+_DAY_S = 24 * 3600
 
 
 class Basis(str, Enum):
@@ -65,10 +71,17 @@ class Result(NamedTuple):
     attempts: tuple[int, ...] = ()  # Kept where there is something to look up in the logs.
     flags: tuple[str, ...] = ()
     flagged_value: str = ""  # The value that earned a flag, as it was collected.
+    workaround: Workaround | None = None  # One that this sweep found by itself.
+    superseded: bool = False  # `--latest` has seen newer evidence.
 
     @property
     def froze(self) -> bool:
         return Verdict.FREEZE in (self.status, self.worst)
+
+    @property
+    def reset_the_board(self) -> bool:
+        """Whether it froze, alone or together with other metrics."""
+        return self.froze or self.combination == Verdict.FREEZE
 
     @property
     def hung(self) -> bool:
@@ -98,12 +111,37 @@ class Source:
     workload_digest: str = ""
     scope_digest: str = ""
     planned_at: float = 0.0  # Puts sweeps in order. 0 where only the date is known.
+    # These three tell whether one sweep is a workaround for another.
+    program_digest: str = ""  # Leaves out the replay mode and the choice of kernels and launches.
+    replay_mode: str = ""
+    launches: Mapping[str, int] = field(default_factory=dict)  # Those profiled, by function.
     catalog: frozenset[str] = frozenset()
     results: Mapping[str, Result] = field(default_factory=dict)
 
+    @property
+    def set_up(self) -> tuple[str, str, str]:
+        """Equal for two sweeps of one column that ran the same workload in the same way."""
+        return self.workload_digest, self.scope_digest, self.program_digest
+
+    @property
+    def period(self) -> tuple[float, float]:
+        """The earliest and the latest time at which it began. They differ if it has only a date."""
+        if not self.planned_at:
+            with suppress(ValueError):
+                midnight = calendar.timegm(time.strptime(self.date, "%Y-%m-%d"))
+                return midnight, midnight + _DAY_S
+        return self.planned_at, self.planned_at
+
+
+class Claim(NamedTuple):
+    """A result, with the source that it comes from."""
+
+    source: Source
+    result: Result
+
 
 def distinct(sources: Iterable[Source]) -> list[Source]:
-    """Each source once, in an order that does not depend on the order given."""
+    """Give each source once, in an order that does not depend on the order given."""
     found: dict[tuple[object, ...], Source] = {}
     for source in sources:
         key = (source.column.order, source.date, source.id, source.evidence, source.workload_digest)
@@ -111,8 +149,15 @@ def distinct(sources: Iterable[Source]) -> list[Source]:
     return [found[key] for key in sorted(found)]
 
 
+def by_column(sources: Iterable[Source]) -> dict[Column, list[Source]]:
+    columns: dict[Column, list[Source]] = {}
+    for source in distinct(sources):
+        columns.setdefault(source.column, []).append(source)
+    return columns
+
+
 def most_informed(*results: Result) -> Result:
-    """Of one sweep's results at different times, the latest. None displaces a freeze."""
+    """Choose the latest of one sweep's results at different times. None displaces a freeze."""
     return max(
         results,
         key=lambda each: (
@@ -120,18 +165,26 @@ def most_informed(*results: Result) -> Result:
             each.tries,
             each.severity,
             each.combination,
+            each.workaround is not None,
             each.flags,
-            each,
+            not each.superseded,
+            repr(each),
         ),
     )
 
 
-def _joined(*copies: Source) -> Source:
-    """One sweep, from copies that may have been taken at different points of its progress."""
-    results: dict[str, Result] = {}
-    for copy in copies:
-        for metric, result in copy.results.items():
-            results[metric] = most_informed(results.get(metric, result), result)
-    facts = max((replace(copy, catalog=frozenset(), results={}) for copy in copies), key=repr)
-    catalog = frozenset().union(*(copy.catalog for copy in copies))
-    return replace(facts, catalog=catalog, results=results)
+def _joined(first: Source, second: Source) -> Source:
+    """Join two copies of a sweep, from different points of its progress or different releases."""
+    results = dict(first.results)
+    for metric, result in second.results.items():
+        if results.setdefault(metric, result) != result:
+            results[metric] = most_informed(results[metric], result)
+    catalog = first.catalog
+    if second.catalog != catalog:
+        catalog = catalog | second.catalog
+    joined: dict[str, Any] = {"results": results, "catalog": catalog}
+    for each in fields(Source):
+        if each.name not in joined:
+            values = getattr(first, each.name), getattr(second, each.name)
+            joined[each.name] = max(values, key=lambda value: (bool(value), repr(value)))
+    return Source(**joined)

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import re
 import time
+from collections import Counter
 from dataclasses import replace
 from functools import lru_cache
 from typing import Mapping
 
 from sweeper.data.boards import normal_l4t
 from sweeper.matrix.sources import LATEST_TIME, Basis, Column, Result, Source
+from sweeper.model.attempt import Purpose
 from sweeper.model.setup import Setup
 from sweeper.model.verdict import Finding
 from sweeper.planning.combinations import combinations
+from sweeper.planning.kernel_filters import function_name
 from sweeper.planning.verdicts import findings
 from sweeper.results.cells import value_cell
 from sweeper.results.flags import doubt
@@ -21,6 +26,8 @@ from sweeper.results.sweep import Sweep
 
 # A project's folders say who works on what. The system's own explain a failure.
 _FOLDERS = re.compile(r"""(?<![^\s='"(,])(?:~|(?!/(?:dev|etc|proc|sys)/))/(?:[^\s/'",]+/)+(?=\w)""")
+_NOT_OF_THE_PROGRAM = ("kernels", "launch_skip", "launch_count", "replay_mode", "per_launch")
+_MOST_KERNELS = 1000
 
 
 def column_of(setup: Setup) -> Column:
@@ -29,7 +36,7 @@ def column_of(setup: Setup) -> Column:
 
 
 def from_journal(sweep: Sweep) -> Source:
-    """The quick way: it opens no log, so it has no flags. It is not fit to be shared."""
+    """Reduce a sweep without opening its logs. The source has no flags, and is not to be shared."""
     return _source(sweep, findings(sweep.history.plan, sweep.history.trusted_attempts))
 
 
@@ -49,12 +56,40 @@ def from_logs(sweep: Sweep) -> Source:
         )
         for metric, result in source.results.items()
     }
+    replay_mode = sweep.setup.scope.replay_mode
     return replace(
         source,
         workload=public[source.workload],
         kernel=scrubber.scrub(source.kernel),  # People put their names in their own builds.
+        program_digest=_program_digest(sweep),
+        replay_mode=replay_mode if replay_mode != "kernel" else "",
+        launches=_launches(sweep),
         results=results,
     )
+
+
+def _program_digest(sweep: Sweep) -> str:
+    """Digest all that decides what runs, but for the parts of a scope that a workaround changes."""
+    if sweep.history.imported:
+        return ""
+    config, workload = sweep.history.config, sweep.setup.workload
+    scope = sweep.profiler.with_plain_filter(sweep.setup.scope).for_digest()
+    options = {key: value for key, value in scope.items() if key not in _NOT_OF_THE_PROGRAM}
+    parts = [workload.argv, workload.files, config.env, config.stdin, config.setup, options]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _launches(sweep: Sweep) -> dict[str, int]:
+    """Count the launches that the control profiled, if they could show a workaround."""
+    setup = sweep.setup
+    control = sweep.history.first_passed(Purpose.CONTROL)
+    has_failed = any(finding.verdict.is_failure for finding in sweep.findings.values())
+    if not control or not sweep.profiler.uses_gpu or not (has_failed or setup.scope.kernels):
+        return {}
+    launches: Counter[str] = Counter()
+    for printed, count in control.launches.items():
+        launches[function_name(printed) or printed] += count
+    return dict(sorted(launches.items())) if len(launches) <= _MOST_KERNELS else {}
 
 
 def _source(sweep: Sweep, found: Mapping[str, Finding]) -> Source:
@@ -90,7 +125,7 @@ def _source(sweep: Sweep, found: Mapping[str, Finding]) -> Source:
 
 @lru_cache(maxsize=16)
 def _shared(names: frozenset[str]) -> frozenset[str]:
-    """One set for all sweeps with the same catalog, as a campaign has thousands."""
+    """Give one set to all sweeps with the same catalog, as a campaign has thousands."""
     return names
 
 
@@ -103,11 +138,12 @@ def _result(finding: Finding, combination: str) -> Result:
         combination=combination,
         reason=finding.reason,
         attempts=finding.attempts if finding.reason else (),
+        workaround=finding.workaround,
     )
 
 
 def _flags(sweep: Sweep) -> tuple[dict[str, set[str]], dict[str, str]]:
-    """By metric: the flags of its values, and the first value that is in doubt."""
+    """Give each metric's flags, and its first value that is in doubt."""
     flags: dict[str, set[str]] = {}
     values: dict[str, str] = {}
     for attempt in sweep.history.attempts:

@@ -6,8 +6,9 @@ import csv
 import io
 
 from sweeper.matrix import labels
-from sweeper.matrix.cells import MEANINGS, Cell, workloads_of
+from sweeper.matrix.cells import MEANINGS, OFFERED, Cell, workloads_of
 from sweeper.matrix.grid import Matrix
+from sweeper.matrix.rows import base_name
 from sweeper.matrix.sources import Column
 from sweeper.results.cells import text_cell
 from sweeper.text.lines import one_line
@@ -20,24 +21,31 @@ _CSV_HEADER = (
 
 
 def as_csv(matrix: Matrix) -> str:
-    """The long form: a line for each cell."""
+    """Give a line for each name in each column. Sub-metrics keep lines of their own."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(_CSV_HEADER)
     for index, column in enumerate(matrix.columns):
         for row in matrix.rows:
-            fields = _csv_fields(column, row.metric, row.cells[index])
-            writer.writerow(text_cell(one_line(each)) for each in fields)
+            tried = [name for name, _ in row.cells[index].parts]
+            for part in row.unfolded:
+                fields = _csv_fields(column, part.metric, part.cells[index], tried)
+                writer.writerow(text_cell(one_line(each)) for each in fields)
     return text.getvalue()
 
 
-def _csv_fields(column: Column, metric: str, cell: Cell) -> tuple[str, ...]:
+def _csv_fields(column: Column, metric: str, cell: Cell, tried: list[str]) -> tuple[str, ...]:
+    """`tried` are the names with a verdict among those that share this one's base name."""
     answers = cell.answers
     flags = ["simulated", *cell.flags] if column.simulated else cell.flags
+    caveats = filter(None, [cell.workaround, *cell.caveats])
+    reason = cell.reason
+    if tried and cell.status == OFFERED and metric == base_name(metric):
+        reason = f"it was swept as {', '.join(tried)}"
     return (
         *(column.board, column.l4t, column.jetpack, column.profiler, metric),
         *(cell.status, cell.evidence, str(len(answers)), str(workloads_of(answers))),
-        *("; ".join(cell.caveats), ";".join(flags), cell.reason),
+        *("; ".join(caveats), ";".join(flags), reason),
     )
 
 
@@ -53,7 +61,7 @@ def as_markdown(matrix: Matrix) -> str:
     lines += section("Notes on cells marked *", notes)
     shown = {cell.status for row in matrix.rows for cell in row.cells}
     key = [f"{status}: {meaning}" for status, meaning in MEANINGS.items() if status in shown]
-    lines += section("Key", [*key, *_remarks(matrix), labels.HOW_KNOWN])
+    lines += section("Key", [*key, *labels.remarks_used(matrix), labels.HOW_KNOWN])
     lines += section(
         "Sources",
         (
@@ -63,8 +71,3 @@ def as_markdown(matrix: Matrix) -> str:
         ),
     )
     return "\n".join(lines) + "\n"
-
-
-def _remarks(matrix: Matrix) -> list[str]:
-    used = " ".join({labels.remark(cell) for row in matrix.rows for cell in row.cells})
-    return [f"{word}: {meaning}" for word, meaning in labels.REMARKS.items() if word in used]

@@ -71,13 +71,13 @@ Broke (1)
   ipc  ok -> error  Application received signal 139
 
 Removed (1)
-  tex  ok -> untested  not in this board's catalog
+  tex  ok -> unavailable  not in this board's catalog
 
 Fixed (1)
   flops  freeze -> ok
 
 Added (1)
-  fresh  untested -> ok
+  fresh  unavailable -> ok
 
 Not retested (1)
   l2  ok -> pending  no result yet

@@ -35,10 +35,10 @@ gld_efficiency     ok *           ok
 ipc                ok             ok
 sysmem_read_bytes  ok *           not listed
 
-nano, L4T 32.5.1, JetPack 4.5.1, nvprof: 4 ok, 1 untested
+nano, L4T 32.5.1, JetPack 4.5.1, nvprof: 4 ok, 1 unavailable
   * gld_efficiency: a rate above 100% (it read 104.2 %)
   * sysmem_read_bytes: known to read a false 0 on this board (it read 0)
-tx2, L4T 32.7.1, JetPack 4.6.1, nvprof: 2 ok, 1 unavailable, 1 freeze, 1 untested
+tx2, L4T 32.7.1, JetPack 4.6.1, nvprof: 2 ok, 2 unavailable, 1 freeze
   * flop_count_sp: froze with 1 of 3 workloads (./net); passed with 2 of 3 workloads (./saxpy, ./sort)
 
 Verdicts are measured unless marked. Offered and translated are only listed.
@@ -74,7 +74,7 @@ def test_each_cell_says_how_it_is_known(cells, lab):
         "gld_efficiency": ("ok", "measured", "3"),
         "ipc": ("ok", "measured", "3"),
         "stall_sync": ("offered", "listed", "0"),
-        "sysmem_read_bytes": ("untested", "", "0"),
+        "sysmem_read_bytes": ("unavailable", "listed", "0"),
     }
     assert fields(found["nano", "gld_efficiency"], "status flags") == ("ok", "over_100_percent")
     assert fields(found["nano", "sysmem_read_bytes"], "status flags") == ("ok", "known_false_zero")
@@ -143,13 +143,13 @@ def test_simulated_results_are_marked(tmp_path, form):
 
 def test_known_answers_without_a_board(cells):
     found = cells("--known")
-    failing = {key for key, row in found.items() if row["status"] not in ("offered", "untested")}
+    failing = {key for key, row in found.items() if row["status"] not in ("offered", "unavailable")}
     assert failing == {("tx2", metric) for metric in REPORTED_FREEZES}
     summary = "status evidence flags"
     assert fields(found["tx2", "flop_count_sp"], summary) == ("freeze", "reported", "")
     assert fields(found["nano", "flop_count_sp"], summary) == ("offered", "listed", "")
     assert fields(found["orin", "flop_count_sp"], summary) == ("offered", "listed", "translated")
-    assert fields(found["tx2", "sm__cycles_elapsed"], "status reason") == ("untested", "")
+    assert fields(found["tx2", "sm__cycles_elapsed"], summary) == ("unavailable", "listed", "")
     assert found["nano", "sysmem_read_bytes"]["flags"] == "known_false_zero"
 
 

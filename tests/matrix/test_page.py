@@ -65,7 +65,7 @@ def test_a_cell_is_words_and_opens_its_evidence_by_keyboard(page, open_matrix, l
     assert "104.2 %" in page.inner_text("#details")
     page.mouse.click(5, 5)
     page.get_by_role("button", name="Key").click()
-    assert "does not mean that it is unsupported" in page.inner_text("dialog[open]")
+    assert "This board and profiler do not offer it" in page.inner_text("dialog[open]")
 
 
 def test_thousands_of_rows_are_drawn_as_they_are_needed(page, open_matrix):

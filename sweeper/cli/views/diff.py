@@ -2,34 +2,52 @@
 
 from __future__ import annotations
 
-from typing import Any, Dict
+from typing import Any, Dict, Iterator
 
 from rich.text import Text
 
 from sweeper.cli.views.matrix import STATUS_STYLES, line
-from sweeper.cli.views.terminal import show, stdout
 from sweeper.matrix.diff import Change, ChangeKind, Comparison, Diff
 from sweeper.text.words import counted
 
+NO_VALUES = "This compared verdicts and no values. `sweeper compare OLD NEW` shows what got slower."
 _WIDEST_NAME = 48
 
 
-def show_diff(found: Diff) -> None:
+def diff_lines(found: Diff) -> Iterator[Text]:
     for comparison in found.comparisons:
-        _show_comparison(comparison)
-    _show_conclusion(found)
+        yield from _comparison_lines(comparison)
+    yield line(verdict(found), "bold red" if found.regressions else "green")
+    if found.unconfirmed:
+        yield line(not_retested(found))
+    yield line(NO_VALUES)
 
 
-def _show_comparison(comparison: Comparison) -> None:
-    show(f"OLD  {comparison.old}", "bold")
-    show(f"NEW  {comparison.new}", "bold")
+def verdict(found: Diff) -> str:
+    if found.regressions:
+        return f"{counted(found.regressions, 'regression')}."
+    return "No regressions."
+
+
+def not_retested(found: Diff) -> str:
+    return f"NEW did not retest {counted(found.unconfirmed, 'metric')} that passed in OLD."
+
+
+def unchanged(comparison: Comparison) -> str:
+    return f"{counted(comparison.unchanged, 'metric')} had the same verdict on both sides."
+
+
+def _comparison_lines(comparison: Comparison) -> Iterator[Text]:
+    yield line(f"OLD  {comparison.old}", "bold")
+    yield line(f"NEW  {comparison.new}", "bold")
     for caveat in comparison.caveats:
-        show(caveat, "yellow")
+        yield line(caveat, "yellow")
     for kind in ChangeKind:
         if changes := [change for change in comparison.changes if change.kind is kind]:
-            show(f"\n{kind.value.capitalize()} ({len(changes):,})", "bold")
-            stdout().print(Text("\n").join(_lines(changes)), soft_wrap=True)
-    show(f"\n{counted(comparison.unchanged, 'metric')} had the same verdict on both sides.\n")
+            yield Text()
+            yield line(f"{kind.value.capitalize()} ({len(changes):,})", "bold")
+            yield from _lines(changes)
+    yield from (Text(), line(unchanged(comparison)), Text())
 
 
 def _lines(changes: list[Change]) -> list[Text]:
@@ -49,16 +67,6 @@ def _lines(changes: list[Change]) -> list[Text]:
         text.rstrip()
         lines.append(text)
     return lines
-
-
-def _show_conclusion(found: Diff) -> None:
-    if found.regressions:
-        show(f"{counted(found.regressions, 'regression')}.", "bold red")
-    else:
-        show("No regressions.", "green")
-    if found.unconfirmed:
-        show(f"NEW did not retest {counted(found.unconfirmed, 'metric')} that passed in OLD.")
-    show("This compared verdicts and no values. `sweeper compare OLD NEW` shows what got slower.")
 
 
 def diff_document(found: Diff) -> Dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections import Counter
 from typing import Iterator, Optional, Sequence
 
@@ -30,7 +31,8 @@ def line(text: str, style: str = "") -> Text:
 def table(matrix: Matrix, every_row: bool, width: Optional[int]) -> Iterator[Text]:
     """Draw the matrix. Metrics that no sweep has tried are left out, unless `every_row` is set."""
     tried = [row for row in matrix.rows if row.has_verdict]
-    shown = matrix._replace(rows=matrix.rows if every_row or not tried else tried)
+    untried = [row for row in matrix.rows if not row.has_verdict]
+    shown = matrix._replace(rows=tried + untried if every_row or not tried else tried)
     if not shown.rows:
         return
     headings = [parts for parts in zip(*(each.heading for each in shown.columns)) if any(parts)]
@@ -49,11 +51,19 @@ def table(matrix: Matrix, every_row: bool, width: Optional[int]) -> Iterator[Tex
         for texts in lines:
             yield from _aligned(texts, band_widths)
         yield Text()
-    yield from _footer(shown, len(matrix.rows) - len(shown.rows))
+    for text in _footer(shown, len(matrix.rows) - len(shown.rows)):
+        yield from _wrapped(text, width)
+
+
+def _wrapped(text: Text, width: Optional[int]) -> list[Text]:
+    if not width or text.cell_len <= width:
+        return [text]
+    parts = textwrap.wrap(text.plain, width, subsequent_indent="    ", break_on_hyphens=False)
+    return [Text(part, text.style) for part in parts]
 
 
 def _bands(widths: Sequence[int], width: Optional[int]) -> list[list[int]]:
-    """The numbers of the columns, in as many tables as it takes to fit the terminal."""
+    """Split the columns' numbers into as many tables as it takes to fit the terminal."""
     bands: list[list[int]] = [[]]
     for number in range(1, len(widths)):
         cells = sum(widths[each] + _GAP for each in (*bands[-1], number))

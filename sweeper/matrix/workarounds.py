@@ -1,0 +1,113 @@
+"""Which workarounds a cell's claims show: those that a sweep found, and those that two imply."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Iterator, NamedTuple, Sequence
+
+from sweeper.matrix.sources import Basis, Claim, Source
+from sweeper.model.identity import Identity
+from sweeper.model.setup import Scope, Setup, Tool, Workload
+from sweeper.model.verdict import Verdict
+from sweeper.model.workaround import APPLICATION_REPLAY, Workaround
+
+_APPLICATION = "application"
+# A flaky metric also passes by itself, so its pass under another scope shows nothing.
+_ALWAYS_FAILED = (Verdict.FREEZE, Verdict.TIMEOUT, Verdict.ERROR)
+
+
+class Avoidance(NamedTuple):
+    """A failure, and the workaround that avoids it."""
+
+    failure: Claim
+    workaround: Workaround
+    passed: Claim | None = None  # The other sweep that shows it, if it took two.
+
+
+def _scope_digest(replay_mode: str, child_processes: bool) -> str:
+    scope = Scope(replay_mode=replay_mode, child_processes=child_processes)
+    return Setup(Identity(""), Tool(""), Workload(""), scope).scope_digest
+
+
+# Older matrix files have only a scope's digest. This maps kernel replay's to application replay's.
+_WITH_APPLICATION_REPLAY = {
+    _scope_digest("kernel", children): _scope_digest(_APPLICATION, children)
+    for children in (False, True)
+}
+
+
+def avoidances(claims: Sequence[Claim]) -> list[Avoidance]:
+    """Find the workarounds among the claims about one metric in one column."""
+    found = [Avoidance(each, each.result.workaround) for each in claims if each.result.workaround]
+    found += _from_two_sweeps([each for each in claims if not each.result.superseded])
+    if not found:
+        return []
+    failed_with_replay = {
+        source.workload_digest
+        for source, result in claims
+        if result.status.is_failure and _replays_application(source)
+    }
+    return [
+        each
+        for each in found
+        if not (
+            each.workaround.is_replay and each.failure.source.workload_digest in failed_with_replay
+        )
+    ]
+
+
+def _from_two_sweeps(claims: Sequence[Claim]) -> Iterator[Avoidance]:
+    failures = [each for each in claims if each.result.status in _ALWAYS_FAILED]
+    if not failures:
+        return
+    # A campaign has thousands of sweeps, so only those that share a digest are paired.
+    passes: dict[str, list[Claim]] = defaultdict(list)
+    for claim in claims:
+        if claim.result.status is Verdict.OK and _is_a_run(claim.source):
+            for digest in filter(None, {claim.source.workload_digest, claim.source.program_digest}):
+                passes[digest].append(claim)
+    failed_set_ups = {each.source.set_up for each in claims if each.result.status.is_failure}
+    for failure in failures:
+        source = failure.source
+        if not _is_a_run(source):
+            continue
+        alike = [*passes[source.workload_digest], *passes[source.program_digest]]
+        for passed in {id(each): each for each in alike}.values():
+            workaround = _difference(source, passed.source)
+            if workaround and passed.source.set_up not in failed_set_ups:
+                yield Avoidance(failure, workaround, passed)
+
+
+def _is_a_run(source: Source) -> bool:
+    """Whether sweeper ran it. A report or an imported log does not prove its workload."""
+    return source.evidence is Basis.MEASURED and not source.imported
+
+
+def _replays_application(source: Source) -> bool:
+    known_digests = _WITH_APPLICATION_REPLAY.values()
+    return source.replay_mode == _APPLICATION or source.scope_digest in known_digests
+
+
+def _difference(failed: Source, passed: Source) -> Workaround | None:
+    """Give the workaround that is all that two sweeps differ in, if there is one."""
+    same_filters = failed.workload_digest == passed.workload_digest
+    if not failed.program_digest or not passed.program_digest:
+        is_replay = _WITH_APPLICATION_REPLAY.get(failed.scope_digest) == passed.scope_digest
+        return APPLICATION_REPLAY if same_filters and is_replay else None
+    if failed.program_digest != passed.program_digest:
+        return None
+    if same_filters:
+        is_replay = _replays_application(passed) and not _replays_application(failed)
+        return APPLICATION_REPLAY if is_replay else None
+    if failed.replay_mode != passed.replay_mode:
+        return None
+    return _kernels_left_out(failed, passed)
+
+
+def _kernels_left_out(failed: Source, passed: Source) -> Workaround | None:
+    if not passed.launches or not passed.launches.keys() < failed.launches.keys():
+        return None
+    # With fewer launches of a kernel that it kept, it may have missed the one that fails.
+    if any(count < failed.launches[name] for name, count in passed.launches.items()):
+        return None
+    return Workaround(tuple(sorted(failed.launches.keys() - passed.launches.keys())))
