@@ -46,7 +46,7 @@ class BoardLimits:
         self._is_at_boot = is_at_boot
         stored = read_progress(folder)
         self._is_renewed = not stored or stored.is_renewed
-        # A lab's host outlives the resets, so each of its resumes is a person's.
+        # No reset stops a lab's host, so only a person resumes a lab, and that renews the budget.
         self._keeps_budget = not (self._is_renewed or is_in_lab)
         self._progress = stored or Progress()
         self._sweep_spent_s = 0.0
@@ -58,7 +58,7 @@ class BoardLimits:
         return self._progress.teardown_of
 
     def count(self, part: CampaignSweep, history: History) -> None:
-        """Take note of what a sweep has used so far."""
+        """Count the resets and the time that a sweep has used so far."""
         name = part.task.name
         new = len(history.resets) - self._resets.get(name, 0)
         self._workloads_resets[part.task.workload] += new
@@ -67,7 +67,7 @@ class BoardLimits:
             self._sweep_spent_s = history.spent_s
 
     def begin(self) -> None:
-        """Call this once every sweep that has begun is counted."""
+        """Renew or continue the limits. Call this once every sweep that has begun is counted."""
         progress = self._progress
         if self._keeps_budget:
             now = time.time() if self._is_at_boot else None
@@ -76,8 +76,8 @@ class BoardLimits:
             progress = replace(progress, resets_before={**self._workloads_resets})
         self._write(replace(progress, sweep="", sweep_spent_s=0.0, stop=None))
 
-    def hand_to(self, part: CampaignSweep, owing: CampaignSweep | None) -> None:
-        """Begin a sweep's turn."""
+    def begin_sweep(self, part: CampaignSweep, has_teardown: bool) -> None:
+        """Tell a sweep how many resets its workload has used, and record that its turn began."""
         history, workload = part.history, part.task.workload
         counting = self._workloads_resets[workload] - self._progress.resets_before.get(workload, 0)
         elsewhere = counting - (len(history.resets) - history.resets_before)
@@ -85,10 +85,11 @@ class BoardLimits:
         if part.task.repeat and elsewhere != history.resets_elsewhere:
             part.journal.append(ResetsElsewhere(elsewhere))
         turn = replace(self._progress, sweep=part.task.name, sweep_spent_s=history.spent_s)
-        self._write(replace(turn, teardown_of=owing.task.name if owing else "", stop=None))
+        teardown_of = part.task.name if has_teardown else ""
+        self._write(replace(turn, teardown_of=teardown_of, stop=None))
 
     def end(self, stop: Stop) -> None:
-        with suppress(OSError):  # A disk's trouble is for the journals to report.
+        with suppress(OSError):  # The sweeps' journals report a failing disk.
             self._write(replace(self._progress, sweep="", sweep_spent_s=0.0, stop=stop))
 
     def _write(self, progress: Progress) -> None:

@@ -22,7 +22,10 @@ from sweeper.runner.observer import Observer
 
 
 class BoardUse:
-    """So sudo asks once, no other sweep gets in between, and the watchdog is fed throughout."""
+    """Keeps the board between sweeps.
+
+    So sudo asks only once, no other sweep gets in between, and the watchdog is fed throughout.
+    """
 
     def __init__(
         self,
@@ -32,7 +35,7 @@ class BoardUse:
         observer: Observer,
         pace: Pace,
     ) -> None:
-        self.owing: CampaignSweep | None = None  # The sweep whose teardown is to come.
+        self.teardown_owner: CampaignSweep | None = None  # The sweep whose teardown is to come.
         self._learning, self._observer, self._pace = learning, observer, pace
         self._campaign = _in_campaign(directory, member)
         self._board: Board | None = None
@@ -50,16 +53,18 @@ class BoardUse:
         self._last = part
         return Context(part.journal, board, self._observer, self._campaign)
 
-    def make_way_for(self, part: CampaignSweep) -> None:
-        """Undo what the earlier sweeps did, as far as this one differs from them."""
+    def prepare_for(self, part: CampaignSweep) -> None:
+        """Release the watchdog and run the teardown, where this sweep's differ from the last."""
         config, last = part.task.config, self._last
         if last and self._board and last.task.config.watchdog != config.watchdog:
             self._board.leave(is_journaled=True, has_boot_unit=False)
-        if self.owing and _teardown_of(self.owing.task.config) != _teardown_of(config):
-            self._tear_down(self.owing)
+        if self.teardown_owner and _teardown_of(self.teardown_owner.task.config) != _teardown_of(
+            config
+        ):
+            self._tear_down(self.teardown_owner)
 
     def leave(self, has_finished: bool) -> None:
-        part, self.owing = self.owing or self._last, None
+        part, self.teardown_owner = self.teardown_owner or self._last, None
         if part:
             part.open()
             with debug_log(part.journal.directory):
@@ -73,11 +78,11 @@ class BoardUse:
     def _tear_down(self, part: CampaignSweep) -> None:
         with debug_log(part.journal.directory):
             hooks.tear_down(self.context_for(part))
-        part.put_away()
-        self.owing = None
+        part.unload()
+        self.teardown_owner = None
 
     def _board_for(self, part: CampaignSweep, config: Config) -> Board:
-        """Another one only where a simulated board is a sweep's own, or a place has moved."""
+        """Give the open board, or a new one if the address or the simulated board has changed."""
         root = part.simulated_board if config.simulate else Path()
         if not self._board or self._address != (config.host, root):
             if self._board:
@@ -95,6 +100,6 @@ def _in_campaign(directory: CampaignDirectory, member: Member) -> InCampaign:
 
 
 def _teardown_of(config: Config) -> tuple[str, str, dict[str, str | None]]:
-    """What tells two teardowns apart: the command, its directory and the variables it names."""
+    """Give what tells teardowns apart: the command, its directory and the variables it names."""
     names = re.findall(r"\$\{?(\w+)", config.teardown)
     return config.teardown, config.cwd, {name: config.env.get(name) for name in names}

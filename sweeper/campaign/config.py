@@ -51,7 +51,7 @@ class _Item:
 def read_config(
     top: Entry | None, flags: Mapping[str, Any]
 ) -> tuple[Config | CampaignConfig, list[str]]:
-    """What a config and flags ask for, one sweep or a campaign, and what to tell the user of it."""
+    """Give the sweep or campaign that a config and flags ask for, and notes for the user."""
     top, given = top or Entry.of({}, "the flags"), parse_flags(flags)
     notes: list[str] = []
     config: Config | CampaignConfig
@@ -96,7 +96,7 @@ def _read_lab(top: Entry, given: Mapping[str, Any], notes: list[str]) -> Campaig
     for board in boards:
         _refuse_second_address(given, board)
         own = [each for each in workloads if board.name in audience[each.name]]
-        settings, place = _located(board, _over(_over(defaults, board.settings), given))
+        settings, place = _located(board, _overridden(_overridden(defaults, board.settings), given))
         members.append(replace(_member(board, own, settings, given, notes), place=place))
     _check_together(members, boards)
     return _campaign_config(members, defaults, is_lab=True)
@@ -152,19 +152,15 @@ def _items(
     misplaced: Collection[str],
     default_name: Callable[[Mapping[str, Any]], str],
 ) -> list[_Item]:
-    """An item that is no mapping is the value of `bare_key`."""
+    """Read the boards or the workloads. An item that is no mapping is the value of `bare_key`."""
     items: dict[str, _Item] = {}  # By a name in lower case, as some file systems compare them.
     namesakes: Counter[str] = Counter()
     for key, entry in _listed(listing):
-        entries = entry.mapping(keys) if entry.is_mapping else {bare_key: entry}
-        entries = {**({"name": key} if key else {}), **({} if entry.is_empty else entries)}
-        for wrong in filter(misplaced.__contains__, entries):
-            where = (
-                "with a board" if wrong in _OF_A_BOARD and "boards" in keys else "at the top level"
-            )
-            raise entries[wrong].error(
-                f"'{wrong}' cannot be under {listing.key}.", f"Put it {where}."
-            )
+        given = entry.mapping(keys) if entry.is_mapping else {bare_key: entry}
+        entries = {"name": key} if key else {}
+        if not entry.is_empty:
+            entries.update(given)
+        _refuse_misplaced(entries, misplaced, listing, is_lab="boards" in keys)
         settings = _settings(entries)
         name = stem = folder_name(settings.get("name") or default_name(settings))
         if settings.get("name") and name.lower() in items:
@@ -176,6 +172,15 @@ def _items(
             settings.pop("name", None)  # In a config, that names the workload.
         items[name.lower()] = _Item(name, entry, entries, settings)
     return list(items.values())
+
+
+def _refuse_misplaced(
+    entries: Mapping[str, Entry], misplaced: Collection[str], listing: Entry, is_lab: bool
+) -> None:
+    for key, entry in entries.items():
+        if key in misplaced:
+            where = "with a board" if is_lab and key in _OF_A_BOARD else "at the top level"
+            raise entry.error(f"'{key}' cannot be under {listing.key}.", f"Put it {where}.")
 
 
 def _listed(listing: Entry) -> Iterator[tuple[Entry | None, Entry]]:
@@ -198,9 +203,10 @@ def _board_name(settings: Mapping[str, Any], otherwise: str = "board") -> str:
 
 def _workload_name(settings: Mapping[str, Any]) -> str:
     words = [os.path.basename(word) for word in settings.get("workload", ())[:2]]
-    return " ".join(w for w in words if w[:1] != "-" and not parameters.named_in(w)) or (
-        "probe" if "probe" in settings else "sweep"
-    )
+    plain = [word for word in words if not word.startswith("-") and not parameters.named_in(word)]
+    if name := " ".join(plain):
+        return name
+    return "probe" if "probe" in settings else "sweep"
 
 
 def _boards_for(workload: _Item, names: list[str]) -> list[str]:
@@ -214,14 +220,17 @@ def _boards_for(workload: _Item, names: list[str]) -> list[str]:
     return chosen
 
 
-def _over(base: Mapping[str, Any], winning: Mapping[str, Any]) -> dict[str, Any]:
-    """A key replaces the other ways to say the same thing."""
-    rivals = [keys for keys in (_ADDRESSES, ("workload", "probe")) if any(map(winning.get, keys))]
-    return overlay({k: base[k] for k in base if not any(k in keys for keys in rivals)}, winning)
+def _overridden(base: Mapping[str, Any], winning: Mapping[str, Any]) -> dict[str, Any]:
+    """Lay `winning` over `base`. Its `host`, say, also replaces the base's `simulate`."""
+    replaced: set[str] = set()
+    for alternatives in (_ADDRESSES, ("workload", "probe")):
+        if any(winning.get(key) for key in alternatives):
+            replaced.update(alternatives)
+    return overlay({key: base[key] for key in base if key not in replaced}, winning)
 
 
 def _refuse_second_address(flags: Mapping[str, Any], board: _Item) -> None:
-    """One address for every board makes no lab, and --simulate must never sweep a real one."""
+    """Refuse an address in the flags, so that --simulate never sweeps a real board."""
     typed = [key for key in _ADDRESSES if key in flags]
     if typed and any(key in board.settings for key in _ADDRESSES):
         cause = f"{flag_name(typed[0])} cannot apply: {board.name} has its own address."
@@ -229,7 +238,7 @@ def _refuse_second_address(flags: Mapping[str, Any], board: _Item) -> None:
 
 
 def _located(board: _Item, settings: dict[str, Any]) -> tuple[dict[str, Any], Place | None]:
-    """The settings of a lab's board, and its labgrid place."""
+    """Give the settings of a lab's board, and its labgrid place if it has one."""
     if place := _place(board, settings):
         return {**settings, "host": "the labgrid place"}, place  # Its address is known later.
     if settings.get("simulate"):
@@ -253,7 +262,7 @@ def _member(
     for_each_workload = {key: flags[key] for key in flags if key not in ("budget", *_ADDRESSES)}
     tasks: list[Task] = []
     for workload in workloads:
-        merged = _over(_over(settings, workload.settings), for_each_workload)
+        merged = _overridden(_overridden(settings, workload.settings), for_each_workload)
         try:
             tasks += tasks_of(workload.name, merged, partial(_config, notes=notes))
         except InputError as error:
@@ -301,8 +310,8 @@ def _built(settings: Mapping[str, Any], notes: list[str]) -> Config:
 
 def _config(settings: Mapping[str, Any], notes: list[str]) -> Config:
     """Build a config and check its files, so that no board starts on one with a fault."""
-    own = {key: settings[key] for key in settings if key in OPTIONS}
-    config = _built({key: own[key] for key in own if key not in _OF_THE_CAMPAIGN}, notes)
+    own = {key: settings[key] for key in settings if key in OPTIONS and key not in _OF_THE_CAMPAIGN}
+    config = _built(own, notes)
     for path in filter(None, (config.ssh_config, *config.copy, *config.history)):
         if not os.path.exists(path):
             raise InputError(f"{path} does not exist.", "Paths start at the config's folder.")
@@ -312,9 +321,9 @@ def _config(settings: Mapping[str, Any], notes: list[str]) -> Config:
 
 
 def _has_fault(board_settings: Mapping[str, Any]) -> bool:
-    """Whether a board's settings fail even with a workload that cannot."""
+    """Tell whether a board's settings are wrong even with a workload that is surely right."""
     try:
-        _config(parameters.with_first_setting(_over(board_settings, {"probe": True})), [])
+        _config(parameters.with_first_setting(_overridden(board_settings, {"probe": True})), [])
     except InputError:
         return True
     return False
@@ -329,5 +338,6 @@ def _check_together(members: list[Member], boards: list[_Item]) -> None:
             raise board.entry.error(
                 f"{address[0]} is listed twice.", "List it once: its workloads run in turn."
             )
-    for board in boards[_MOST_BOARDS:]:
-        raise board.entry.error("the lab is too large from here on.", "Split it into two.")
+    if len(boards) > _MOST_BOARDS:
+        first_too_many = boards[_MOST_BOARDS].entry
+        raise first_too_many.error("the lab is too large from here on.", "Split it into two.")

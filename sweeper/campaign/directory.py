@@ -65,7 +65,7 @@ class CampaignSweep:
 
     @property
     def simulated_board(self) -> Path:
-        """Settings and repeats meet one board, in whatever state the last sweep left it."""
+        """The simulated board's folder. All settings and repeats share one, with its state."""
         has_its_own = self._is_in_lab and not self.task.repeat
         return SweepDirectory(self.path if has_its_own else self.path.parent).simulated_board
 
@@ -83,7 +83,7 @@ class CampaignSweep:
             self._journal = Journal(self.path, created, locks=False)
         return self._journal
 
-    def put_away(self) -> None:
+    def unload(self) -> None:
         """Free the memory of its history, unless the boards that it shares a list with need it."""
         if not self.task.shares:
             self._journal = None
@@ -101,7 +101,7 @@ class CampaignDirectory:
         with ExitStack() as stack:
             stack.callback(os.close, lock_directory(path))
             if new:
-                _make_room(path)
+                _clear_or_refuse(path)
                 self.describe(new)
             self.campaign = read_description(path)
             self.parts = [
@@ -141,7 +141,7 @@ def is_campaign_directory(path: Path) -> bool:
 
 
 def campaign_around(sweep_directory: Path) -> Path | None:
-    """The campaign that this sweep is a part of."""
+    """Give the campaign that this sweep is a part of, if any."""
     for path in (sweep_directory, sweep_directory.resolve()):
         above = path.parent.parent
         if above.name == BOARDS and is_campaign_directory(above.parent):
@@ -150,7 +150,7 @@ def campaign_around(sweep_directory: Path) -> Path | None:
 
 
 def campaign_to_resume(path: Path) -> Path | None:
-    """A campaign's sweep goes on only with the others, unless it is amid a job of its own."""
+    """Give the campaign to resume for this path. A sweep amid a job resumes by itself."""
     if is_campaign_directory(path):
         return path
     around = campaign_around(path)
@@ -190,8 +190,8 @@ def _description_in(path: Path) -> Path:
     return path / CAMPAIGN if (path / CAMPAIGN).exists() else path / LAB
 
 
-def _make_room(path: Path) -> None:
-    """A campaign that never ran an attempt gives way to a mended one."""
+def _clear_or_refuse(path: Path) -> None:
+    """Delete a campaign that never ran an attempt, and refuse to replace any results."""
     if is_campaign_directory(path):
         has_run = any(map(_has_run, sweep_directories(path / BOARDS)))
         if not has_run and not any(path.glob(f"{BOARDS}/*/{RESERVATION}")):

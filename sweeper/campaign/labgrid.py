@@ -30,7 +30,7 @@ class Refused(SetupError):
 
 
 class NoAnswer(Refused):
-    pass
+    """labgrid-client did not end in time."""
 
 
 class Client:
@@ -62,12 +62,15 @@ class Client:
         return output
 
     def places_for(self, wanted: Place) -> list[str]:
-        """Every place that fits, taken or not. A reservation that none fits would wait for ever."""
+        """List the places that fit, taken or not. With none, a reservation would never end."""
         listing = re.split(r"^Place '(.*)':$", self.run("-v", "places"), flags=re.MULTILINE)
         fitting = []
         for name, details in zip(listing[1::2], listing[2::2]):
             tags = re.search(r"^  tags: (.*)$", details, re.MULTILINE)
-            if {f"name={name}", *(tags[1].split(", ") if tags else ())} >= set(wanted.filters):
+            offered = {f"name={name}"}
+            if tags:
+                offered.update(tags[1].split(", "))
+            if offered.issuperset(wanted.filters):
                 fitting.append(name)
         if not fitting:
             raise SetupError(

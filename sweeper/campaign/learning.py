@@ -106,7 +106,7 @@ class Learning:
 
 
 def _ruled_out(part: CampaignSweep, board: _OfABoard, setting: _OfASetting) -> dict[str, str]:
-    """The freezers not to run again, each with a reason that claims no more than was seen."""
+    """Give the metrics that froze the board and are not to run again, each with its reason."""
     if not part.task.repeat:
         return {}
     reasons = {

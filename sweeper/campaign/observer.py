@@ -21,13 +21,13 @@ class BoardObserver(Observer):
     is_done = False  # The board has nothing more to try, at least for now.
 
     def begins(self, part: CampaignSweep) -> None:
-        """What comes next is about this sweep."""
+        """The events that follow are about this sweep."""
 
     def ends(self, part: CampaignSweep, history: History) -> None:
         """Its turn is over, and `part.error` says why."""
 
     def ended_before(self, part: CampaignSweep, history: History) -> None:
-        """It needs no turn, because an earlier run took it to its end."""
+        """This sweep needs no turn, because an earlier run ended it."""
 
     def needs_a_person(self, plea: str) -> None:
         if self.is_in_lab:
@@ -45,7 +45,7 @@ class CampaignObserver(Observer):
         return _PassingOn(self)
 
     def serve(self) -> None:
-        """Called in a loop on the caller's thread while the boards work, so it waits a moment."""
+        """Wait a moment. The caller's thread calls this in a loop while the boards work."""
         time.sleep(_MOMENT_S)
 
     def campaign_finished(self, directory: CampaignDirectory, tables: CampaignTables) -> None:

@@ -41,7 +41,7 @@ class PinnedPlace:
 
 @dataclass(frozen=True)
 class Access:
-    """The way to a place that is held."""
+    """How to reach and power a place that is held."""
 
     place: str
     host: str
@@ -135,7 +135,7 @@ def _access(client: Client, token: str) -> Access:
 
 @contextmanager
 def _refreshing(client: Client, token: str, on_loss: Callable[[Exception], None]) -> Iterator[None]:
-    """A coordinator that is out of reach has taken nothing away, so that is no loss."""
+    """Keep the reservation alive. An unreachable coordinator does not count as losing the place."""
     done = threading.Event()
 
     def is_held() -> bool:

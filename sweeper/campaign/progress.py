@@ -27,18 +27,19 @@ class Progress:
 
     @property
     def is_renewed(self) -> bool:
-        """As for one sweep, a resume renews the limits only after a stop that a person has seen."""
+        """Whether a resume renews the limits, as it does after a stop that a person has seen."""
         return self.stop is not None and self.stop.state is not State.INTERRUPTED
 
     def spent_by_now_s(self, sweep_spent_s: float, now: float | None) -> float:
-        """Add what came after this was written: by the journal, or with `now` by the clock."""
+        """Add the time since this was written, by the journal or, given `now`, by the clock."""
         gap_s = 0.0 if now is None else now - self.time
-        credible_s = gap_s if 0 < gap_s < _LONGEST_REBOOT_S + sweep_spent_s else 0.0
-        return self.spent_s + max(credible_s, sweep_spent_s - self.sweep_spent_s)
+        if not 0 < gap_s < _LONGEST_REBOOT_S + sweep_spent_s:
+            gap_s = 0.0
+        return self.spent_s + max(gap_s, sweep_spent_s - self.sweep_spent_s)
 
 
 def read_progress(board_folder: Path) -> Progress | None:
-    """None for a board that has not begun. A damaged file costs no more than a renewal."""
+    """Give None for a board that has not begun, or a damaged file, which renews the limits."""
     try:
         return read_document(board_folder / _NAME, Progress)
     except InputError:

@@ -1,4 +1,4 @@
-"""The sweeps that a campaign has not begun. They have no journal, so no reader would miss them."""
+"""Count the sweeps that a campaign has not begun. They have no journal to be found by."""
 
 from __future__ import annotations
 
@@ -14,14 +14,14 @@ from sweeper.text.words import counted
 
 
 def planned_in(campaign: Path) -> list[Path]:
-    """Its sweeps' directories in their order, or none if its description is damaged."""
+    """List a campaign's sweep directories in order, or none if its description is damaged."""
     with suppress(InputError):
         return [folder for _, _, folder in sweeps_of(read_description(campaign), campaign)]
     return []
 
 
 def not_begun(named: Collection[Path], sweeps: Iterable[Sweep]) -> dict[Path, int]:
-    """How many, for each campaign that the user named, rather than only one of its sweeps."""
+    """Count the sweeps to come in each campaign, unless the user named only single sweeps of it."""
     found = (sweep.directory.path for sweep in sweeps if sweep.directory.path not in named)
     campaigns = dict.fromkeys(filter(None, map(campaign_around, found)))
     counts = {

@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+from typing import Tuple
+
 from sweeper.campaign.description import Task
 from sweeper.journal.history import History
+
+_SettingKey = Tuple[str, ...]
 
 _MOST_FAILED_REPEATS = 2  # Of a setting that has never worked.
 
 
 class Repeats:
     def __init__(self) -> None:
-        self._working: set[object] = set()
-        self._ever_worked: set[object] = set()
-        self._errors: dict[object, list[Exception]] = {}
-        self._cost_resets: set[object] = set()
+        self._working: set[_SettingKey] = set()
+        self._ever_worked: set[_SettingKey] = set()
+        self._errors: dict[_SettingKey, list[Exception]] = {}
+        self._cost_resets: set[_SettingKey] = set()
 
     def note(self, task: Task, history: History, error: Exception | None) -> None:
         if history.has_worked or history.is_under_way:
             self._working.add(task.setting_key)
             self._ever_worked.add(task.setting_key)
-        if error:  # It has had its patience, and the other settings need the time.
+        if error:  # Its next repeat is not waited for, as the other settings need the time.
             self._working.discard(task.setting_key)
             self._errors.setdefault(task.setting_key, []).append(error)
             if history.resets:
@@ -29,8 +33,11 @@ class Repeats:
         return task.setting_key in self._working
 
     def lasting_error(self, task: Task) -> Exception | None:
-        """Why further repeats of a setting that has never worked are not tried in this run."""
+        """Give the error that rules out more repeats of a setting that has never worked."""
         key = task.setting_key
+        if key in self._ever_worked:
+            return None
         errors = self._errors.get(key, [])
-        has_had_enough = len(errors) >= _MOST_FAILED_REPEATS or key in self._cost_resets
-        return errors[-1] if has_had_enough and key not in self._ever_worked else None
+        if len(errors) >= _MOST_FAILED_REPEATS or key in self._cost_resets:
+            return errors[-1]
+        return None

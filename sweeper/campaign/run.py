@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, Callable, Mapping, NamedTuple, Sequence
 
 from sweeper.boards.real import this_machine_is_stopping
-from sweeper.campaign.comeback import Crew
 from sweeper.campaign.config import CampaignConfig
 from sweeper.campaign.directory import (
     BOARDS,
@@ -20,6 +19,7 @@ from sweeper.campaign.directory import (
 )
 from sweeper.campaign.labgrid import find_client
 from sweeper.campaign.learning import Learning
+from sweeper.campaign.lost_boards import ActiveBoards
 from sweeper.campaign.observer import CampaignObserver
 from sweeper.campaign.shared_lists import SharedLists
 from sweeper.campaign.status import status_of_open_campaign
@@ -93,7 +93,7 @@ def resume_campaign(
 
 
 def gravest(errors: Sequence[SweeperError], cause: str) -> SweeperError:
-    """One error for several, of the kind that decides the exit code."""
+    """Join several errors into one, of the kind that decides the exit code."""
     kind = next(kind for kind in _GRAVEST_FIRST if any(isinstance(each, kind) for each in errors))
     fixes = list(dict.fromkeys(each.fix for each in errors if each.fix))
     return kind(cause, "\n".join(fixes[:_MOST_CAUSES]))
@@ -106,8 +106,9 @@ def _carry_on(
     path, hook = directory.path, directory.campaign.on_finish
     with calling_hook_on_failure(hook, path, observer.warn):
         observer.begun(directory)
-        lists, crew = SharedLists(path, directory.parts), Crew(len(directory.campaign.members))
-        workers = _workers(Shared(directory, lists, Learning(path), crew, pace), observer)
+        lists = SharedLists(path, directory.parts)
+        active = ActiveBoards(len(directory.campaign.members))
+        workers = _workers(Shared(directory, lists, Learning(path), active, pace), observer)
         try:
             _on_threads([worker.run for worker in workers], observer, pace)
             _record_stops(directory, lists, pace)
@@ -154,7 +155,7 @@ def _workers(shared: Shared, observer: CampaignObserver) -> list[BoardWorker]:
 def _on_threads(
     calls: Sequence[Callable[[], None]], observer: CampaignObserver, pace: Pace
 ) -> None:
-    """Return when all have. Meanwhile this thread serves the observer."""
+    """Run each call on a thread, and serve the observer until all have returned."""
     with ThreadPoolExecutor(len(calls)) as pool:
         running = [pool.submit(call) for call in calls]
         try:
@@ -168,7 +169,7 @@ def _on_threads(
 
 
 def _record_stops(directory: CampaignDirectory, lists: SharedLists, pace: Pace) -> None:
-    """A sweep whose ending the disk does not take has stopped, however far it got."""
+    """Record how each sweep ended. One whose ending cannot be written counts as stopped."""
     fault = None
     try:
         lists.close()
@@ -196,7 +197,7 @@ def _refuse_jobs(parts: list[CampaignSweep]) -> None:
 
 
 def _error_of_sharer(part: CampaignSweep, pace: Pace) -> Exception | None:
-    """What cut a sweep on a shared list short. Nothing did, if it holds no more work."""
+    """Give what cut a sweep on a shared list short, or None if it has no work left."""
     if is_done(part.history, planner):
         return None if isinstance(part.error, (Interrupted, SweeperError)) else part.error
     if part.error:
@@ -207,7 +208,7 @@ def _error_of_sharer(part: CampaignSweep, pace: Pace) -> Exception | None:
 
 
 def _error_of(parts: Sequence[CampaignSweep], is_lab: bool) -> Exception | None:
-    """One error for all the sweeps. A bug of sweeper's comes first, and then an interruption."""
+    """Give one error for all the sweeps. A bug of sweeper's comes first, then an interruption."""
     errors = {part: part.error for part in parts if isinstance(part.error, SweeperError)}
     others = [part.error for part in parts if part.error and part not in errors]
     if others:

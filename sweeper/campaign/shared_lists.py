@@ -69,7 +69,9 @@ class SharedLists:
             self._hand_back(part, is_lost=False)
 
     def source_for(self, part: CampaignSweep) -> MakeSource:
-        return (lambda _: _SharingPlanner(self, part)) if part.task.shares else planner
+        if part.task.shares:
+            return lambda _: _SharingPlanner(self, part)
+        return planner
 
     def has_more_for(self, part: CampaignSweep) -> bool:
         shared = self._lists.get(part.history.plan.share_of)
@@ -115,7 +117,7 @@ class SharedLists:
             self._at_work.update(part for part in parts if part.task.shares)
 
     def wait_for_leftovers(self, parts: Sequence[CampaignSweep], pace: Pace) -> list[CampaignSweep]:
-        """Wait for those of these sweeps that can take over metrics. Empty if none ever will."""
+        """Wait until some of these sweeps can take over metrics. Give none if none ever will."""
         with self._changed:
             while not (able := [part for part in parts if self.has_more_for(part)]):
                 names = {part.history.plan.share_of for part in parts} - {""}
@@ -134,8 +136,8 @@ class SharedLists:
                 self.join(part)
         for name, shared in self._lists.items():
             if sharers := list(self._sharers(name)):
-                keeper = max(sharers, key=lambda part: part.error is not None)
-                self._assign(keeper, [m for m in shared.plan.metrics if m in shared.free])
+                holder = next((part for part in sharers if part.error is not None), sharers[0])
+                self._assign(holder, [m for m in shared.plan.metrics if m in shared.free])
 
     def _sharers(self, name: str) -> Iterator[CampaignSweep]:
         return (part for part in self._parts if part.history.plan.share_of == name)
@@ -150,7 +152,7 @@ class SharedLists:
         plan = part.history.plan
         if not plan.share_of:
             return 0
-        shared, kept = self._lists[plan.share_of], _bound_to(part.history, is_lost)
+        shared, kept = self._lists[plan.share_of], _metrics_to_keep(part.history, is_lost)
         metrics = [each for each in plan.metrics if kept.isdisjoint(shared.ties.get(each, [each]))]
         if metrics:
             part.journal.append(FewerMetrics(tuple(metrics)))
@@ -189,11 +191,9 @@ class _SharingPlanner(Planner):
 def suspects(history: History) -> list[str]:
     """The metrics that may have brought down a board which has not been seen to work since."""
     attempts = [history.open_attempt, *history.doubts]
-    attempts += [
-        history.by_number[e.attempt]
-        for e in (history.recovery.wedge, history.recovery.unchecked_reset)
-        if e
-    ]
+    for event in (history.recovery.wedge, history.recovery.unchecked_reset):
+        if event:
+            attempts.append(history.by_number[event.attempt])
     blamable = (each for each in attempts if each and not each.purpose.is_control)
     return list(dict.fromkeys(metric for each in blamable for metric in each.metrics))
 
@@ -202,15 +202,19 @@ def read_list(directory: Path, name: str) -> Plan:
     return read_document(_list_path(directory, name), Plan)
 
 
-def _bound_to(history: History, is_lost: bool) -> set[str]:
-    """What must stay with a sweep. One that can go on also keeps what it has begun to split."""
+def _metrics_to_keep(history: History, is_lost: bool) -> set[str]:
+    """Give the metrics that a sweep does not hand back.
+
+    It keeps those that are settled or suspect and, unless its board is lost, the failed batches
+    that it has begun to split.
+    """
     evidence = Evidence(history.plan, history.attempts).by_metric.items()
     begun = {metric for metric, known in evidence if known.failed_batch and not is_lost}
     return {metric for metric, known in evidence if known.settled} | begun | {*suspects(history)}
 
 
 def _list_name(part: CampaignSweep) -> str:
-    """The same for two sweeps whose results could have come from one board."""
+    """Give a name that two sweeps share if their results could have come from one board."""
     setup, config = part.history.setup, part.task.config
     assert setup
     identity = setup.identity

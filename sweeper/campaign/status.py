@@ -89,13 +89,13 @@ class CampaignStatus:
 
     @property
     def elapsed_s(self) -> float:
-        """Boards work side by side, and each takes its sweeps in turn."""
+        """The time of the board that has spent most, over all of its sweeps."""
         boards = self._by_board(self.parts)
         return round(max(sum(each.elapsed_s for each in board) for board in boards), 1)
 
     @property
     def left_s(self) -> float | None:
-        """For the slowest board. While it runs, one that has stopped holds nobody up."""
+        """The time that the slowest board needs. During a run, stopped boards do not count."""
         running = [part for part in self.parts if part.status.state in (RUNNING, WAITING)]
         totals = []
         for board in self._by_board(running if self.is_running else self.parts):
@@ -107,7 +107,7 @@ class CampaignStatus:
 
     @property
     def budget_left_s(self) -> float | None:
-        """For the board that has the most."""
+        """The budget of the board that has most left."""
         budgets = [part.status.budget_left_s for part in self.parts]
         return None if None in budgets else max(filter(None, budgets), default=0.0)
 
@@ -160,8 +160,10 @@ def status_of_campaign(path: Path, now: float | None = None) -> CampaignStatus:
         parts += [_with_boards_budget(each, member.budget_s, used_s) for each in own]
     untaken = {name: len(set(read_list(path, name).metrics) - taken[name]) for name in taken}
     parts = [_with_share_of(untaken.get(part.shared_list, 0), part, parts) for part in parts]
-    parts = _with_guesses(parts)
-    return CampaignStatus(path, parts, is_running, sum(untaken.values()), campaign.is_lab, (*due,))
+    parts = _with_estimates(parts)
+    return CampaignStatus(
+        path, parts, is_running, sum(untaken.values()), campaign.is_lab, tuple(due)
+    )
 
 
 def status_of_open_campaign(directory: CampaignDirectory) -> CampaignStatus:
@@ -187,9 +189,10 @@ def _part_status(
 
 
 def _not_begun(part: CampaignSweep, boards_stop: Stop | None, is_running: bool) -> PartStatus:
-    """It has no journal, so it shares the fate of its board."""
+    """Give a sweep that has no journal the state of its board."""
     found = _part_status(part, part.sweep(), is_held=True)
-    state, reason = WAITING if is_running else CUT_OFF, ""
+    state = WAITING if is_running else CUT_OFF
+    reason = ""
     if boards_stop and boards_stop.state is not State.FINISHED:
         state, reason = boards_stop.state.value, boards_stop.reason
     return replace(found, status=replace(found.status, state=state, reason=reason))
@@ -204,7 +207,7 @@ def _with_boards_budget(part: PartStatus, budget_s: float | None, used_s: float)
 
 
 def _with_share_of(untaken: int, part: PartStatus, parts: list[PartStatus]) -> PartStatus:
-    """Add the time that the boards on its shared list need, together, for what none has taken."""
+    """Add the time that the boards on a shared list need for the metrics that none has taken."""
     status = part.status
     if not untaken or status.left_s is None or status.state == State.FINISHED:
         return part
@@ -219,8 +222,8 @@ def _with_share_of(untaken: int, part: PartStatus, parts: list[PartStatus]) -> P
     return replace(part, status=replace(status, left_s=rounded(left_s)))
 
 
-def _with_guesses(parts: list[PartStatus]) -> list[PartStatus]:
-    """A sweep that awaits its turn takes as long as its setting does, or else its workload."""
+def _with_estimates(parts: list[PartStatus]) -> list[PartStatus]:
+    """Take each waiting sweep to last as long as others of its setting, or else its workload."""
     wholes_s: dict[object, list[float]] = defaultdict(list)
     for part in parts:
         if part.status.left_s is not None:
@@ -228,10 +231,10 @@ def _with_guesses(parts: list[PartStatus]) -> list[PartStatus]:
                 wholes_s[key].append(part.status.elapsed_s + part.status.left_s)
     usual_s = {key: median_high(found) for key, found in wholes_s.items()}
 
-    def with_guess(part: PartStatus) -> PartStatus:
+    def with_estimate(part: PartStatus) -> PartStatus:
         if part.status.attempts or part.status.left_s is not None:
             return part
-        guess_s = usual_s.get(part.setting_key, usual_s.get(part.workload_name))
-        return replace(part, status=replace(part.status, left_s=rounded(guess_s)))
+        estimate_s = usual_s.get(part.setting_key, usual_s.get(part.workload_name))
+        return replace(part, status=replace(part.status, left_s=rounded(estimate_s)))
 
-    return list(map(with_guess, parts))
+    return list(map(with_estimate, parts))

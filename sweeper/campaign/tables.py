@@ -27,7 +27,7 @@ _INDEX_COLUMNS = ("name", "board", "l4t", "profiler", "workload", "sweep", "stat
 
 
 class CampaignTables(NamedTuple):
-    """What there is to say about the tables."""
+    """The size, warnings and trends of the tables that were written."""
 
     values: int
     warnings: list[str]
@@ -57,7 +57,7 @@ def _join_and_summarise(path: Path, sweeps: Sequence[Sweep], not_begun: int) -> 
 
 
 def renew_campaign_tables(path: Path, sweeps: Iterable[Sweep]) -> CampaignTables:
-    """Make them from these sweeps of the campaign, which may be running or have been killed."""
+    """Write the tables anew from these sweeps. The campaign may be running, or killed."""
     reached = {sweep.directory.path: sweep for sweep in sweeps if sweep.history.setup}
     folders = dict.fromkeys([*planned_in(path), *reached])
     in_order = [reached[folder] for folder in folders if folder in reached]
@@ -75,7 +75,7 @@ def has_final_tables(path: Path) -> bool:
 
 
 def _write_index(directory: CampaignDirectory, sweeps: Mapping[CampaignSweep, Sweep]) -> None:
-    """The tables know a board by its kind. This joins their `sweep` column to its name."""
+    """Write sweeps.csv, which gives the board's name for each id in the tables' `sweep` column."""
     parameters = Parameters(part.task for part in directory.parts)
     lines = [csv_line([*_INDEX_COLUMNS, *parameters.columns(_INDEX_COLUMNS)])]
     for part in directory.parts:

@@ -69,7 +69,7 @@ def refuse_too_many(sweeps: int) -> None:
 
 
 def _with_folders(tasks: Sequence[Task]) -> list[Task]:
-    """Name them as in `infer_batch=4_r2`. Values that look alike there get a number."""
+    """Give the tasks folders such as `infer_batch=4_r2`, and number those that would collide."""
     taken = {task.workload.lower(): 1 for task in tasks if not task.repeat}
     named = []
     for task in tasks:
@@ -88,6 +88,6 @@ def _in_a_name(value: str) -> str:
 
 
 def _quoted(word: str) -> str:
-    """Braces alone need no quotes."""
+    """Quote a word for a shell, unless only its braces would call for that."""
     bare = re.sub("[{}]", "_", word)
     return word if shlex.quote(bare) == bare else shlex.quote(word)

@@ -16,7 +16,6 @@ from sweeper.boards.choice import board_for
 from sweeper.campaign import places
 from sweeper.campaign.board_limits import BoardLimits, BoardPace
 from sweeper.campaign.board_use import BoardUse
-from sweeper.campaign.comeback import Crew, comes_back, patience_with_a_lost_board
 from sweeper.campaign.directory import (
     RESERVATION,
     CampaignDirectory,
@@ -25,6 +24,7 @@ from sweeper.campaign.directory import (
     write_document,
 )
 from sweeper.campaign.learning import Learning
+from sweeper.campaign.lost_boards import ActiveBoards, patience_with_a_lost_board, wait_for_return
 from sweeper.campaign.observer import BoardObserver
 from sweeper.campaign.repeats import Repeats
 from sweeper.campaign.shared_lists import SharedLists, suspects
@@ -55,7 +55,7 @@ class Shared:
     directory: CampaignDirectory
     lists: SharedLists
     learning: Learning
-    crew: Crew
+    active: ActiveBoards
     pace: Pace
 
 
@@ -74,33 +74,35 @@ class BoardWorker:
         self._repeats = Repeats()
         self._was_given_up = False
         self._is_marked_latest = False
-        self._last_guard: Protection | None = None  # Set once a sweep of this run found the board.
+        self._last_protection: Protection | None = (
+            None  # Set once a sweep of this run found the board.
+        )
 
     def run(self) -> None:
         """Run the board's sweeps in turn. An error is stored in the sweeps that it cost."""
         ending: Exception | None = None
         try:
-            self._take_stock()
+            self._read_earlier_runs()
             places.release(self._folder / RESERVATION)
-            while self._to_do or self._takes_over():
+            while self._to_do or self._wait_for_leftovers():
                 self._use_the_board()
         except Exception as error:
             ending = error
             self._end_all(error)
         finally:
-            self._shared.crew.count(-1)
+            self._shared.active.remove_one()
         first = ending or next((part.error for part in self._parts if part.error), None)
         self._limits.end(Stop(state_after(first), cause_of(first)))
         self._observer.is_done = True
-        # The boot unit stays until the tables are written, so that it can make good a reset.
+        # The boot unit stays until the tables are written, in case of a reset before that.
         if ending or self._is_in_lab:
             self._use.leave(has_finished=False)
 
     def leave(self) -> None:
-        """Call this once the campaign's tables are written."""
+        """Release the board. Call this once the campaign's tables are written."""
         self._use.leave(has_finished=True)
 
-    def _take_stock(self) -> None:
+    def _read_earlier_runs(self) -> None:
         """Find what earlier runs have left to do, and what they have taught and used up."""
         first, others = [], []
         for part in self._parts:
@@ -112,21 +114,21 @@ class BoardWorker:
             if history.by_number:
                 self._shared.learning.learn(part)
             if part.task.name == self._limits.teardown_of and history.owes_teardown:
-                self._use.owing = part
-            goes_on = self._goes_on(part)
+                self._use.teardown_owner = part
+            goes_on = self._resume_if_needed(part)
             self._repeats.note(part.task, history, part.error)
             if not goes_on:
-                self._put_aside(part)
+                self._skip(part)
             elif history.is_in_doubt or history.setup_is_unfinished:
                 first.append(part)  # Another sweep would erase the evidence, or undo the setup.
             else:
                 others.append(part)
-                part.put_away()
+                part.unload()
         self._to_do = deque([*first, *others])
         self._limits.begin()
 
-    def _goes_on(self, part: CampaignSweep) -> bool:
-        """Whether a sweep that has begun needs the board. If so, its journal is opened again."""
+    def _resume_if_needed(self, part: CampaignSweep) -> bool:
+        """Tell whether a sweep that has begun needs the board, and record its resume if due."""
         history, config = part.history, self._config_so_far(part)
         stop = history.stop
         has_stopped = stop is not None and stop.state in (State.STOPPED, State.FAILED)
@@ -137,12 +139,12 @@ class BoardWorker:
         self._was_given_up |= self._is_in_lab and has_stopped and history.is_in_doubt
         has_more = self._lists.has_more_for(part) or not is_done(history, planner)
         goes_on = has_more or bool(part.sweep().lost_attempts)
-        is_unchanged = config == history.config
-        if not (is_unchanged and ((history.is_finished and not goes_on) or _is_untouched(history))):
+        needs_no_record = (history.is_finished and not goes_on) or _is_untouched(history)
+        if config != history.config or not needs_no_record:
             reopen(part.journal, config, self._observer)
         return goes_on
 
-    def _put_aside(self, part: CampaignSweep) -> None:
+    def _skip(self, part: CampaignSweep) -> None:
         history = part.history
         if history.is_finished and not part.task.shares:
             has_report = part.journal.directory.report.exists()
@@ -151,18 +153,18 @@ class BoardWorker:
         self._observer.ended_before(part, history)
 
     def _config_so_far(self, part: CampaignSweep) -> Config:
-        """A place's address stays in the journal until the place is held again."""
+        """Give the sweep's config. A labgrid place keeps its old address until it is held again."""
         config, host = part.task.config, part.history.config.host
         return replace(config, host=host) if self._member.place else config
 
-    def _takes_over(self) -> bool:
+    def _wait_for_leftovers(self) -> bool:
         sound = [part for part in self._parts if part.task.shares and not part.error]
         self._to_do = deque(self._lists.wait_for_leftovers(sound, self._pace))
         return bool(self._to_do)
 
     def _use_the_board(self) -> None:
         self._observer.begins(self._to_do[0])
-        with self._held() as locate:
+        with self._holding_place() as locate:
             try:
                 while self._to_do:
                     try:
@@ -186,12 +188,13 @@ class BoardWorker:
         if not self._is_marked_latest:
             self._is_marked_latest = True
             mark_as_latest(part.path)
-        self._use.make_way_for(part)
-        self._limits.hand_to(part, part if config.teardown else None)
+        self._use.prepare_for(part)
+        self._limits.begin_sweep(part, has_teardown=bool(config.teardown))
         with holding_lock(part.path):
-            while isinstance(error := self._sweep(part), Unreachable) and self._last_guard:
-                self._wait_between_sweeps(part, self._last_guard)
-        is_out_of_reach = not (self._last_guard or self._use.holds_board)  # So for every setting.
+            while isinstance(error := self._sweep(part), Unreachable) and self._last_protection:
+                self._wait_between_sweeps(part, self._last_protection)
+        # A board that was never reached would fail in the same way for every other setting.
+        is_out_of_reach = not (self._last_protection or self._use.holds_board)
         if error and (_ends_the_board(error, part) or (part.task.repeat and is_out_of_reach)):
             raise error
         self._shared.learning.learn(part)
@@ -199,7 +202,7 @@ class BoardWorker:
         self._end(error)
 
     def _sweep(self, part: CampaignSweep) -> Exception | None:
-        """Give what cut it short."""
+        """Run one sweep, and give the error that cut it short, if any."""
         history, ready = part.history, part.history.ready
         context = partial(self._use.context_for, part, self._repeats.has_worked(part.task))
         try:
@@ -214,26 +217,26 @@ class BoardWorker:
             self._pace.deadline, self._pace.reserved_s = math.inf, 0.0
             self._limits.count(part, history)
             if history.ready is not ready:
-                self._last_guard = history.protection
+                self._last_protection = history.protection
             if history.owes_teardown:
-                self._use.owing = part
+                self._use.teardown_owner = part
         # A shared list's last metrics are placed when the lab ends.
         part.is_saved = bool(result.tables) and not part.task.shares
         return result.error
 
-    def _wait_between_sweeps(self, part: CampaignSweep, guard: Protection) -> None:
+    def _wait_between_sweeps(self, part: CampaignSweep, protection: Protection) -> None:
         """Treat a board that is silent now as one that went silent in a sweep."""
         part.journal.append(Resumed(part.history.config, is_automatic=True))
         context = self._use.context_for(part)
         with debug_log(part.journal.directory), closing(context.board):
-            BoardWait(context, guard.timeout_s).wait()
+            BoardWait(context, protection.timeout_s).wait()
 
     def _give_up_for_now(self, loss: SweeperError, config: Config) -> None:
-        """Leave its metrics to the others, and return only if the board comes back."""
+        """Leave the board's metrics to the others, and raise `loss` unless it comes back."""
         parts, shared = list(self._to_do), self._shared
         self._use.disconnect()
         self._end_all(loss)
-        patience_s = patience_with_a_lost_board(config) if self._last_guard else 0.0
+        patience_s = patience_with_a_lost_board(config) if self._last_protection else 0.0
         if patience_s:
             self._observer.note(
                 f"It is taken back if it answers within {format_duration(patience_s)}."
@@ -241,7 +244,7 @@ class BoardWorker:
         self._limits.end(Stop(state_after(loss), cause_of(loss)))
         self._observer.is_done = True
         try:
-            is_back = comes_back(parts[0], config, shared.crew, self._pace, patience_s)
+            is_back = wait_for_return(parts[0], config, shared.active, self._pace, patience_s)
         except Interrupted as interruption:
             parts[0].error = interruption
             raise
@@ -256,8 +259,8 @@ class BoardWorker:
                 part.journal.append(Resumed(part.journal.history.config, is_automatic=True))
 
     @contextmanager
-    def _held(self) -> Iterator[Callable[[Config], Config]]:
-        """Hold the board's labgrid place, if any. Gives what puts its address into a config."""
+    def _holding_place(self) -> Iterator[Callable[[Config], Config]]:
+        """Hold the labgrid place, if any. Yield a function that puts its address into a config."""
         place, first, pin = self._member.place, self._to_do[0], self._folder / _PLACE
         if not place:
             yield lambda config: config
@@ -275,7 +278,7 @@ class BoardWorker:
             yield held.applied_to
 
     def _make_sure_it_is_back(self, part: CampaignSweep, config: Config) -> None:
-        """A board that was given up is not waited for again, unless its power can be cycled."""
+        """Fail at once if a board that was given up is still silent, and has no power command."""
         if self._was_given_up and part.history.is_in_doubt and not config.power_command:
             self._wait_for_answer(config, part, 0)
 
@@ -316,7 +319,7 @@ class BoardWorker:
             record_stop(part.journal, error)
             if is_lost and part.history.plan.share_of:
                 self._tell_of_handover(part, handed_back)
-            part.put_away()
+            part.unload()
 
     def _tell_of_handover(self, part: CampaignSweep, handed_back: int) -> None:
         if handed_back:
@@ -331,9 +334,9 @@ def _ends_the_board(error: Exception, part: CampaignSweep) -> bool:
         return False  # Only its tables failed.
     if part.history.is_in_doubt or not isinstance(error, SweeperError):
         return True
-    return isinstance(error, (Unreachable, NoRoot, StoppedEarly)) and not isinstance(
-        error, OutOfTime
-    )
+    if isinstance(error, OutOfTime):
+        return False
+    return isinstance(error, (Unreachable, NoRoot, StoppedEarly))
 
 
 def _is_untouched(history: History) -> bool:

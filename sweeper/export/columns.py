@@ -13,34 +13,35 @@ from sweeper.results.parameters import Parameters
 
 _MEASURED = ("value", "min", "max")
 _COUNTS = ("launch", "invocations", "attempt")
-_TWINS = {name: f"{name}_text" for name in _MEASURED}
+_TEXT_COLUMNS = {name: f"{name}_text" for name in _MEASURED}
 
 
 class TypedColumns:
     """A float cannot hold a word, or every integer. Such a cell is also in a "_text" column."""
 
     def __init__(self, parameters: Parameters, fields: Sequence[str] = Row._fields) -> None:
-        added = parameters.types([*fields, *_TWINS.values()])
+        added = parameters.types([*fields, *_TEXT_COLUMNS.values()])
         self._given = [*fields, *added]
         self.types: dict[str, type] = {
             **dict.fromkeys(fields, str),
             **dict.fromkeys(_MEASURED, float),
             **{name: int for name in _COUNTS if name in fields},
-            **dict.fromkeys(_TWINS.values(), str),
+            **dict.fromkeys(_TEXT_COLUMNS.values(), str),
             **added,
         }
-        self._typed_in = ["board", "workload", *(name for name in added if added[name] is str)]
+        self._from_the_user = ["board", "workload", *(name for name in added if added[name] is str)]
 
     def of(self, table: Sequence[Sequence[Cell]]) -> dict[str, Sequence[Any]]:
         """Turn rows, which end with their parameters' cells, into columns."""
         columns: dict[str, Sequence[Any]] = dict.fromkeys(self.types, ())
         columns.update(zip(self._given, zip(*table)))
-        for name, twin in _TWINS.items():
+        for name, text_column in _TEXT_COLUMNS.items():
             cells = columns[name]
-            floats = columns[name] = [_as_float(cell) for cell in cells]
-            columns[twin] = [None if a == b else str(a) for a, b in zip(cells, floats)]
+            floats = [_as_float(cell) for cell in cells]
+            columns[name] = floats
+            columns[text_column] = [None if a == b else str(a) for a, b in zip(cells, floats)]
         # An argument that is not UTF-8 leaves surrogates, which Arrow refuses.
-        for name in self._typed_in:
+        for name in self._from_the_user:
             texts = filter(None, {*columns[name]})
             valid = {text: text.encode(errors="backslashreplace").decode() for text in texts}
             columns[name] = [valid.get(text, text) for text in columns[name]]

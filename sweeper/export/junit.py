@@ -48,7 +48,7 @@ def _suite(sweep: Sweep) -> Element:
             SubElement(case, "skipped", message=message)
         elif finding.verdict is not Verdict.OK:
             SubElement(case, "failure", type=finding.verdict.value, message=message).text = message
-    # It blames no metric, so without a test of its own it would look like a pass.
+    # A failed set-up blames no metric, so without a test of its own it would look like a pass.
     if reason := sweep.setup_failure:
         case = SubElement(suite, "testcase", classname=group, name="set-up", time="0")
         SubElement(case, "error", message=reason).text = reason

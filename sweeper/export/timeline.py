@@ -86,7 +86,8 @@ class _Timeline:
             pid = next(self._track_ids)
             names[len(slices)] = [_name("process", pid, pid, process + suffix)]
             for (side, track), spans in groupby(in_process, _track_of):
-                in_lanes = (_nested if side is Side.NVTX else _in_lanes)(spans)
+                assign_lanes = _in_nested_lanes if side is Side.NVTX else _in_lanes
+                in_lanes = assign_lanes(spans)
                 for lane, placed in groupby(in_order(in_lanes, itemgetter(0)), itemgetter(0)):
                     tid = next(self._track_ids)
                     thread = f"{track} (overlapping)" if lane else track
@@ -108,14 +109,19 @@ class _Timeline:
 
 def _slice_event(piece: _Slice) -> Event:
     span = piece.span
-    details = {"correlation": span.correlation, "bytes": span.size_bytes}
-    shape = {"grid": span.grid, "block": span.block} if span.grid else {}
+    details: dict[str, Any] = {}
+    if span.correlation is not None:
+        details["correlation"] = span.correlation
+    if span.size_bytes is not None:
+        details["bytes"] = span.size_bytes
+    if span.grid:
+        details.update(grid=span.grid, block=span.block)
     return piece.point.event(
         "X",
         dur=_ns(span.duration_s) / 1000,
         name=span.name,
         cat=span.side.value,
-        args={**{key: value for key, value in details.items() if value is not None}, **shape},
+        args=details,
     )
 
 
@@ -136,7 +142,7 @@ def _track_of(span: Span) -> tuple[Side, str]:
 
 
 def _by_track(recording: Recording) -> Iterator[Span]:
-    """Sorted by process and track, in the order in which those first appear, and then by time."""
+    """Sort the spans by process and track, in the order of their appearance, and then by time."""
     processes: dict[str, int] = {}
     tracks: dict[tuple[int, Side, str], int] = {}
 
@@ -148,8 +154,8 @@ def _by_track(recording: Recording) -> Iterator[Span]:
     return in_order(chain(recording.ranges, recording.api, recording.gpu), place_of)
 
 
-def _nested(spans: Iterable[Span]) -> Iterator[tuple[int, Span]]:
-    """A range shares a lane with those that contain it, and not with those that it straddles."""
+def _in_nested_lanes(spans: Iterable[Span]) -> Iterator[tuple[int, Span]]:
+    """Give each range a lane, which it shares only with ranges that contain it or end before it."""
     lanes: list[list[int]] = []  # For each, when its open ranges end, the outermost first.
     for span in spans:
         start_ns = _ns(span.start_s)
@@ -167,7 +173,7 @@ def _nested(spans: Iterable[Span]) -> Iterator[tuple[int, Span]]:
 
 
 def _in_lanes(spans: Iterable[Span]) -> Iterator[tuple[int, Span]]:
-    """Perfetto cannot draw slices that overlap on a track, and nvprof names no CPU thread."""
+    """Give each span the first free lane, because Perfetto cannot draw overlaps on one track."""
     taken: list[tuple[int, int]] = []  # A heap of when each lane comes free.
     free: list[int] = []
     for span in spans:

@@ -84,7 +84,7 @@ class Wide:
 
 
 def _lines_of(entries: list[_Entry]) -> list[_Line]:
-    """What one attempt measured of a place stays on one row, so a ratio's sides belong together."""
+    """Lay the entries out in rows. One attempt's stay together, so that they can be divided."""
     lines: list[_Line] = []
     next_free: dict[int, int] = {}  # By column, the line after the last that has a value in it.
     for together in _measured_together(entries):
@@ -121,6 +121,6 @@ def write_wide(sweeps: Sequence[Sweep], path: Path) -> None:
 
 
 def _column_names(columns: list[tuple[str, str]], taken: list[str]) -> list[str]:
-    """A metric's own name, with its unit only where two columns would share one."""
+    """Name each column by its metric, and add the unit where two would share a name."""
     uses = Counter([*_PLACE, *_ABOUT, *taken, *(metric for metric, _ in columns)])
     return [f"{name} [{unit}]" if uses[name] > 1 else name for name, unit in columns]

@@ -15,11 +15,11 @@ _CLOCK_DRIFT_PERCENT = 5
 
 
 def cautions(old: Samples, new: Samples, changes: Iterable[Change]) -> list[str]:
-    found = [*_of_the_origin(old, new), *_of_the_details(old, new), *_of_the_limits(old, new)]
-    return found + _of_measured_clocks(changes)
+    found = [*_origin_cautions(old, new), *_detail_cautions(old, new), *_limit_cautions(old, new)]
+    return found + _clock_cautions(changes)
 
 
-def _of_the_origin(old: Samples, new: Samples) -> Iterator[str]:
+def _origin_cautions(old: Samples, new: Samples) -> Iterator[str]:
     one, other = old.experiment, new.experiment
     if old.sweeps & new.sweeps:
         yield "OLD and NEW share a sweep, so its values are compared with themselves."
@@ -34,16 +34,18 @@ def _of_the_origin(old: Samples, new: Samples) -> Iterator[str]:
         yield _differs("setting", in_words(one.setting), in_words(other.setting))
 
 
-def _of_the_details(old: Samples, new: Samples) -> Iterator[str]:
-    """Another command or file is what people compare. An import tells no details."""
+def _detail_cautions(old: Samples, new: Samples) -> Iterator[str]:
+    """Name the details that differ, except the command and files, which are meant to change."""
     one, other = dict(old.experiment.details), dict(new.experiment.details)
-    for name in sorted(one.keys() | other.keys()) if one and other else ():
+    if not (one and other):  # An import tells no details.
+        return
+    for name in sorted(one.keys() | other.keys()):
         if name != "command" and not name.startswith("file.") and one.get(name) != other.get(name):
             yield _differs(f"value of {name}", one.get(name, ""), other.get(name, ""))
 
 
-def _of_the_limits(old: Samples, new: Samples) -> Iterator[str]:
-    """Also where they varied within a side. What a board did not tell is no difference."""
+def _limit_cautions(old: Samples, new: Samples) -> Iterator[str]:
+    """Name the power modes and clock limits that vary, also within a side, if both tell them."""
     ones, others = _limits(old.conditions), _limits(new.conditions)
     for name, one in ones.items():
         other = others.get(name)
@@ -68,8 +70,8 @@ def _range(low_hz: int, high_hz: int) -> str:
     return " to ".join(dict.fromkeys(amount(each, "Hz") for each in (low_hz, high_hz)))
 
 
-def _of_measured_clocks(changes: Iterable[Change]) -> list[str]:
-    """An import tells no limits, but ncu may have measured the clock."""
+def _clock_cautions(changes: Iterable[Change]) -> list[str]:
+    """Name a clock that ncu measured and that has moved. An import tells no clock limits."""
     clocks = [change for change in changes if change.unit == "Hz" and change.stands_out]
     most = max(clocks, key=lambda change: abs(change.percent), default=None)
     if not most or abs(most.percent) <= _CLOCK_DRIFT_PERCENT:

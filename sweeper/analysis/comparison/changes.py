@@ -64,7 +64,7 @@ class Change(NamedTuple):
 
     @property
     def percent(self) -> float:
-        """Infinite for a change from 0."""
+        """The change as a percentage of OLD, which is infinite for a change from 0."""
         if not self.difference:
             return 0.0
         if not self.old:
@@ -94,8 +94,8 @@ class Uncompared(NamedTuple):
 def compare_metric(
     metric: str, old: Sample, new: Sample, profilers: tuple[str, str]
 ) -> Change | Uncompared | None:
-    """None for words that stayed the same."""
-    if reason := _obstacle(metric, old, new, profilers):
+    """Give the change, or why there is none to tell. Words that stayed the same give None."""
+    if reason := _why_not_comparable(metric, old, new, profilers):
         return Uncompared(metric, reason)
     ones, others = _numbers(old), _numbers(new)
     if ones is None or others is None:
@@ -110,7 +110,7 @@ def compare_metric(
 
 
 def usual_spreads(changes: Iterable[Change]) -> dict[str, float]:
-    """For each metric, the spread that a quarter of its values reach."""
+    """Give for each metric the spread that a quarter of its values reach."""
     spreads = defaultdict(list)
     for change in changes:
         spreads[change.metric].append(change.spread)
@@ -118,9 +118,10 @@ def usual_spreads(changes: Iterable[Change]) -> dict[str, float]:
 
 
 def doubted(change: Change, usual_spread: float) -> Change:
-    """Two repeats of a value that jumps between levels agree by chance every other time.
+    """Mark the noise as unknown where a change of two repeats may be a chance jump.
 
-    So they do not tell the noise, if the metric's other values jump as far as this one changed.
+    Two repeats of a value that jumps between levels agree every other time. So they do not tell the
+    noise, if the metric's other values jump as far as this one changed.
     """
     may_be_a_jump = spread((change.old, change.new)) <= _JUMPS_VARY * usual_spread
     if change.fewest_repeats == 2 and change.finding is Finding.CHANGED and may_be_a_jump:
@@ -145,18 +146,18 @@ def _computed(formula: Formula, metrics: Metrics) -> Sample:
     flags = {"translated"}.union(*(operand.flags for operand in operands.values()))
     sample = Sample(formula.unit)
     for repeat, means in operands[formula.operands[0]].by_repeat.items():
-        numbers = {
-            name: value
-            for name, operand in operands.items()
-            if repeat in operand.by_repeat
-            and not isinstance(value := over_launches(operand.by_repeat[repeat]), str)
-        }
+        numbers = {}
+        for name, operand in operands.items():
+            if repeat in operand.by_repeat:
+                value = over_launches(operand.by_repeat[repeat])
+                if not isinstance(value, str):
+                    numbers[name] = value
         if (result := formula.evaluate(numbers)) is not None:
             sample.add(repeat, [Mean(result, sum(each.launches for each in means))], flags)
     return sample
 
 
-def _obstacle(metric: str, old: Sample, new: Sample, profilers: tuple[str, str]) -> str:
+def _why_not_comparable(metric: str, old: Sample, new: Sample, profilers: tuple[str, str]) -> str:
     on_one_side = old.flags ^ new.flags
     for side, sample, profiler in zip(("OLD", "NEW"), (old, new), profilers):
         formula = PROFILERS[profiler].equivalent(metric)
@@ -168,10 +169,15 @@ def _obstacle(metric: str, old: Sample, new: Sample, profilers: tuple[str, str])
         return "only one side counted what the kernel did for the workload"
     if metric in (LAUNCHES, GPU_TIME) and profilers[0] != profilers[1]:
         return "the two profilers do not time the same launches"
-    units = sorted((old.unit, new.unit))
-    if units[0] != units[1] and (units[0] or units[1] not in _COUNTED):
+    if not _is_same_unit(old.unit, new.unit):
         return f"its unit is {old.unit or 'none'} in OLD and {new.unit or 'none'} in NEW"
     return ""
+
+
+def _is_same_unit(one: str, other: str) -> bool:
+    if one and other:
+        return one == other
+    return one == other or (one or other) in _COUNTED
 
 
 def _numbers(sample: Sample) -> list[Number] | None:

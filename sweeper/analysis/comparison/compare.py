@@ -83,6 +83,9 @@ class Comparison:
     only_old: list[Samples]
     only_new: list[Samples]
 
+    def kernels(self) -> Iterator[KernelPair]:
+        return (kernel for experiment in self.experiments for kernel in experiment.kernels)
+
     def changes(self) -> Iterator[Change]:
         return (change for experiment in self.experiments for change in experiment.changes())
 
@@ -93,7 +96,7 @@ def compare_sides(
     pairs: Sequence[str] = (),
     kernels: re.Pattern[str] | None = None,
 ) -> Comparison:
-    """`pairs` are as `--pair` takes them. With `kernels`, only those that match are kept."""
+    """Compare OLD with NEW. `pairs` are as --pair takes them, and `kernels` filters by name."""
     asked = read_pairs(pairs, _names(*old), _names(*new))
     ones, others = ({each.experiment: each for each in side} for side in (old, new))
     partners = pair_experiments(list(ones), list(others))
@@ -104,7 +107,7 @@ def compare_sides(
         only_new=list(others.values()),
     )
     spreads = usual_spreads(found.changes())
-    for kernel in (kernel for each in found.experiments for kernel in each.kernels):
+    for kernel in found.kernels():
         kernel.changes = [doubted(change, spreads[change.metric]) for change in kernel.changes]
     return found
 
@@ -157,7 +160,9 @@ def _compare_kernels(old: Samples, new: Samples, pair: KernelPair) -> KernelPair
     others = with_translations(others, profilers[1], ones)
     pair.only_old = [metric for metric in ones if metric not in others]
     pair.only_new = [metric for metric in others if metric not in ones]
-    for metric in (metric for metric in ones if metric in others):
+    for metric in ones:
+        if metric not in others:
+            continue
         result = compare_metric(metric, ones[metric], others[metric], profilers)
         if isinstance(result, Change):
             pair.changes.append(result)
@@ -169,13 +174,13 @@ def _compare_kernels(old: Samples, new: Samples, pair: KernelPair) -> KernelPair
 
 
 def _kernel_order(pair: KernelPair) -> tuple[bool, float, float]:
-    """The whole workload, then the kernels by how far their time moved, then by any change."""
+    """Sort the whole workload first, then kernels by how far their time moved, then by size."""
     largest = max((_size(change) for change in pair.changes if change.stands_out), default=0)
     return bool(pair.name), -_time_moved_s(pair), -largest
 
 
 def _time_moved_s(pair: KernelPair) -> float:
-    """Over all launches of the kernel, and 0 if it is within the noise."""
+    """Give how far the time of all the kernel's launches moved, or 0 within the noise."""
     changes = {change.metric: change for change in pair.changes}
     time, launches = changes.get(TIME), changes.get(LAUNCHES)
     if not time or not (time.stands_out or (launches and launches.stands_out)):
@@ -186,13 +191,13 @@ def _time_moved_s(pair: KernelPair) -> float:
 
 
 def _change_order(change: Change, is_usual: bool) -> tuple[bool, bool, float]:
-    """Time, then what stands out by its size. The profiler's default metrics count double."""
+    """Sort times first, then what stands out, by size. Default metrics count double."""
     size = _size(change) * (2 if is_usual else 1)
     return change.metric not in TIMES, not change.stands_out, -size
 
 
 def _size(change: Change) -> float:
-    """From 0 to 1, and alike for a doubling and a halving."""
+    """Give a change's size from 0 to 1, which is the same for a doubling and a halving."""
     if not change.difference:
         return 0.0
     small = _SMALL_RATIO

@@ -24,12 +24,17 @@ def noise_margin(old: Sequence[Number], new: Sequence[Number]) -> float | None:
     if min(len(old), len(new)) < 2:
         return None
     of_medians, of_means = median(new) - median(old), _mean(new) - _mean(old)
-    lead = of_medians - of_means if of_medians > 0 else of_means - of_medians
-    return _margin_of_means(old, new) + (max(lead, 0) if of_medians else 0)
+    margin = _margin_of_means(old, new)
+    # Widen it by as much as the medians moved further than the means.
+    if of_medians > 0:
+        margin += max(of_medians - of_means, 0)
+    elif of_medians < 0:
+        margin += max(of_means - of_medians, 0)
+    return margin
 
 
 def spread(repeats: Sequence[Number]) -> float:
-    """Their range, as a share of their size."""
+    """Give the range of the repeats, as a share of their size."""
     low, high = min(repeats), max(repeats)
     return 2 * (high - low) / (abs(high) + abs(low)) if high > low else 0.0
 
@@ -62,18 +67,18 @@ def critical_t(freedom: int) -> float:
 
 def _chance_within(angle: float, freedom: int) -> float:
     """P(|t| < sqrt(freedom) * tan(angle)), which is a finite series in the angle's cosine."""
-    is_odd = freedom % 2
-    series, term = 0.0, math.cos(angle) ** is_odd
-    for power in range(is_odd, freedom - 1, 2):
+    first_power = freedom % 2
+    series, term = 0.0, math.cos(angle) ** first_power
+    for power in range(first_power, freedom - 1, 2):
         series += term
         term *= math.cos(angle) ** 2 * (power + 1) / (power + 2)
-    if is_odd:
+    if freedom % 2:
         return (angle + math.sin(angle) * series) * 2 / math.pi
     return math.sin(angle) * series
 
 
 def _mean(values: Sequence[Number]) -> Number:
-    """Repeats that agree keep their every digit."""
+    """Give the mean, with no rounding if all values agree."""
     return values[0] if len(set(values)) == 1 else math.fsum(values) / len(values)
 
 

@@ -25,7 +25,7 @@ _VERSION = re.compile(r"_?v\d+$")
 def pair_experiments(
     old: Sequence[Experiment], new: Sequence[Experiment]
 ) -> dict[Experiment, Experiment]:
-    """Pair equal ones first, and then leave out of account more and more that may have changed."""
+    """Pair equal experiments first, and then those that agree on fewer and fewer fields."""
     variant = {**variants(old), **variants(new)}
 
     def by(*fields: str) -> Callable[[Experiment], Hashable]:
@@ -33,7 +33,7 @@ def pair_experiments(
 
     keys = (
         lambda each: each,
-        unbuilt,
+        without_files,
         by("workload", "setting", "board", "profiler", "l4t"),
         by("workload", "setting", "board", "profiler"),
         by("workload", "setting", "board"),
@@ -47,8 +47,8 @@ def pair_experiments(
     return _pairs(old, new, keys, {})
 
 
-def unbuilt(experiment: Experiment) -> Experiment:
-    """Equal before and after a rebuild."""
+def without_files(experiment: Experiment) -> Experiment:
+    """Drop the files' hashes, so that an experiment is equal before and after a rebuild."""
     details = tuple(pair for pair in experiment.details if not pair[0].startswith("file."))
     return experiment._replace(details=details)
 
@@ -58,7 +58,7 @@ def pair_names(old: Collection[str], new: Collection[str], asked: dict[str, str]
     given = {one: other for one, other in asked.items() if one in old and other in new}
     pairs = _pairs(old, new, (str, spelling, function_name, lambda name: None), given)
     gone, came = set(old) - pairs.keys(), set(new) - set(pairs.values())
-    if len(gone) == len(came) == 1 and _is_derived(*gone, *came):
+    if len(gone) == len(came) == 1 and _is_rename(*gone, *came):
         pairs[gone.pop()] = came.pop()
     return pairs
 
@@ -66,7 +66,7 @@ def pair_names(old: Collection[str], new: Collection[str], asked: dict[str, str]
 def pair_shapes(
     old: Sequence[Kernel], new: Sequence[Kernel]
 ) -> Iterator[tuple[list[Kernel], list[Kernel]]]:
-    """Each shape that both sides have, and then all the others together. One list may be empty."""
+    """Pair each shape that both sides have, then all others together. One list may be empty."""
     for device in dict.fromkeys(kernel.device for kernel in (*old, *new)):
         ones = [kernel for kernel in old if kernel.device == device]
         others = [kernel for kernel in new if kernel.device == device]
@@ -79,7 +79,7 @@ def pair_shapes(
 
 
 def read_pairs(typed: Iterable[str], old: Collection[str], new: Collection[str]) -> dict[str, str]:
-    """The whole names for each `--pair OLD=NEW`."""
+    """Give the two kernels' whole names for each `--pair OLD=NEW`."""
     pairs: dict[str, str] = {}
     for text in typed:
         one, other = _read_pair(text, old, new)
@@ -90,7 +90,7 @@ def read_pairs(typed: Iterable[str], old: Collection[str], new: Collection[str])
 
 
 def spelling(name: str) -> str:
-    """Equal for one kernel, whichever profiler printed its name."""
+    """Give a form of a kernel's name that is the same whichever profiler printed it."""
     return _NOT_OF_THE_NAME.sub("", _NAMESPACE.sub("", _TYPE_OF_A_CONSTANT.sub("", name)))
 
 
@@ -106,34 +106,37 @@ def _pairs(
     keys: Iterable[Callable[[Item], Hashable]],
     pairs: dict[Item, Item],
 ) -> dict[Item, Item]:
-    """Add those whose key is theirs alone on both sides. Two leftovers are not thereby a pair."""
+    """Add to `pairs` the items that share a key which no other item on either side has.
+
+    Uniqueness is judged among all items, so two are never paired only because they are left over.
+    """
     taken = set(pairs.values())
     for key in keys:
-        others = _sole_holders(new, key)
-        for value, one in _sole_holders(old, key).items():
+        others = _by_unique_key(new, key)
+        for value, one in _by_unique_key(old, key).items():
             if one not in pairs and value in others and others[value] not in taken:
                 pairs[one] = others[value]
                 taken.add(others[value])
     return pairs
 
 
-def _sole_holders(items: Iterable[Item], key: Callable[[Item], Hashable]) -> dict[Hashable, Item]:
+def _by_unique_key(items: Iterable[Item], key: Callable[[Item], Hashable]) -> dict[Hashable, Item]:
     holders: dict[Hashable, list[Item]] = defaultdict(list)
     for item in items:
         holders[key(item)].append(item)
     return {value: found[0] for value, found in holders.items() if len(found) == 1}
 
 
-def _is_derived(one: str, other: str) -> bool:
-    """`gemm` and `gemm_tiled`, or `gemm_v1` and `gemm_v2`. Not two instances of one template."""
-    if function_name(one) == function_name(other):
+def _is_rename(one: str, other: str) -> bool:
+    """Tell whether one name extends the other, as in `gemm_tiled` or `gemm_v2`."""
+    if function_name(one) == function_name(other):  # They are instances of one template.
         return False
     shorter, longer = sorted((_VERSION.sub("", function_name(it)) for it in (one, other)), key=len)
     return bool(shorter) and longer.startswith(shorter)
 
 
 def _sizes(kernel: Kernel) -> Hashable:
-    """ncu's pages tell either the three dimensions or only their product."""
+    """Give the grid and block as products, because ncu does not always tell three dimensions."""
     return tuple(_product(size) for size in (kernel.grid, kernel.block))
 
 
@@ -142,7 +145,7 @@ def _product(size: str) -> int:
 
 
 def _read_pair(text: str, old: Collection[str], new: Collection[str]) -> tuple[str, str]:
-    """nvprof's names can hold an `=` of their own, which is always within angle brackets."""
+    """Split at the first `=` outside angle brackets, as nvprof's names have some within them."""
     for at, character in enumerate(text):
         one, other = text[:at].strip(), text[at + 1 :].strip()
         if character == "=" and one and other and one.count("<") == one.count(">"):

@@ -43,7 +43,7 @@ class Rule(NamedTuple):
         return cls(text.strip(), metric, match["operator"], limit, bool(match["percent"]))
 
     def names(self, metric: str) -> bool:
-        """By its name, a glob, or the base name of ncu's sub-metrics, in either case."""
+        """Tell whether the rule names a metric, as a glob or base name too, in any letter case."""
         typed, metric = self.metric.lower(), metric.lower()
         is_sub_metric = "__" in typed and metric.startswith(f"{typed}.")
         has_second_unit = metric.startswith(f"{typed} (")  # As a captured `gpu_time` has.
@@ -74,13 +74,15 @@ class Check:
 
 
 def check(rule: Rule, comparison: Comparison) -> Check:
-    """A change within the noise counts as none. One whose noise is unknown counts in full."""
+    """Apply a rule. A change within the noise counts as none, and one of unknown noise in full."""
     found = Check(rule, unchecked=sum(map(rule.names, _left_out(comparison))))
     for experiment in comparison.experiments:
         if _has_lost(rule, experiment):
             found.lost.append(experiment)
         for kernel in experiment.kernels:
-            for change in (change for change in kernel.changes if rule.names(change.metric)):
+            for change in kernel.changes:
+                if not rule.names(change.metric):
+                    continue
                 found.values += 1
                 if rule.is_met_by(change.percent if rule.is_in_percent else change.difference):
                     is_chance = change.finding is Finding.WITHIN_NOISE and not rule.is_met_by(0)
@@ -90,11 +92,13 @@ def check(rule: Rule, comparison: Comparison) -> Check:
 
 
 def require_values(checks: Sequence[Check], comparison: Comparison) -> None:
-    """A rule cannot pass with no values, or where NEW has lost all those of one setting."""
+    """Refuse a rule that has no values, or that has lost all those of one setting in NEW."""
     for each in checks:
         if not each.values:
             raise _why_nothing_matches(each.rule, comparison)
-    for each in () if any(each.failures for each in checks) else checks:
+    if any(each.failures for each in checks):
+        return
+    for each in checks:
         if names := [_name(pair.new.experiment) for pair in each.lost]:
             raise InputError(
                 f"--fail-if '{each.rule.text}' matches no value of {some_of(names, 3)} in NEW.",
@@ -115,7 +119,7 @@ def _name(experiment: Experiment) -> str:
 
 def _why_nothing_matches(rule: Rule, comparison: Comparison) -> InputError:
     cause = f"--fail-if '{rule.text}' matches no value"
-    for kernel in (kernel for each in comparison.experiments for kernel in each.kernels):
+    for kernel in comparison.kernels():
         for metric, reason in kernel.uncompared:
             if rule.names(metric):
                 fix = "Choose another metric."

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Dict, Iterable, Iterator, NamedTuple, Sequence, Tuple
 
-from sweeper.analysis.comparison.pairing import unbuilt
+from sweeper.analysis.comparison.pairing import without_files
 from sweeper.analysis.measures import Kernel, Measure, measures
 from sweeper.model.attempt import Attempt, Conditions
 from sweeper.profilers.readings import Number
@@ -73,12 +73,13 @@ class Samples:
 
 
 def read_samples(sweeps: Iterable[Sweep]) -> list[Samples]:
-    """Also the experiments that gave no values: a gate must not take them for ones never tried."""
+    """Read each experiment, even one with no values, so that a gate can see that it failed."""
     found: dict[Experiment, Samples] = {}
     for sweep in sweeps:
-        for experiment in () if sweep.history.imported else sweep.experiments:
-            is_simulated = sweep.setup.identity.simulated
-            found.setdefault(experiment, Samples(experiment, is_simulated=is_simulated))
+        if not sweep.history.imported:
+            for experiment in sweep.experiments:
+                is_simulated = sweep.setup.identity.simulated
+                found.setdefault(experiment, Samples(experiment, is_simulated=is_simulated))
         for attempt, of_attempt in _by_attempt(sweep):
             experiment, sweep_id = sweep.experiment(attempt), sweep.history.sweep_id
             samples = found.setdefault(experiment, Samples(experiment))
@@ -88,13 +89,15 @@ def read_samples(sweeps: Iterable[Sweep]) -> list[Samples]:
             for measure in of_attempt:
                 samples.add((sweep_id, attempt.number if attempt.imported else 0), measure)
     # A build that failed before the one that worked would only confuse the pairing.
-    measured = {unbuilt(key) for key, each in found.items() if each.kernels}
-    kept = (each for key, each in found.items() if each.kernels or unbuilt(key) not in measured)
+    measured = {without_files(key) for key, each in found.items() if each.kernels}
+    kept = (
+        each for key, each in found.items() if each.kernels or without_files(key) not in measured
+    )
     return list(map(_without_sole_device, kept))
 
 
 def over_launches(means: Sequence[Mean]) -> Number | str:
-    """Weigh each mean by its launches. Words are listed."""
+    """Give the mean of the means, weighted by their launches. Words are listed instead."""
     if len(means) == 1:
         return means[0].value
     numbers = [each.value for each in means if not isinstance(each.value, str)]
@@ -107,7 +110,7 @@ def over_launches(means: Sequence[Mean]) -> Number | str:
 
 
 def over_shapes(shapes: Sequence[Metrics]) -> Metrics:
-    """Several shapes of a kernel as one."""
+    """Pool several shapes of a kernel into one."""
     if len(shapes) == 1:
         return shapes[0]
     pooled: Metrics = {}
@@ -147,7 +150,7 @@ def _as_measures(
 
 
 def _without_sole_device(samples: Samples) -> Samples:
-    """Each board and profiler names its GPU differently, and a time summary names none."""
+    """Drop the name of the only GPU, because each board and profiler names it differently."""
     if len({kernel.device for kernel in samples.kernels} - {""}) == 1:
         named, samples.kernels = samples.kernels, {}
         for kernel, metrics in named.items():

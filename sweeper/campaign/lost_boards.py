@@ -1,4 +1,4 @@
-"""Look out for a board that a lab has given up, for as long as the lab has a reason to run."""
+"""Wait for a board that a lab has given up, in case it comes back."""
 
 from __future__ import annotations
 
@@ -16,40 +16,45 @@ _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 1.0, 30.0
 _LOOK_EVERY_S = 0.2
 
 
-class Crew:
+class ActiveBoards:
     """How many of a lab's boards are still at work."""
 
     def __init__(self, boards: int) -> None:
-        self.at_work = boards
+        self.count = boards
         self._lock = threading.Lock()
 
-    def count(self, change: int) -> None:
+    def remove_one(self) -> None:
         with self._lock:
-            self.at_work += change
+            self.count -= 1
 
     @contextmanager
-    def one_fewer(self) -> Iterator[None]:
-        self.count(-1)
+    def without_one(self) -> Iterator[None]:
+        self.remove_one()
         try:
             yield
         finally:
-            self.count(+1)
+            with self._lock:
+                self.count += 1
 
 
 def patience_with_a_lost_board(config: Config) -> float:
-    """One who sets only `power_after` has said how long a silent board may hold up the lab."""
-    says_less = config.power_after is not None and config.patience == Config().patience
-    return 0.0 if says_less else config.patience
+    """Give the seconds to wait for a lost board.
+
+    A user who sets `power_after` and not `patience` has chosen the whole wait, so none is added.
+    """
+    if config.power_after is not None and config.patience == Config().patience:
+        return 0.0
+    return config.patience
 
 
-def comes_back(
-    part: CampaignSweep, config: Config, crew: Crew, pace: Pace, patience_s: float
+def wait_for_return(
+    part: CampaignSweep, config: Config, active: ActiveBoards, pace: Pace, patience_s: float
 ) -> bool:
     """Wait for the board for `patience_s`, and beyond that while any other is at work."""
     give_up_at, pause_s = pace.now() + patience_s, _FIRST_PAUSE_S
     ask_at = pace.now() + pause_s
-    with crew.one_fewer():
-        while crew.at_work or pace.now() < give_up_at:
+    with active.without_one():
+        while active.count or pace.now() < give_up_at:
             pace.sleep(_LOOK_EVERY_S)
             if pace.now() < ask_at:
                 continue
@@ -61,7 +66,7 @@ def comes_back(
 
 
 def _is_back(part: CampaignSweep, config: Config, pace: Pace) -> bool:
-    """A wedged board answers all along, and is back only in a new boot."""
+    """Tell whether the board answers. A wedged one always does, so it needs a new boot too."""
     wedge, root = part.history.recovery.wedge, part.simulated_board
     with closing(board_for(config, root, pace, lambda _: None)) as board, suppress(SetupError):
         board.connect()
