@@ -1,1 +1,1 @@
-"""nvprof, ncu and perf: build a command line and read its output. Nothing here runs one."""
+"""nvprof, ncu, nsys and perf: build a command line and read its output. Nothing here runs one."""

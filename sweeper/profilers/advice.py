@@ -102,11 +102,11 @@ _ADVICE = {
 
 
 def advice(problem: Problem) -> tuple[str, str]:
-    """The cause, without its full stop, and the fix."""
+    """Return a problem's cause, without its full stop, and its fix."""
     return _ADVICE[problem]
 
 
 def explained(diagnosis: Diagnosis) -> str:
-    """The profiler's own words, and the fix. Without a control, nothing proves the cause."""
+    """Join the profiler's own words and the fix. No cause is named, as only a control proves it."""
     _, fix = advice(diagnosis.problem)
     return f"{diagnosis.message.rstrip('. ')}. {fix}"

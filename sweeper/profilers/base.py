@@ -34,6 +34,8 @@ class Mode(Enum):
 
 @dataclass(frozen=True)
 class Request:
+    """What one run of a profiler is to collect, of which workload, and where its files go."""
+
     mode: Mode
     metrics: tuple[str, ...]
     workload: tuple[str, ...]
@@ -44,7 +46,8 @@ class Request:
     @property
     def end_after_s(self) -> int:
         """When a profiler that can do so is to end the workload; 0 for never."""
-        return min(filter(None, (self.trace_s, math.ceil(self.scope.duration or 0))), default=0)
+        limits_s = (self.trace_s, math.ceil(self.scope.duration or 0))
+        return min((limit_s for limit_s in limits_s if limit_s), default=0)
 
     def path_of(self, name: str) -> str:
         return posixpath.join(self.directory, name)
@@ -57,6 +60,8 @@ class Preset(NamedTuple):
 
 
 class Collected(NamedTuple):
+    """A value that answers a requested metric."""
+
     requested: str  # The name in the plan, of which the value may be one sub-metric.
     value: Value
     flag: str = ""
@@ -77,11 +82,15 @@ class NativeFormat(ABC):
 
     @abstractmethod
     def as_log(self, report: str, printed: Callable[..., Path]) -> list[Path]:
-        """The files that hold all of a report as text. `printed(*arguments)` makes one."""
+        """Print a report as text, and return the files that hold it.
+
+        `printed(*arguments)` runs the profiler with those arguments, and returns a file of its
+        output.
+        """
 
 
 class UnreadableReport(Exception):
-    """The text is what the profiler said of it."""
+    """A native report cannot be read. The text says why."""
 
 
 class Profiler(ABC):
@@ -146,13 +155,19 @@ class Profiler(ABC):
 
     @classmethod
     def preference_on(cls, identity: Identity) -> int:
-        """`--profiler auto` tries the highest first. 0 if it cannot read this board's GPU."""
+        """Rank it for `--profiler auto`, which tries the highest first.
+
+        0 means that it cannot read this board's GPU.
+        """
         return 0
 
     @classmethod
     @abstractmethod
     def parse(cls, lines: Iterable[str], decimal_mark: str | None = None) -> Iterator[Reading]:
-        """A reading for each run in any log of this profiler's. Keep no list of the lines."""
+        """Give a reading for each run in a log.
+
+        Keep no list of the lines, which may be millions.
+        """
 
     @classmethod
     def recognises(cls, reading: Reading) -> bool:
@@ -193,9 +208,9 @@ class Profiler(ABC):
     def command(self, request: Request) -> list[str]:
         """Build a command line, or raise InputError for a scope that it cannot express."""
 
-    @abstractmethod
     def presets(self) -> dict[str, Preset]:
-        """Give at least `all` and `default`."""
+        """Name its sets of metrics. A profiler that has metrics must fill `all` and `default`."""
+        return {"all": Preset(()), "default": Preset(())}
 
     def input_files(self, request: Request) -> dict[str, str]:
         """The texts, by file name, that the command expects in the request's directory."""
@@ -209,7 +224,7 @@ class Profiler(ABC):
         return self.parse(lines)
 
     def for_sharing(self) -> Profiler:
-        """One whose commands suit whichever release of it someone else has on their PATH."""
+        """Make a copy whose commands suit any release of it that someone has on their PATH."""
         return type(self)(replace(self.tool, path=self.name), list(self.catalog.values()))
 
     def diagnose_stderr(self, lines: Iterable[str], workload: Sequence[str]) -> list[Diagnosis]:
@@ -227,7 +242,8 @@ class Profiler(ABC):
     def matching(self, pattern: str) -> list[str]:
         """The board's metrics that a name or a glob stands for."""
         if not _GLOB.search(pattern):
-            return list(filter(None, [self.offered_name(pattern)]))
+            offered = self.offered_name(pattern)
+            return [offered] if offered else []
         pattern = pattern.lower()
         if matches := fnmatch.filter(self.catalog, pattern):
             return [self.catalog[name].name for name in matches]

@@ -1,4 +1,4 @@
-"""The command lines of other tools. Tests compare these tables with each tool's own help."""
+"""Split the command lines of other tools. Tests compare each table with its tool's own help."""
 
 from __future__ import annotations
 
@@ -12,7 +12,9 @@ _TYPESET_DASH = re.compile(r"^[\u2013\u2014]-?")
 _CURLY_QUOTES = "\u2018\u2019\u201c\u201d"
 
 
-class Given(NamedTuple):
+class GivenOption(NamedTuple):
+    """An option as it stood on a command line."""
+
     name: str  # The long one, without dashes.
     value: str | None
     typed: str  # As the user spelled the option, for messages.
@@ -32,7 +34,7 @@ class OptionTable(NamedTuple):
 
 def split_options(
     tool: str, table: OptionTable, words: Sequence[str]
-) -> tuple[list[Given], tuple[str, ...]]:
+) -> tuple[list[GivenOption], tuple[str, ...]]:
     """Part a tool's own options from the command that follows them."""
     options, rest = [], list(words)
     while rest and (word := _TYPESET_DASH.sub("--", rest[0])).startswith("-"):
@@ -40,19 +42,24 @@ def split_options(
         if word == "--":
             break
         is_long = word.startswith("--")
-        typed, _, attached = word.partition("=") if is_long else (word[:2], "", word[2:])
-        has_value = "=" in word if is_long else bool(attached)
+        if is_long:
+            typed, equals, attached = word.partition("=")
+            has_value = bool(equals)
+        else:
+            typed, attached = word[:2], word[2:]
+            has_value = bool(attached)
         flag = _completed(typed, table)
         if flag in table.valued:
             if not has_value and not rest:
                 raise InputError(f"{tool}'s option {typed} lacks its value.", "Give one.")
             value = attached if has_value else rest.pop(0)
-            options.append(Given(table.valued[flag], value.strip(_CURLY_QUOTES), typed))
+            options.append(GivenOption(table.valued[flag], value.strip(_CURLY_QUOTES), typed))
         elif is_long and has_value:
-            options.append(Given(table.switches.get(flag, typed[2:]), attached, typed))
+            options.append(GivenOption(table.switches.get(flag, typed[2:]), attached, typed))
         elif flag in table.switches or flag.startswith("--no-"):
-            options.append(Given(table.switches.get(flag, typed[2:]), None, typed))
-            rest[:0] = [f"-{attached}"] if attached else []  # The rest of a bundle such as -fo.
+            options.append(GivenOption(table.switches.get(flag, typed[2:]), None, typed))
+            if attached:  # The rest of several short options, as in -fo.
+                rest.insert(0, f"-{attached}")
         else:
             raise InputError(
                 f"sweeper does not know {tool}'s option {word}, so it cannot tell where the "
@@ -65,17 +72,19 @@ def split_options(
 def take_option(
     name: str, table: OptionTable, words: Sequence[str]
 ) -> tuple[str | None, tuple[str, ...]]:
-    """The value of a long option in any spelling, or None, and the arguments without it."""
+    """Take a long option out of the arguments. Return its value or None, and the rest."""
     for place, word in enumerate(words):
         typed, equals, attached = word.partition("=")
         if table.valued.get(_completed(typed, table)) == name:
-            after = place + (1 if equals else 2)
-            return attached or "".join(words[place + 1 : after]), (*words[:place], *words[after:])
+            if equals:
+                return attached, (*words[:place], *words[place + 1 :])
+            value = words[place + 1] if place + 1 < len(words) else ""
+            return value, (*words[:place], *words[place + 2 :])
     return None, tuple(words)
 
 
 def _completed(typed: str, table: OptionTable) -> str:
-    """ncu and perf take any start of a long option that fits only one."""
+    """Complete an abbreviated option, as ncu and perf do when only one fits."""
     fitting = [flag for flag in (*table.valued, *table.switches) if flag.startswith(typed)]
     return fitting[0] if len(fitting) == 1 else typed
 

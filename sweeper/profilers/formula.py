@@ -24,6 +24,8 @@ _OPERATORS: dict[type[ast.operator], Callable[[Fraction, Fraction], Fraction]] =
 
 @dataclass(frozen=True)
 class Formula:
+    """A metric as arithmetic over ncu's metrics, such as `a__b.sum / c__d.sum * 100`."""
+
     text: str
     unit: str
     caveat: str = ""  # Set when the result cannot be compared with nvprof's own.

@@ -1,17 +1,12 @@
-"""The programs whose logs can be imported, and which GPU such a log comes from."""
+"""Tell which GPU an imported log comes from."""
 
 from __future__ import annotations
 
-from sweeper.profilers.base import Profiler
 from sweeper.profilers.readings import Reading
-from sweeper.profilers.registry import ONLY_IMPORTED, PROFILERS
+from sweeper.profilers.registry import PROFILERS
 
 # No GPU but a Tegra's has these compute capabilities. CUDA 13 renumbered Thor's.
 _BY_CAPABILITY = {"7.2": "Xavier", "8.7": "Orin", "10.1": "NVIDIA Thor", "11.0": "NVIDIA Thor"}
-
-
-def log_writers() -> dict[str, type[Profiler]]:
-    return {**PROFILERS, **ONLY_IMPORTED}
 
 
 def gpus_named_in(reading: Reading) -> set[str]:
@@ -19,7 +14,7 @@ def gpus_named_in(reading: Reading) -> set[str]:
 
 
 def only_gpu(names: set[str], capabilities: set[str]) -> str:
-    """Its name as CUDA gives it. Empty if the logs have several, or tell nothing."""
+    """Name the logs' GPU as CUDA does. Empty if they have several, or tell of none."""
     # A spreadsheet turns 11.0 into 11.
     spelled = {each if "." in each else f"{each}.0" for each in capabilities}
     gpus = names or {_BY_CAPABILITY.get(each, "") for each in spelled}

@@ -21,15 +21,15 @@ class KernelCounts(Generic[Kernel, Metric]):
         return self._columns.keys()
 
     def add(self, kernel: Kernel, metric: Metric, more: int = 1, at_least: int = 0) -> int:
-        """Count on, and give the new count."""
+        """Add `more` to a count, raise it to `at_least`, and return it."""
         place = self._places.setdefault(kernel, len(self._places))
         column = self._columns.get(metric)
         if column is None:
             column = self._columns[metric] = array("I")
         if place >= len(column):
             column.frombytes(bytes(column.itemsize * (place + 1 - len(column))))
-        count = column[place] = min(max(column[place] + more, at_least), _LARGEST)
-        return count
+        column[place] = min(max(column[place] + more, at_least), _LARGEST)
+        return column[place]
 
     def of(self, metric: Metric) -> dict[Kernel, int]:
         """By kernel, the metric's counts that are not 0."""

@@ -18,6 +18,7 @@ from sweeper.profilers.regexes import (
     outside_groups,
     split_at,
     tokens_of,
+    without_colons,
     without_groups,
 )
 from sweeper.profilers.signatures import ANONYMOUS, UNKNOWN, Signature, parse_signature
@@ -58,21 +59,21 @@ def kernel_filter(raw: values.Raw) -> str:
     """Check a filter. A copied name need not be a valid regular expression."""
     text = values.text(raw)
     flags, choices = _split(text)
-    regexes = (_unclipped(choice) for choice in choices if not _copied(choice))
+    regexes = (_unclipped(choice) for choice in choices if not _copied_signature(choice))
     values.pattern(flags + "|".join(regexes))
     return text
 
 
 def is_copied_name(kernels: str) -> bool:
-    """Whether a part of it is a signature, which as a regular expression would not match itself."""
-    copied = filter(None, map(_copied, _split(kernels)[1]))
+    """Whether a part of the filter is a copied signature, which would not match as a pattern."""
+    copied = filter(None, map(_copied_signature, _split(kernels)[1]))
     return any(each.parameters is not None for each in copied) or "…" in kernels
 
 
 def needs_whole_names(kernels: str) -> bool:
-    """Whether it speaks of more than a function's bare name."""
+    """Whether the filter names more than a bare function, such as a namespace or arguments."""
     return any(
-        _copied(choice)
+        _copied_signature(choice)
         or re.fullmatch(r"\^?_Z\w+\$?", choice)
         or "…" in choice
         or not _BEYOND_THE_FUNCTION.isdisjoint(_tokens(choice))
@@ -86,7 +87,7 @@ def matches(kernels: str, printed: str) -> bool:
     signature = parse_signature(printed)
     names = ["::".join(signature.path), signature.path[-1]] if signature else [printed]
     for choice in choices:
-        if copied := _copied(choice):
+        if copied := _copied_signature(choice):
             is_match = signature and _is_copy_of(copied, signature)
         else:
             seen = [*names, printed] if needs_whole_names(choice) else names
@@ -97,7 +98,10 @@ def matches(kernels: str, printed: str) -> bool:
 
 
 def _is_copy_of(copied: Signature, signature: Signature) -> bool:
-    """Tools spell arguments in their own ways, and ncu leaves out namespaces."""
+    """Whether a copied name means this kernel.
+
+    Tools spell arguments in their own ways, and ncu leaves out namespaces.
+    """
     if any(a != b for a, b in zip(reversed(copied.path), reversed(signature.path))):
         return False
     listed = copied.parameters if copied.arguments is None else copied.arguments
@@ -105,19 +109,23 @@ def _is_copy_of(copied: Signature, signature: Signature) -> bool:
 
 
 def mangled_patterns(kernels: str) -> tuple[str, list[str]]:
-    """Flags such as `(?i)`, and patterns without colons, of which a kernel must match one."""
+    """Translate a filter into patterns for mangled names, of which a kernel must match one.
+
+    Return the filter's flags, such as `(?i)`, and the patterns, which have no colons.
+    """
     flags, choices = _split(kernels)
     patterns = [pattern for choice in choices for pattern in _patterns(choice)]
-    plain = (pattern.replace("(?:", "(") for pattern in patterns)
-    return flags, list(dict.fromkeys(re.sub(r"\\?:", r"\\x3a", pattern) for pattern in plain))
+    return flags, list(dict.fromkeys(map(without_colons, patterns)))
 
 
 def _patterns(choice: str) -> Iterator[str]:
-    if signature := _copied(choice):
+    """Translate one of the filter's choices."""
+    if signature := _copied_signature(choice):
         is_whole = signature.has_return_type or signature.parameters is not None
         path = [list(name) for name in signature.path]
         yield _name_pattern(path, is_whole or choice.startswith("^"), _ending(signature))
-        if (group := re.fullmatch(r"\w+\((\w+)\)", choice)) and not is_built_in(group[1]):
+        group = re.fullmatch(r"\w+\((\w+)\)", choice)
+        if group and not is_built_in(group[1]):
             yield choice  # As in gemm(_nn), it may be a regular expression after all.
         return
     tokens = _tokens(_unclipped(choice))
@@ -129,11 +137,12 @@ def _patterns(choice: str) -> Iterator[str]:
 
 
 def _unclipped(choice: str) -> str:
-    """A table shows a long name's start, then `…`, and perhaps its end."""
+    """Drop the `…` of a name that a table has shortened, and all that follows it."""
     return choice.partition("…")[0]
 
 
-def _copied(choice: str) -> Signature | None:
+def _copied_signature(choice: str) -> Signature | None:
+    """Parse a choice that is a name with arguments or parameters. None for any other."""
     text = _unclipped(choice).lstrip("^").rstrip("$")
     signature = None if _ONLY_IN_A_REGEX.search(text) else parse_signature(text)
     is_bare = signature and signature.arguments is None and signature.parameters is None
@@ -149,7 +158,7 @@ def _ending(signature: Signature) -> _Ending:
 
 
 def _translated(tokens: Tokens) -> str:
-    """A regular expression that has no `|` outside its groups."""
+    """Translate a regular expression that has no `|` outside its groups."""
     text = "".join(tokens)
     if text.lstrip("^").startswith("_Z") or not {"(?<=", "(?<!"}.isdisjoint(tokens):
         return text  # It is mangled already, or a look-behind forbids any change of width.
@@ -165,7 +174,10 @@ def _translated(tokens: Tokens) -> str:
 
 
 def _with_exclusion(tokens: Tokens) -> str:
-    """In `^(?!gemm)`, it is the start of the function's name that must differ."""
+    """Translate a pattern that has a negative look-ahead.
+
+    In `^(?!gemm)`, it is the start of the function's name that must differ.
+    """
     if tokens[:2] != ["^", "(?!"]:
         return "".join(_IN_A_GROUP[each] if each == _SCOPE else each for each in tokens)
     end = group_end(tokens, 1)
@@ -175,16 +187,22 @@ def _with_exclusion(tokens: Tokens) -> str:
 
 
 def _ending_in(tokens: Tokens) -> _Ending:
-    """Only plain text can be mangled. Anything else admits every instance and overload."""
+    """Translate what follows a function's name.
+
+    Only plain text can be mangled. Anything else admits every instance and overload.
+    """
     plain = re.sub(r"\\(\W)", r"\1", "".join(tokens)).rstrip("$")
     is_plain = {".", "*", "+", "?", "(", "|"}.isdisjoint(tokens) and "\\" not in plain
-    if is_plain and (signature := _copied(f"_{plain}")):
+    if is_plain and (signature := _copied_signature(f"_{plain}")):
         return _ending(signature)
     return _Ending(template="I" if tokens[0] in _TEMPLATE else "")
 
 
 def _name_pattern(path: list[Tokens], starts_here: bool, ending: _Ending | None) -> str:
-    """With no `ending`, the last name may go on. `^::a::b` has no namespace but those it names."""
+    """Make the pattern for a function's name and its namespaces.
+
+    With no `ending`, the last name may go on. `^::a::b` has no namespace but those it names.
+    """
     is_rooted = starts_here and len(path) > 1 and not path[0]
     if len(path) > 1 and not path[0]:
         path, starts_here = path[1:], True
@@ -193,10 +211,12 @@ def _name_pattern(path: list[Tokens], starts_here: bool, ending: _Ending | None)
         for place, name in enumerate(path)
     ]
     template, parameters = ending or ("", "")
-    member_end = template or (f"E{parameters}" if parameters else "[IE]" if ending else "")
+    member_end = _member_end(ending)
     if len(names) > 1:
-        start = f"{_START}N" if is_rooted else f"{_START}N.*" if starts_here else ""
-        return start + f"{'' if is_rooted else _OTHER_NAMESPACES}L?".join(names) + member_end
+        if is_rooted:
+            return f"{_START}N" + "L?".join(names) + member_end
+        start = f"{_START}N.*" if starts_here else ""
+        return start + f"{_OTHER_NAMESPACES}L?".join(names) + member_end
     (name,) = names
     global_end = template or parameters
     if ending and not global_end and not name[:1].isdecimal():
@@ -210,8 +230,17 @@ def _name_pattern(path: list[Tokens], starts_here: bool, ending: _Ending | None)
     return f"{extern_c}|{_START}(L?{name}{global_end}{member})"
 
 
+def _member_end(ending: _Ending | None) -> str:
+    """Make the pattern for what follows the name of a function that is in a namespace."""
+    if ending is None:
+        return ""
+    if ending.template:
+        return ending.template
+    return f"E{ending.parameters}" if ending.parameters else "[IE]"
+
+
 def _name(tokens: Tokens, starts: bool, ends: bool) -> str:
-    """One name of a path, after its length if the name is known to start here."""
+    """Make the pattern for one name of a path, with its length if it is known to start here."""
     text = _inline(tokens)
     if text.startswith(ANONYMOUS):
         return rf"\d+{ANONYMOUS}\w*"
@@ -226,6 +255,7 @@ def _inline(tokens: Tokens) -> str:
 
 
 def _split(kernels: str) -> tuple[str, list[str]]:
+    """Split a filter into its flags and the choices between its `|` signs."""
     flags = _FLAGS.match(kernels)
     assert flags
     choices = split_at(tokens_of(kernels[flags.end() :]), "|")

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 
 def launch_pattern(first: int, count: int | None) -> str:
-    """Empty if it would match every number."""
+    """Match `count` numbers from `first` on, or with no count all of them.
+
+    The pattern is empty if it would match every number.
+    """
     if count == 1:
         return str(first)
     if first == 1 and not count:

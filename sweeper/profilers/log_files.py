@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import IO, Iterator
 
 from sweeper.errors import InputError
-from sweeper.profilers.importable import log_writers
 from sweeper.profilers.output.lines import MAX_LINE_CHARS, split_log
 from sweeper.profilers.readings import Reading
-from sweeper.profilers.registry import ONLY_IMPORTED
+from sweeper.profilers.registry import ONLY_IMPORTED, log_writers
 from sweeper.text.files import encoding_of
 from sweeper.text.words import any_of
 
@@ -23,7 +22,7 @@ _MESSAGE = re.compile(r"(.{0,80}?)(?:==(?:\d{1,10}|PROF)==|={8}) ")
 
 
 def read_log(path: Path, decimal_mark: str | None = None) -> list[Reading]:
-    """Every run in a log of any profiler's. Any other file is an InputError."""
+    """Read every run in a log of any profiler's. Raise InputError for any other file."""
     text = _LogText(path)
     try:
         readings = _readings_in(text, decimal_mark)
@@ -31,9 +30,12 @@ def read_log(path: Path, decimal_mark: str | None = None) -> list[Reading]:
         raise InputError(f"{path}: {error.cause}", error.fix) from error
     if not any(map(_is_recognised, readings)):
         unread = [reading.unread[0] for reading in readings if reading.unread]
-        what = "is empty" if text.is_blank else f"is not a log of {any_of(log_writers())}"
         if unread:
             what = "holds no result that can be read"
+        elif text.is_blank:
+            what = "is empty"
+        else:
+            what = f"is not a log of {any_of(log_writers())}"
         raise InputError(
             " ".join([f"{path} {what}.", *unread[:1]]),
             "Give the profiler's own output, as text or CSV, with its header row.",
@@ -50,7 +52,7 @@ def check_size(path: Path, size_bytes: int) -> None:
 
 
 class _LogText:
-    """A quick look through the file finds its encoding, its margin and the profilers' words."""
+    """A log's lines. A first pass finds its encoding, its margin and the profilers' words."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -72,7 +74,7 @@ class _LogText:
         margin = self._margin()
         with self._open("replace") as file:
             for line in split_log(file):
-                found = margin and margin.match(line)
+                found = margin.match(line) if margin else None
                 yield line[found.end() :] if found else line
 
     def _open(self, errors: str) -> IO[str]:
@@ -92,7 +94,7 @@ class _LogText:
                 self._margins.update(re.sub(r"\d+", "0", each[1]) for each in messages if each)
 
     def _blocks(self, errors: str) -> Iterator[str]:
-        """The text, cut at the ends of lines."""
+        """Read the text in large blocks of whole lines, and refuse a line that is too long."""
         number = 1
         with self._open(errors) as file:
             while block := file.read(_BLOCK_CHARS):
@@ -107,7 +109,7 @@ class _LogText:
                 yield block + rest
 
     def _margin(self) -> re.Pattern[str] | None:
-        """What stands before every line: a comment sign, a time stamp, an MPI rank."""
+        """Find what stands before every line: a comment sign, a time stamp or an MPI rank."""
         margin, count = self._margins.most_common(1)[0] if self._margins else ("", 0)
         if count < 2 or not margin.strip(" \t\"',;"):
             return None
@@ -116,7 +118,10 @@ class _LogText:
 
 
 def _readings_in(text: _LogText, decimal_mark: str | None) -> list[Reading]:
-    """A script that tries one profiler and then another leaves both in its log."""
+    """Parse a log with each profiler whose words it has.
+
+    A script that tries one profiler and then another leaves both in its log.
+    """
     readings: list[Reading] = []
     kinds = sorted(log_writers().values(), key=lambda kind: kind.has_wordless_logs)
     for kind in kinds:

@@ -38,7 +38,7 @@ def is_built_in(type_name: str) -> bool:
 
 
 def suffix_pattern(signature: Signature) -> str:
-    """What follows the function's name: its template's arguments, or else its parameters."""
+    """Make the pattern for a function's template arguments, or with none for its parameters."""
     types = _Types(signature.path)
     if signature.arguments is not None:
         pattern = types.template(signature.arguments)
@@ -54,7 +54,10 @@ class _Types:
         self._seen = set(names)
 
     def template(self, arguments: Sequence[str]) -> str:
-        """J begins a parameter pack, which printed names do not show."""
+        """Make the pattern for a template's arguments.
+
+        J begins a parameter pack, which printed names do not show.
+        """
         return "I" + "".join(f"J?{self.pattern(argument)}" for argument in arguments) + "J?E"
 
     def pattern(self, printed: str) -> str:

@@ -6,7 +6,7 @@ from typing import Iterable, Iterator
 
 from sweeper.model.facts import Facts
 from sweeper.model.setup import NO_PROFILER
-from sweeper.profilers.base import Preset, Profiler, Request
+from sweeper.profilers.base import Profiler, Request
 from sweeper.profilers.readings import Reading
 
 
@@ -26,6 +26,3 @@ class NoProfiler(Profiler):
 
     def command(self, request: Request) -> list[str]:
         return list(request.workload)
-
-    def presets(self) -> dict[str, Preset]:
-        return {"all": Preset(()), "default": Preset(())}

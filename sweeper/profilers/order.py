@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 def in_order(rows: Iterable[T], key: Callable[[T], Any] | None = None) -> Iterator[T]:
-    """What `sorted` gives, ties included."""
+    """Sort as `sorted` does, and as stably, with no more than SORTED_AT_ONCE rows in memory."""
     remaining = iter(rows)
     parts: list[Iterable[Any]] = []
     while True:
@@ -30,12 +30,16 @@ def in_order(rows: Iterable[T], key: Callable[[T], Any] | None = None) -> Iterat
 
 
 def grouped(rows: Spool[T], key: Callable[[T], Hashable]) -> Iterator[Iterator[T]]:
-    """The rows of each key, in the order in which the keys first appear. Use each group at once."""
+    """Group rows by key, in the order in which the keys first appear.
+
+    As with `itertools.groupby`, use up each group before taking the next.
+    """
     together = _brought_together(rows, key) if _may_be_scattered(rows, key) else rows
     return map(itemgetter(1), groupby(together, key))
 
 
 def _may_be_scattered(rows: Spool[T], key: Callable[[T], Hashable]) -> bool:
+    """Whether some key's rows may lie apart. If not, grouping needs no sort."""
     previous = None
     for code in in_order(hash(each) for each, _ in groupby(rows, key)):
         if code == previous:
@@ -45,6 +49,8 @@ def _may_be_scattered(rows: Spool[T], key: Callable[[T], Hashable]) -> bool:
 
 
 def _brought_together(rows: Spool[T], key: Callable[[T], Hashable]) -> Iterator[T]:
+    """Sort the rows by the place at which their key first appears."""
+
     def with_first_places() -> Iterator[tuple[int, T]]:
         # Hashes can be sorted where keys cannot. The rare keys that share one are told apart here.
         coded = ((hash(key(row)), place, row) for place, row in enumerate(rows))

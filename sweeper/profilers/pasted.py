@@ -8,7 +8,7 @@ from typing import Any, Callable, ClassVar, Iterable, Sequence
 
 from sweeper.errors import InputError
 from sweeper.model.setup import REPLAY_MODES
-from sweeper.profilers.command_lines import Given, OptionTable, split_options
+from sweeper.profilers.command_lines import GivenOption, OptionTable, split_options
 from sweeper.profilers.kernel_patterns import kernel_filter
 from sweeper.text import values
 
@@ -59,10 +59,10 @@ class PastedCommand(ABC):
         return tuple(own_args)
 
     @abstractmethod
-    def _translate(self, option: Given, value: str) -> bool:
+    def _translate(self, option: GivenOption, value: str) -> bool:
         """Take an option that needs more than a new name. False if it is not one of those."""
 
-    def _take(self, option: Given) -> None:
+    def _take(self, option: GivenOption) -> None:
         if key := self.keys.get(option.name):
             value = True if option.value is None else _PARSERS[key](option.value)
             self.settings[key] = value

@@ -90,7 +90,11 @@ class Span(NamedTuple):
 
 
 class Problem(str, Enum):
-    """The likeliest root cause comes first: without a driver, the workload fails too."""
+    """What a profiler's message says went wrong.
+
+    The order matters: the likeliest root cause comes first. Without a driver, the workload fails
+    too.
+    """
 
     BROKEN_INSTALL = "broken_install"  # The profiler lacks a part of itself, or is only a stub.
     WRONG_DRIVER = "wrong_driver"
@@ -162,7 +166,7 @@ class Reading:
     capabilities: set[str] = field(default_factory=set)  # The GPUs' own, as in "8.7".
 
     def flushed(self) -> Reading:
-        """Itself, with no row left in memory, so that any number of readings can be kept."""
+        """Move its rows out of memory, so that any number of readings can be kept. Return it."""
         results = (self.values, self.gaps, self.timings, self.spans, self.rules)
         for rows in (*results, self.unread, self.remarks):
             rows.flush()

@@ -15,15 +15,20 @@ _TOKEN = re.compile(
 
 
 def tokens_of(pattern: str) -> Tokens:
-    """C++'s `::` is one token, and so are an escape, a class and a group's opening.
+    """Cut a pattern into tokens: `::`, an escape, a class, a group's opening or a character.
 
     Whoever writes `net::*` means a glob, so a repeat of the second colon is left out.
     """
     return ["::" if re.match(r"\\?:\\?:", each) else each for each in _TOKEN.findall(pattern)]
 
 
+def without_colons(pattern: str) -> str:
+    """Spell a pattern with no colon, since the profilers cut their filters at colons."""
+    return re.sub(r"\\?:", r"\\x3a", pattern.replace("(?:", "("))
+
+
 def without_groups(tokens: Tokens) -> Iterator[Tokens]:
-    """`^(a|b)$` is `^a$` and `^b$`, each of which has a known length."""
+    """Expand groups into their choices: `^(a|b)$` is `^a$` and `^b$`, each of a known length."""
     for start in outside_groups(tokens, ("(", "(?:")):
         end = group_end(tokens, start)
         if not "".join(tokens[end + 1 : end + 2]).startswith(("?", "*", "+", "{")):
@@ -39,7 +44,7 @@ def split_at(tokens: Tokens, separator: str) -> list[Tokens]:
 
 
 def outside_groups(tokens: Tokens, wanted: tuple[str, ...]) -> list[int]:
-    """The places of these tokens. A group's own brackets count as outside it."""
+    """Find these tokens outside all groups. A group's own brackets count as outside it."""
     places, depth = [], 0
     for place, token in enumerate(tokens):
         if token == ")" and depth:
@@ -52,4 +57,6 @@ def outside_groups(tokens: Tokens, wanted: tuple[str, ...]) -> list[int]:
 
 
 def group_end(tokens: Tokens, start: int) -> int:
-    return start + next(iter(outside_groups(tokens[start:], (")",))), len(tokens))
+    """Find the bracket that closes the group at `start`. Without one, give a place past the end."""
+    closing = outside_groups(tokens[start:], (")",))
+    return start + (closing[0] if closing else len(tokens))

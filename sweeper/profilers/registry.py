@@ -18,7 +18,7 @@ ONLY_IMPORTED: dict[str, type[Profiler]] = {Tegrastats.name: Tegrastats}
 
 
 class _Profilers(Dict[str, Type[Profiler]]):
-    """It lists those that can be run. The name in any journal can be looked up too."""
+    """The profilers that can be run. Looking up a name also finds those that a journal may name."""
 
     def __missing__(self, name: str) -> type[Profiler]:
         return NoProfiler if name == NoProfiler.name else ONLY_IMPORTED[name]
@@ -27,6 +27,11 @@ class _Profilers(Dict[str, Type[Profiler]]):
 PROFILERS = _Profilers((kind.name, kind) for kind in (Nvprof, Ncu, Perf, Nsys))
 # By profiler, the tool that takes the trace in its sweeps.
 TRACERS: dict[str, type[Profiler]] = {Ncu.name: Nsys}
+
+
+def log_writers() -> dict[str, type[Profiler]]:
+    """Give every program whose logs can be imported, by name."""
+    return {**PROFILERS, **ONLY_IMPORTED}
 
 
 def profilers_for(identity: Identity) -> list[type[Profiler]]:

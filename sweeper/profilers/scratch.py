@@ -27,8 +27,8 @@ class _File:
         self.writer = os.getpid()  # A child of a fork would write over its parent's bytes.
 
 
-class Stored(NamedTuple):
-    """`bytes()` reads it back."""
+class DiskBytes(NamedTuple):
+    """Bytes that lie in a scratch file. `bytes()` reads them back."""
 
     file: _File
     offset: int
@@ -41,14 +41,17 @@ class Stored(NamedTuple):
         return bytes, (bytes(self),)
 
 
-def store(data: bytes) -> Stored | bytes:
-    """Give the bytes themselves if they are few, or if no disk has room for them."""
+def store(data: bytes) -> DiskBytes | bytes:
+    """Move bytes to a scratch file.
+
+    Return them as they are if they are few, or no disk has room.
+    """
     if len(data) > _SMALL_BYTES:
         with _lock, suppress(OSError):
             file = _file_with_room()
             if file and os.pwrite(file.descriptor, data, file.size) == len(data):
                 file.size += len(data)
-                return Stored(file, file.size - len(data), len(data))
+                return DiskBytes(file, file.size - len(data), len(data))
     return data
 
 

@@ -14,19 +14,22 @@ _NAMESPACE = re.compile(r"(?:\w+|<unnamed>|\(anonymous namespace\))::")
 
 
 class Spellings:
+    """One tool's kernel names, among which another tool's name can be looked up."""
+
     def __init__(self, names: Iterable[str]) -> None:
         self._names = set(names)
-        self._by_key: list[dict[str, list[str]]] = [{} for _ in _KEYS]
+        self._by_key: list[dict[str, list[str]]] = [{} for _ in _SIMPLIFIERS]
         for name in self._names:
-            for key, index in zip(_KEYS, self._by_key):
+            for key, index in zip(_SIMPLIFIERS, self._by_key):
                 index.setdefault(key(name), []).append(name)
 
     def of(self, name: str) -> str | None:
-        """The one name among these that is of the same kernel. None if there may be several."""
+        """Find the name of the same kernel. None if there is none, or if several fit."""
         if name in self._names:
             return name
+        # The last simplifier drops the signature, so it is only for a name that has none.
         has_signature = "(" in name or "<" in name
-        for key, index in zip(_KEYS[:-1] if has_signature else _KEYS, self._by_key):
+        for key, index in zip(_SIMPLIFIERS[:-1] if has_signature else _SIMPLIFIERS, self._by_key):
             if found := index.get(key(name)):
                 return found[0] if len(found) == 1 else None
         return None
@@ -41,9 +44,9 @@ def _unqualified(name: str) -> str:
 
 
 def _function(name: str) -> str:
-    """As ncu prints it under `--print-kernel-base function`."""
+    """Reduce a name to its function, as ncu does under `--print-kernel-base function`."""
     words = re.split(r"[<(]", _NAMESPACE.sub("", name), maxsplit=1)[0].split()
     return words[-1] if words else name
 
 
-_KEYS = (_plain, _unqualified, _function)
+_SIMPLIFIERS = (_plain, _unqualified, _function)

@@ -8,7 +8,7 @@ from itertools import chain, islice, repeat
 from sys import intern
 from typing import Any, Iterable, Iterator, Sequence, TypeVar, overload
 
-from sweeper.profilers.scratch import Stored, store
+from sweeper.profilers.scratch import DiskBytes, store
 
 CHUNK_ROWS = 500
 _NAMES = ("kernel", "name")  # Fields whose texts are long, and repeat from chunk to chunk.
@@ -17,19 +17,19 @@ T = TypeVar("T")
 
 
 class Spool(Sequence[T]):
-    """Append to it, and loop over it as often as needed. A row must not change once it is in."""
+    """A list that only grows, and can be looped over many times. A row must not change once in."""
 
     __slots__ = ("_chunks", "_newest", "_stored_rows", "_weight")
 
     def __init__(self, rows: Iterable[T] = ()) -> None:
-        self._chunks: list[Stored | bytes] = []
+        self._chunks: list[DiskBytes | bytes] = []
         self._stored_rows = 0
         self._newest: list[T] = []
         self._weight = 0
         self.extend(rows)
 
     def append(self, row: T, weight: int = 1) -> None:
-        """A row that holds many values weighs as much as that many rows."""
+        """Add a row. Give one that holds many values the `weight` of that many rows."""
         self._newest.append(row)
         self._weight += weight
         if self._weight >= CHUNK_ROWS:
@@ -49,7 +49,7 @@ class Spool(Sequence[T]):
                 self.flush()
 
     def flush(self) -> None:
-        """Put the newest rows away too. Many short spools would otherwise add up."""
+        """Move the newest rows to disk too. Many short spools would otherwise add up."""
         if self._newest:
             data = pickle.dumps(_by_column(self._newest), pickle.HIGHEST_PROTOCOL)
             self._chunks.append(store(zlib.compress(data, 1)))
@@ -72,7 +72,7 @@ class Spool(Sequence[T]):
     @overload
     def __getitem__(self, index: slice) -> list[T]: ...
     def __getitem__(self, index: int | slice) -> T | list[T]:
-        """It reads all the rows before those that are asked for."""
+        """Look up by position, which is slow: it reads all the rows before those asked for."""
         if isinstance(index, slice):
             return list(islice(self, *index.indices(len(self))))
         return next(islice(self, range(len(self))[index], None))
@@ -87,7 +87,7 @@ class Spool(Sequence[T]):
 
 
 def _by_column(rows: Sequence[Any]) -> tuple[type | None, Sequence[Any]]:
-    """Tuples of one kind as columns, which pickle several times as fast and compress better."""
+    """Turn tuples of one kind into columns, which pickle faster and compress better."""
     kind = type(rows[0])
     is_table = issubclass(kind, tuple) and set(map(type, rows)) == {kind}
     if is_table and rows[0] and len(set(map(len, rows))) == 1:
@@ -105,5 +105,5 @@ def _by_row(kind: type | None, stored: Sequence[Any]) -> Iterable[Any]:
     return map(tuple.__new__, repeat(kind), zip(*columns))
 
 
-def _rows_in(chunk: Stored | bytes) -> Iterable[Any]:
+def _rows_in(chunk: DiskBytes | bytes) -> Iterable[Any]:
     return _by_row(*pickle.loads(zlib.decompress(bytes(chunk))))

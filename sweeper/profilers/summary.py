@@ -1,4 +1,4 @@
-"""Bring values from several launches or processes into the form that was asked for."""
+"""Average values over launches, and number launches across processes."""
 
 from __future__ import annotations
 
@@ -21,12 +21,12 @@ _SUBJECT_AND_SHAPE = attrgetter("device", "kernel", "metric", "grid", "block")
 
 
 def means(values: Sequence[Value]) -> Iterator[Value]:
-    """One value for each device, kernel and metric, in the order in which they first appear."""
+    """Average the values of each device, kernel and metric, in the order of their first ones."""
     return map(_without_shape, _means(values, _SUBJECT))
 
 
 def means_by_shape(values: Sequence[Value]) -> Iterator[Value]:
-    """The same for each shape of a kernel, where the values tell them."""
+    """Average as `means` does, but keep each shape of a kernel apart."""
     return _means(values, _SUBJECT_AND_SHAPE)
 
 
@@ -39,7 +39,7 @@ def renumbered(values: Iterable[Value]) -> Iterator[Value]:
 
 
 def mean_of(group: Iterable[Value]) -> Value:
-    """Weigh each value by its launches. A mean that stands alone stays as it was printed."""
+    """Average values, each weighed by its launches. A mean that stands alone stays as printed."""
     values = iter(group)
     mean = _Mean(next(values))
     for value in values:
@@ -48,6 +48,7 @@ def mean_of(group: Iterable[Value]) -> Value:
 
 
 def _means(values: Sequence[Value], subject: Callable[[Value], Hashable]) -> Iterator[Value]:
+    """Average the first MEANS_AT_ONCE subjects in memory, and the rest by sorting them on disk."""
     with_words = {value.metric for value in values if isinstance(value.value, str)}
     first: dict[Hashable, _Mean] = {}
     others: Spool[Value] = Spool()

@@ -9,9 +9,9 @@ from typing import Iterable, Iterator
 
 from sweeper.errors import InputError
 from sweeper.model.figures import GPU_CLOCK, GPU_LOAD, WALL_TIME
-from sweeper.profilers.base import Preset, Profiler, Request
+from sweeper.profilers.base import Profiler, Request
 from sweeper.profilers.output.lines import note_unread, numbered
-from sweeper.profilers.output.strays import Strays
+from sweeper.profilers.output.skipped_lines import SkippedLines
 from sweeper.profilers.readings import Reading
 from sweeper.profilers.telemetry import Series, figure, power_values
 
@@ -39,7 +39,7 @@ class Tegrastats(Profiler):
 
     @classmethod
     def parse(cls, lines: Iterable[str], decimal_mark: str | None = None) -> Iterator[Reading]:
-        run = _Run()
+        run = _TegrastatsRun()
         for number, whole_text, _ in numbered(lines):
             text = whole_text[:_MAX_CHARS]
             sample = _SAMPLE.search(text)
@@ -49,7 +49,7 @@ class Tegrastats(Profiler):
             time = _time_in(text[: sample.start()])
             if run.is_over_at(time):
                 yield run.read()
-                run = _Run()
+                run = _TegrastatsRun()
                 run.reading.remarks.append(f"The time jumps at line {number}, so a run starts.")
             run.take(number, text, time)
         yield run.read()
@@ -61,18 +61,15 @@ class Tegrastats(Profiler):
     def command(self, request: Request) -> list[str]:
         raise InputError("tegrastats runs no workload.", "Give its log to `sweeper import`.")
 
-    def presets(self) -> dict[str, Preset]:
-        return {"all": Preset(()), "default": Preset(())}
-
 
 @dataclass
-class _Run:
+class _TegrastatsRun:
     reading: Reading = field(default_factory=lambda: Reading(Tegrastats.name))
-    strays: Strays = field(default_factory=Strays)
+    skipped_lines: SkippedLines = field(default_factory=SkippedLines)
     rails: dict[str, Series] = field(default_factory=dict)  # In mW.
     load: Series = field(default_factory=Series)
     clock: Series = field(default_factory=Series)
-    opening: tuple[int, str] | None = None  # Its first sample's line.
+    first_line: tuple[int, str] | None = None  # The number and text of its first sample.
     began: datetime | None = None
     ended: datetime | None = None
     step_s: float | None = None
@@ -80,26 +77,34 @@ class _Run:
     stamps: int = 0
 
     def is_over_at(self, time: datetime | None) -> bool:
-        """tegrastats appends to its log, and a board's clock jumps when it finds the network."""
+        """Whether a sample at this time belongs to another run.
+
+        tegrastats appends to its log, and a board's clock jumps when it finds the network.
+        """
         if not (time and self.ended):
             return False
         step_s = (time - self.ended).total_seconds()
-        shorter, longer = sorted((step_s, step_s if self.step_s is None else self.step_s))
-        return not 0 <= step_s <= _LONGEST_STEP_S or longer > _UNEVEN * max(shorter, 1)
+        if not 0 <= step_s <= _LONGEST_STEP_S:
+            return True
+        if self.step_s is None:
+            return False
+        shorter, longer = sorted((step_s, self.step_s))
+        return longer > _UNEVEN * max(shorter, 1)
 
     def take(self, number: int, text: str, time: datetime | None) -> None:
-        self.strays.row_follows(number)
+        self.skipped_lines.row_follows(number)
         drawn = {name: int(now) for name, now in _RAIL.findall(text) if name not in _NO_RAILS}
         if lacking := [name for name in self.rails if name not in drawn]:
-            self.strays.add(number, text, f"had no readable power for {', '.join(lacking)}")
-        if self.opening and (new := [name for name in drawn if name not in self.rails]):
-            first, opening = self.opening
-            note_unread(self.reading, first, f"starts samples that lack {', '.join(new)}", opening)
+            self.skipped_lines.add(number, text, f"had no readable power for {', '.join(lacking)}")
+        new = [name for name in drawn if name not in self.rails]
+        if new and self.first_line:
+            at, printed = self.first_line
+            note_unread(self.reading, at, f"starts samples that lack {', '.join(new)}", printed)
         for name, milliwatts in drawn.items():
             self.rails.setdefault(name, Series()).add(milliwatts)
         if gpu := _GPU.search(text):
             self._take_gpu(*gpu.groups(""))
-        self.opening = self.opening or (number, text)
+        self.first_line = self.first_line or (number, text)
         self.samples += 1
         if time:
             self.step_s = (time - self.ended).total_seconds() if self.ended else None
@@ -109,7 +114,7 @@ class _Run:
     def take_other(self, number: int, text: str) -> None:
         is_part = _PART_OF_A_SAMPLE.search(text) is not None
         if is_part or self.samples:
-            self.strays.add(number, text, "could not be read as a sample", is_sure=is_part)
+            self.skipped_lines.add(number, text, "could not be read as a sample", is_sure=is_part)
 
     def read(self) -> Reading:
         if not self.samples:
@@ -126,7 +131,7 @@ class _Run:
             self.reading.remarks.append("It has no power rails. Run tegrastats as root.")
         elif not wall_s:
             self.reading.remarks.append("No time stamps span its samples, so it gives no energy.")
-        self.reading.unread.extend(self.strays.notes())
+        self.reading.unread.extend(self.skipped_lines.notes())
         return self.reading
 
     def _take_gpu(self, percent: str, megahertz: str) -> None:
@@ -136,7 +141,7 @@ class _Run:
             self.clock.add(max(clocks) * 10**6)  # A GPC that the power mode turns off has 0.
 
     def _wall_time_s(self) -> float:
-        """From the first sample to the last. A cut may have taken one's stamp."""
+        """Return the time from the first sample to the last, or 0 if several have no stamp."""
         if not (self.began and self.ended) or self.stamps < self.samples - 1:
             return 0
         return (self.ended - self.began).total_seconds()

@@ -27,14 +27,14 @@ class Series:
         self.samples += 1
 
     def mean(self, name: str, unit: str, per: int = 1) -> Value:
-        """`per`: how many of the samples' units make one `unit`."""
+        """Make the value of the samples' mean. `per` of the samples' units make one `unit`."""
         mean = figure(name, self.total / (per * self.samples), unit, self.flag)
         least, most = _tidy(self.least / per), _tidy(self.most / per)
         return mean._replace(min=least, max=most, invocations=self.samples)
 
 
 def figure(name: str, amount: Number, unit: str = "", flag: str = "") -> Value:
-    """A value that belongs to no kernel."""
+    """Make a value that belongs to no kernel."""
     return Value("", "", None, name, _tidy(amount), unit, None, None, None, flag=flag)
 
 
@@ -43,7 +43,8 @@ def power_values(rails_mw: Mapping[str, Series], wall_s: float) -> Iterator[Valu
     means = {name: rail.mean(POWER + name, "W", 1000) for name, rail in rails_mw.items()}
     powers = {ENERGY + name: mean for name, mean in means.items()}
     if parts := [means[name] for name in rails_of_the_total(means)]:
-        watts, flag = sum(float(part.value) for part in parts), max(part.flag for part in parts)
+        watts = sum(float(part.value) for part in parts)
+        flag = max(part.flag for part in parts)  # Any part's flag puts the total in doubt.
         powers[TOTAL_ENERGY] = figure(TOTAL_POWER, watts, "W", flag)
     for name_of_energy, power in powers.items():
         yield power
@@ -52,5 +53,5 @@ def power_values(rails_mw: Mapping[str, Series], wall_s: float) -> Iterator[Valu
 
 
 def _tidy(amount: Number) -> Number:
-    """Without the noise that sums of floats leave in their last digits."""
+    """Round off the noise that sums of floats leave in their last digits."""
     return amount if isinstance(amount, int) else float(f"{amount:.12g}")

@@ -7,8 +7,8 @@ from collections import Counter
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
-from sweeper.profilers.ncu.results import KernelResult, Label, Run
-from sweeper.profilers.ncu.rules import Said, said_in_row
+from sweeper.profilers.ncu.results import KernelResult, Label, PrintedRun
+from sweeper.profilers.ncu.rules import PrintedRule, rule_in_row
 from sweeper.profilers.ncu.shapes import extent_in
 from sweeper.profilers.order import grouped
 from sweeper.profilers.output.cells import Header, find_header, has_open_quote, is_padding
@@ -51,17 +51,20 @@ class _LongRow(NamedTuple):
     label: int
     cell: str
     bounds: tuple[str, str] | None
-    rule: Said | None
+    rule: PrintedRule | None
 
 
 def page_headed_by(line: str) -> CsvPage | None:
+    """Start the page of which this line is the header. None if it is no header of ncu's."""
     start = line[:2000].lower().replace("_", " ")
     if "kernel name" not in start and "metric name" not in start:
         return None
     glued = _HEADER_AFTER_OUTPUT.search(line)
     header = find_header(line[glued.start() :] if glued else line, _page_type)
-    page_type = _page_type(header) if header else None
-    return page_type(header) if header and page_type else None
+    if not header:
+        return None
+    page_type = _page_type(header)
+    return page_type(header) if page_type else None
 
 
 def _page_type(header: Header) -> type[CsvPage] | None:
@@ -74,23 +77,25 @@ def _page_type(header: Header) -> type[CsvPage] | None:
         return _RawPage
     if header.has("metric name") and not header.has("kernel") and not header.has("invocations"):
         is_catalog = header.has("metric type") or header.has("metric description")
-        return _Catalog if is_catalog else None
+        return _CatalogPage if is_catalog else None
     return None
 
 
 class CsvPage:
+    """Reads the lines below one header. Each kind of page has its own `take_row`."""
+
     starts_a_run = True  # Unless nothing has been printed yet.
 
     def __init__(self, header: Header) -> None:
         self.header = header
         self.width = len(header.names)
 
-    def take(self, run: Run, number: int, text: str, ending: LineEnd) -> None:
+    def take(self, run: PrintedRun, number: int, text: str, ending: LineEnd) -> None:
         cells = self.header.split(text)
         if not cells:
             self.take_other(run, number, text)
             return
-        run.strays.row_follows(number)
+        run.skipped_lines.row_follows(number)
         # ncu quotes every cell, so a row that has lost its end lacks the last quote.
         if ending is not LineEnd.WHOLE and len(cells) <= self.width:
             all_quoted = text.startswith('"') and text.count('"') >= 2 * len(cells) - 2
@@ -98,18 +103,18 @@ class CsvPage:
                 raise UnreadableRow("is cut short")
         self.take_row(run, number, cells)
 
-    def take_row(self, run: Run, number: int, cells: list[str]) -> None:
+    def take_row(self, run: PrintedRun, number: int, cells: list[str]) -> None:
         raise NotImplementedError
 
-    def take_other(self, run: Run, number: int, text: str) -> None:
-        """Padding, the workload's output, or what is left of a row."""
+    def take_other(self, run: PrintedRun, number: int, text: str) -> None:
+        """Take a line that is no row: padding, the workload's output, or what is left of a row."""
         if not is_padding(text):
-            run.strays.add_below_header(number, text)
+            run.skipped_lines.add_below_header(number, text)
 
-    def close(self, run: Run) -> None:
+    def close(self, run: PrintedRun) -> None:
         """Hand over any results that were held back."""
 
-    def heading(self, run: Run, number: int, cells: list[str]) -> _Heading:
+    def heading(self, run: PrintedRun, number: int, cells: list[str]) -> _Heading:
         cell = self.header.cell
         invocations = None
         if self.header.has("invocations"):
@@ -139,11 +144,12 @@ class _RawPage(CsvPage):
         units = cells + [""] * self.width
         self._labels = [Label(self.header.names[at], ncu_unit(units[at])) for at in self._columns]
 
-    def take_other(self, run: Run, number: int, text: str) -> None:
-        self._awaits_units &= not is_padding(text)  # Or none of its metrics has a unit.
+    def take_other(self, run: PrintedRun, number: int, text: str) -> None:
+        if is_padding(text):  # It is the row of units, and none of the metrics has one.
+            self._awaits_units = False
         super().take_other(run, number, text)
 
-    def take_row(self, run: Run, number: int, cells: list[str]) -> None:
+    def take_row(self, run: PrintedRun, number: int, cells: list[str]) -> None:
         awaited_units, self._awaits_units = self._awaits_units, False
         if not self.header.cell(cells, "kernel name") and not self.header.cell(cells, "id"):
             if any(cell[:1].isdigit() for cell in cells):
@@ -181,7 +187,7 @@ class _LongPage(CsvPage):
         self._rows: Spool[_LongRow] = Spool()
         self._latest: tuple[str, _Heading] | None = None
 
-    def take_row(self, run: Run, number: int, cells: list[str]) -> None:
+    def take_row(self, run: PrintedRun, number: int, cells: list[str]) -> None:
         if len(cells) < self.width:
             raise UnreadableRow("is cut short, or is a row of another table")
         label = self._label_numbers.get(self._label_of(cells))
@@ -191,14 +197,14 @@ class _LongPage(CsvPage):
         launch = "\0".join([cells[at] for at in self._launch_columns])
         if not self._latest or self._latest[0] != launch:
             self._latest = (launch, self.heading(run, number, cells))
-        if cells[self._value_at] and not run.labels.by_number[label].name:
+        is_metric = bool(run.labels.by_number[label].name)
+        if cells[self._value_at] and not is_metric:
             raise UnreadableRow("names no metric")
         bounds = self._range_of(cells) if self._range_of else None
-        is_metric = bool(run.labels.by_number[label].name)
-        rule = None if is_metric else said_in_row(self.header, cells)
+        rule = None if is_metric else rule_in_row(self.header, cells)
         self._rows.append(_LongRow(*self._latest, label, cells[self._value_at], bounds, rule))
 
-    def close(self, run: Run) -> None:
+    def close(self, run: PrintedRun) -> None:
         for rows in map(list, grouped(self._rows, attrgetter("launch"))):
             result = KernelResult(*rows[0].heading, [], [], [], [])
             for _, _, number, cell, bounds, rule in rows:
@@ -230,19 +236,19 @@ class _RulesPage(CsvPage):
         self._launches: Counter[tuple[str, str]] = Counter()
         self._latest_id = ""
 
-    def take_row(self, run: Run, number: int, cells: list[str]) -> None:
+    def take_row(self, run: PrintedRun, number: int, cells: list[str]) -> None:
         if len(cells) < self.width:
             raise UnreadableRow("is cut short")
         _, device, kernel, *_ = self.heading(run, number, cells)
         if self.header.cell(cells, "id") != self._latest_id:
             self._latest_id = self.header.cell(cells, "id")
             self._launches[device, kernel] += 1
-        if said := said_in_row(self.header, cells):
-            run.later_rules[device, kernel, self._launches[device, kernel]].append(said)
+        if rule := rule_in_row(self.header, cells):
+            run.later_rules[device, kernel, self._launches[device, kernel]].append(rule)
 
 
-class _Catalog(CsvPage):
-    def take_row(self, run: Run, number: int, cells: list[str]) -> None:
+class _CatalogPage(CsvPage):
+    def take_row(self, run: PrintedRun, number: int, cells: list[str]) -> None:
         cell = self.header.cell
         if len(cells) < self.header.width("metric name", "metric unit", "metric type"):
             raise UnreadableRow("is cut short")

@@ -36,7 +36,7 @@ _QUALIFIER = re.compile(r" \([^()]*\)$")  # Added where one label stands for two
 
 
 def metric_behind(name: str, unit: str = "") -> str:
-    """The name itself, unless it is a known label."""
+    """Return the metric that a known label stands for, and any other name as it is."""
     label = _QUALIFIER.sub("", name)
     if label == "Memory Throughput" and unit == "B/s":
         return "dram__bytes.sum.per_second"

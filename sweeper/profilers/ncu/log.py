@@ -8,7 +8,7 @@ from typing import Callable, Iterable, Iterator, Sequence
 
 from sweeper.profilers.ncu.csv_pages import CsvPage, page_headed_by
 from sweeper.profilers.ncu.messages import diagnose, without_consequences
-from sweeper.profilers.ncu.results import Labels, Run
+from sweeper.profilers.ncu.results import Labels, PrintedRun
 from sweeper.profilers.ncu.text_pages import TextPages
 from sweeper.profilers.ncu.values import find_decimal_mark, read_values
 from sweeper.profilers.output.cells import without_padding
@@ -39,7 +39,7 @@ def read(lines: Iterable[str], *, decimal_mark: str | None = None) -> Iterator[R
     Numbers follow ncu's locale. Without `decimal_mark` it is inferred, and an InputError is raised
     if the log does not show it.
     """
-    log = _Log()
+    log = _NcuParser()
     for line in numbered(lines):
         log.take(line)
     log.close_run()
@@ -49,13 +49,13 @@ def read(lines: Iterable[str], *, decimal_mark: str | None = None) -> Iterator[R
         run.reading.diagnoses = without_consequences(run.reading.diagnoses)
         if run.report and not run.has_results:
             run.reading.remarks.append(results_are_in(run.report))
-        if log.is_ncus:
-            run.reading.unread.extend(run.strays.notes())
+        if log.is_from_ncu:
+            run.reading.unread.extend(run.skipped_lines.notes())
         yield run.reading.flushed()
 
 
 def read_messages(lines: Iterable[str], workload: Sequence[str] = ()) -> list[Diagnosis]:
-    """Only what is surely ncu's, so that a workload's output counts for nothing."""
+    """Diagnose only the lines that are surely ncu's, and none of the workload's output."""
     others: list[str] = []
 
     def messages() -> Iterator[str]:
@@ -70,7 +70,10 @@ def read_messages(lines: Iterable[str], workload: Sequence[str] = ()) -> list[Di
 
 
 def _option_error(said: list[str], workload: Sequence[str]) -> list[Diagnosis]:
-    """Up to 2022 these have no prefix. ncu says nothing else then, as it starts no workload."""
+    """Recognise a bad option, of which ncu up to 2022 complains without a prefix.
+
+    It says nothing else then, as it starts no workload.
+    """
     if said[1:] != ["Use --help for further details."] or not _OPTION_ERROR.match(said[0]):
         return []
     options = {word.partition("=")[0] for word in workload}
@@ -78,17 +81,21 @@ def _option_error(said: list[str], workload: Sequence[str]) -> list[Diagnosis]:
     return [] if is_workloads else [Diagnosis(Problem.BAD_OPTION, said[0])]
 
 
-def _numbers_of(run: Run, mark_of_log: Callable[[], str | None], given: str | None) -> Numbers:
+def _numbers_of(
+    run: PrintedRun, mark_of_log: Callable[[], str | None], given: str | None
+) -> Numbers:
     return Numbers(given, lambda: find_decimal_mark([run]) or mark_of_log())
 
 
-class _Log:
+class _NcuParser:
+    """Sorts a log's lines into runs, and hands each to the CSV or text page that it belongs to."""
+
     def __init__(self) -> None:
-        self.runs: list[Run] = []
+        self.runs: list[PrintedRun] = []
         self._labels = Labels()
         self._csv: CsvPage | None = None
-        self.is_ncus = False  # It has a message or a page of ncu's.
-        self._is_anothers_turn = False  # The workload is running, or another profiler has spoken.
+        self.is_from_ncu = False  # It has a message or a page of ncu's.
+        self._is_foreign_output = False  # The workload is running, or another profiler has spoken.
         self._start_run()
 
     def close_run(self) -> None:
@@ -98,7 +105,7 @@ class _Log:
     def _start_run(self) -> None:
         if self.runs:
             self.close_run()
-        self._run: Run = Run(self._labels)
+        self._run: PrintedRun = PrintedRun(self._labels)
         self.runs.append(self._run)
         self._text = TextPages(self._run)
 
@@ -127,9 +134,9 @@ class _Log:
         self._take_message(prefix[1], without_padding(text[prefix.end() :], text))
 
     def _take_message(self, level: str, message: str) -> None:
-        self.is_ncus = True
+        self.is_from_ncu = True
         if level == "PROF":
-            self._is_anothers_turn = message.startswith(("Connected", "Profiling"))
+            self._is_foreign_output = message.startswith(("Connected", "Profiling"))
         if report := _REPORT.match(message):
             self._run.report = report[1]
         elif connected := _CONNECTED.match(message):
@@ -150,11 +157,11 @@ class _Log:
             if page.starts_a_run and self._has_output():
                 self._start_run()
             self._close_csv()
-            self._csv, self.is_ncus = page, True
+            self._csv, self.is_from_ncu = page, True
             return
         if "==" in text and _NVPROF_PREFIX.match(text):
             self._close_pages()
-            self._is_anothers_turn = True
+            self._is_foreign_output = True
             return
         try:
             if self._csv and not self._text.starts_at(text):
@@ -167,6 +174,7 @@ class _Log:
 
     def _take_text(self, number: int, text: str, ending: LineEnd) -> None:
         if self._text.take(number, text, ending):
-            self.is_ncus |= self._text.has_begun
-        elif not self._is_anothers_turn:
-            self._run.strays.add_if_row(number, text)
+            if self._text.has_begun:
+                self.is_from_ncu = True
+        elif not self._is_foreign_output:
+            self._run.skipped_lines.add_if_row(number, text)

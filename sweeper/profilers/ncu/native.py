@@ -43,7 +43,11 @@ def _only_rules(details: Path) -> Path:
 
 
 def _of_rules(rows: Iterable[dict[str, str]]) -> Iterator[dict[str, str]]:
-    """A launch with no result keeps one row, so that the later ones keep their numbers."""
+    """Keep the rows of rules.
+
+    A launch with no result keeps one row, so that the later ones keep their numbers.
+    """
     for _, of_launch in groupby(rows, itemgetter("ID")):
-        first, *others = of_launch
-        yield from [row for row in (first, *others) if row["Rule Name"]] or [first]
+        launch_rows = list(of_launch)
+        rule_rows = [row for row in launch_rows if row["Rule Name"]]
+        yield from rule_rows or launch_rows[:1]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import ClassVar, Sequence
 
-from sweeper.profilers.command_lines import Given, option_table, take_option
+from sweeper.profilers.command_lines import GivenOption, option_table, take_option
 from sweeper.profilers.ncu.sections import metrics_by_name
 from sweeper.profilers.pasted import WRITES_A_LOG, WRITES_A_REPORT, PastedCommand
 from sweeper.text import values
@@ -59,14 +59,17 @@ class PastedNcu(PastedCommand):
         kept = ("--clock-control", "none") if control == "none" and own_control is None else ()
         return (*own_args, *kept)
 
-    def _take(self, option: Given) -> None:
+    def _take(self, option: GivenOption) -> None:
         if option.name in ("nvtx", "nvtx-include") and (name := self._only_range()):
             self.settings["nvtx"] = name
         else:
             super()._take(option)
 
     def _only_range(self) -> str:
-        """The range of an NVTX filter that is just one name. Any other goes to ncu as it is."""
+        """Return the range of an NVTX filter that is just one name.
+
+        Any other goes to ncu as it is.
+        """
         names = {name.rstrip("/") for name in self._values_of("nvtx-include")}
         has_more = self._values_of("nvtx-exclude") or self._values_of("range-filter")
         replays_ranges = any("range" in mode for mode in self._values_of("replay-mode"))
@@ -75,7 +78,7 @@ class PastedNcu(PastedCommand):
         (name,) = names
         return name if re.fullmatch(r"\w[\w .-]*(@[\w .-]+)?", name) else ""
 
-    def _translate(self, option: Given, value: str) -> bool:
+    def _translate(self, option: GivenOption, value: str) -> bool:
         if option.name == "metrics":
             self._take_metrics(value)
         elif option.name in ("set", "section"):
@@ -97,13 +100,11 @@ class PastedNcu(PastedCommand):
             if ":" not in name:
                 self._add_metrics(metric_list(name))
             elif plain := re.fullmatch(r"regex:(\^?)((?:\w|\.\*?|\\\.)+)(\$?)", name):
-                glob = plain[2].replace(".*", "*").replace(".", "?").replace("\\?", ".")
-                glob = f"{'' if plain[1] else '*'}{glob}{'' if plain[3] else '*'}"
-                self._add_metrics([re.sub(r"\*+", "*", glob)])
+                self._add_metrics([_as_glob(*plain.groups())])
             else:
                 self.drop(name, "name those metrics, or match them with a glob, in --metrics")
 
-    def _take_sections(self, option: Given, wanted: str) -> None:
+    def _take_sections(self, option: GivenOption, wanted: str) -> None:
         is_wanted = re.compile(values.pattern(_name_pattern(wanted))).search
         found = [names for key, names in metrics_by_name().items() if is_wanted(key)]
         for names in found:
@@ -111,7 +112,7 @@ class PastedNcu(PastedCommand):
         if not found:
             self.drop(option, "sweeper knows no metric of it that a Jetson offers")
 
-    def _take_kernel_id(self, option: Given, identifier: str) -> None:
+    def _take_kernel_id(self, option: GivenOption, identifier: str) -> None:
         one_kernel = re.fullmatch(r"::(\w+):(\d*)", identifier)
         if any_launch := re.fullmatch(r"::(regex:.+):", identifier):
             self._add_kernels(_name_pattern(any_launch[1]))
@@ -122,6 +123,16 @@ class PastedNcu(PastedCommand):
             self._add("profiler_args", option.words)
 
 
+def _as_glob(start_anchor: str, pattern: str, end_anchor: str) -> str:
+    """Turn a regular expression that has no signs but `.`, `.*` and anchors into a glob."""
+    glob = pattern.replace(".*", "*").replace(".", "?").replace("\\?", ".")
+    if not start_anchor:
+        glob = f"*{glob}"
+    if not end_anchor:
+        glob = f"{glob}*"
+    return re.sub(r"\*+", "*", glob)
+
+
 def _name_pattern(name: str) -> str:
-    """ncu matches a whole name, unless it is marked as a pattern."""
+    """Turn a name into a pattern. ncu matches a whole name, unless it begins with `regex:`."""
     return name[len("regex:") :] if name.startswith("regex:") else f"^{re.escape(name)}$"

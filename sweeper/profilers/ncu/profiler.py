@@ -29,6 +29,7 @@ from sweeper.profilers.ncu.pasted import NCU_OPTIONS, PastedNcu
 from sweeper.profilers.ncu.sections import is_computed, metrics_by_name
 from sweeper.profilers.order import grouped
 from sweeper.profilers.readings import Diagnosis, Number, Reading, Value
+from sweeper.profilers.regexes import without_colons
 from sweeper.profilers.spool import Spool
 
 DURATION = "gpu__time_duration.sum"
@@ -144,7 +145,7 @@ class Ncu(Profiler):
         return log.read(lines, decimal_mark=".")
 
     def for_sharing(self) -> Profiler:
-        """Older releases refuse --config-file."""
+        """Also leave out --config-file, which older releases refuse."""
         flags = tuple(flag for flag in self.tool.flags if flag != "--config-file")
         return Ncu(replace(self.tool, path=self.name, flags=flags), list(self.catalog.values()))
 
@@ -200,7 +201,10 @@ class Ncu(Profiler):
         return [name for name in requested if any(map(is_part_of, self._operands(name)))]
 
     def cleanup_after_kill(self, scope: Scope) -> list[str]:
-        """A killed ncu leaves the clocks locked. Clocks that it never locked are the user's."""
+        """Unlock the clocks that a killed ncu leaves locked, unless it may never have locked them.
+
+        Those would be the user's own setting.
+        """
         control, others = take_option("clock-control", NCU_OPTIONS, scope.profiler_args)
         may_be_off_in_a_file = control is None and any(word.startswith("@") for word in others)
         if control == "none" or may_be_off_in_a_file:
@@ -261,7 +265,9 @@ class Ncu(Profiler):
             "--replay-mode": scope.replay_mode,
             "--profile-from-start": "" if scope.profile_from_start else "off",
         }
-        flags += [str(word) for pair in optional.items() if pair[1] for word in pair]
+        for flag, value in optional.items():
+            if value:
+                flags += [flag, str(value)]
         return [*flags, *_nvtx_flags(scope), *scope.profiler_args]
 
     @property
@@ -270,14 +276,20 @@ class Ncu(Profiler):
 
 
 def _kernel_id(scope: Scope) -> str:
-    """Only this filter numbers each kernel's launches. Colons divide its parts."""
-    names = re.sub(r"\\?:", r"\\x3a", scope.kernels.replace("(?:", "("))
+    """Build the value of --kernel-id.
+
+    Only this filter numbers each kernel's launches. Colons divide its parts.
+    """
+    names = without_colons(scope.kernels)
     launches = launch_pattern(scope.launch_skip + 1, scope.launch_count)
     return f"::regex:{names or '.'}:{launches}"
 
 
 def _nvtx_flags(scope: Scope) -> list[str]:
-    """A name with a slash after it is a push/pop range, and one without a start/end range."""
+    """Include the scope's NVTX range, whichever kind it is.
+
+    A name with a slash after it is a push/pop range, and one without a start/end range.
+    """
     if not scope.nvtx:
         return []
     name = "@".join(re.sub(r"[@,\[\]/*+]", r"\\\g<0>", part) for part in scope.nvtx.split("@", 1))
@@ -286,7 +298,10 @@ def _nvtx_flags(scope: Scope) -> list[str]:
 
 
 def _needs_mangled_names(scope: Scope) -> bool:
-    """Whether ncu would never match the filter. One for a base that the user chose is theirs."""
+    """Whether the filter must be translated, because ncu would never match it as it is.
+
+    Under a --kernel-name-base of the user's own, only a copied name is translated.
+    """
     base, _ = _take_name_base(scope.profiler_args)
     if base in (None, "function"):
         return needs_whole_names(scope.kernels)
@@ -300,7 +315,7 @@ def _take_name_base(args: Sequence[str]) -> tuple[str | None, tuple[str, ...]]:
 
 
 def _translated(formulas: dict[str, list[Formula]], found: dict[str, Value]) -> Iterator[Collected]:
-    """nvprof's metrics, from the values that ncu gave for one kernel or launch."""
+    """Compute nvprof's metrics from the values that ncu gave for one kernel or launch."""
     numbers: dict[str, Number] = {
         name: each.value for name, each in found.items() if not isinstance(each.value, str)
     }
@@ -318,6 +333,9 @@ def _translated(formulas: dict[str, list[Formula]], found: dict[str, Value]) -> 
 
 
 def _with_needed_suffix(name: str) -> str:
-    """ncu expands any other base name to its sub-metrics, but rejects a Throughput metric's."""
-    bare = "throughput" in name and _BARE_THROUGHPUT.fullmatch(name)
+    """Give a bare Throughput metric its suffix.
+
+    ncu expands any other base name to its sub-metrics, but rejects a Throughput metric's.
+    """
+    bare = _BARE_THROUGHPUT.fullmatch(name) if "throughput" in name else None
     return f"{bare[1]}{bare[2] or '.avg'}.pct_of_peak_sustained_elapsed" if bare else name

@@ -6,8 +6,8 @@ from collections import defaultdict
 from typing import Iterator, NamedTuple
 
 from sweeper.data.catalogs import Listed
-from sweeper.profilers.ncu.rules import Said
-from sweeper.profilers.output.strays import Strays
+from sweeper.profilers.ncu.rules import PrintedRule
+from sweeper.profilers.output.skipped_lines import SkippedLines
 from sweeper.profilers.output.units import Unit, ncu_unit
 from sweeper.profilers.readings import Reading
 from sweeper.profilers.spool import Spool
@@ -31,7 +31,7 @@ class KernelResult(NamedTuple):
     labels: list[Label]
     cells: list[str]
     ranges: list[tuple[str, str]]
-    rules: list[Said]
+    rules: list[PrintedRule]
 
 
 class Labels:
@@ -48,22 +48,22 @@ class Labels:
         return number
 
 
-class Run:
-    """Cells wait here as text, because a later one may be the first to show the locale."""
+class PrintedRun:
+    """One run's results as text. They wait here, because a later cell may first show the locale."""
 
     def __init__(self, labels: Labels) -> None:
         self.reading = Reading("ncu")
         self.labels = labels
         self.has_results = False
         self.report = ""  # The file that it wrote in place of printing.
-        self.strays = Strays()
+        self.skipped_lines = SkippedLines()
         # Those on a page of their own, by device, kernel and launch.
-        self.later_rules: dict[tuple[str, str, int | None], list[Said]] = defaultdict(list)
+        self.later_rules: dict[tuple[str, str, int | None], list[PrintedRule]] = defaultdict(list)
         self._stored: Spool[tuple[list[int], KernelResult]] = Spool()
         self._latest: KernelResult | None = None
 
     def add(self, result: KernelResult) -> None:
-        """Its lists may grow until the next result is added, or the run is closed."""
+        """Add a result, whose lists may grow until the next is added or the run is closed."""
         self._store_latest()
         self._latest = result
         self.has_results = True

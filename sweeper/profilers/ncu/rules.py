@@ -12,8 +12,8 @@ _START = re.compile(r"\s*(INF|OPT|WRN|ERR) +(.*)")
 _SPEEDUP = re.compile(r"(?:Est\.|Estimated) (Local )?Speedup: ([\d.,]+)%\s*")
 
 
-class Said(NamedTuple):
-    """The last fields of a `RuleResult`."""
+class PrintedRule(NamedTuple):
+    """A rule's result as printed, without its launch: the last fields of a `RuleResult`."""
 
     section: str
     name: str
@@ -22,34 +22,37 @@ class Said(NamedTuple):
     speedup_percent: float | None = None
     speedup_scope: str = ""
 
-    def continued(self, line: str) -> Said:
+    def continued(self, line: str) -> PrintedRule:
         return self._replace(text=f"{self.text} {line.strip()}".strip())
 
 
-def said_in_row(header: Header, cells: list[str]) -> Said | None:
-    """None for a row of a metric, which ends before these cells or leaves them empty."""
+def rule_in_row(header: Header, cells: list[str]) -> PrintedRule | None:
+    """Read a rule's result from a CSV row. None for the row of a metric."""
     cell = partial(header.cell, cells)
     if not (cell("rule name") or cell("rule description")):
         return None
     described = map(cell, ("section name", "rule name", "rule type", "rule description"))
     section, name, kind, text = described
     speedup = _percent(cell("estimated speedup"))
-    return Said(section, name, kind, text, speedup, cell("estimated speedup type"))
+    return PrintedRule(section, name, kind, text, speedup, cell("estimated speedup type"))
 
 
-def said_in_line(line: str, section: str) -> Said | None:
-    """The start of a result on a text page. The lines below it go on with its text."""
+def rule_in_line(line: str, section: str) -> PrintedRule | None:
+    """Read the first line of a rule's result on a text page.
+
+    The lines below go on with its text.
+    """
     start = _START.match(line)
     if not start:
         return None
     kind, text = start.groups()
     speedup = _SPEEDUP.match(text)
     if not speedup:
-        return Said(section, "", kind, text)
+        return PrintedRule(section, "", kind, text)
     scope = "local" if speedup[1] else "global"
-    return Said(section, "", kind, text[speedup.end() :], _percent(speedup[2]), scope)
+    return PrintedRule(section, "", kind, text[speedup.end() :], _percent(speedup[2]), scope)
 
 
 def _percent(cell: str) -> float | None:
-    """It is never over 100, so a comma can only be a decimal mark."""
+    """Read a percentage. It is never over 100, so a comma can only be a decimal mark."""
     return float(cell.replace(",", ".")) if re.fullmatch(r"\d+([.,]\d+)?", cell) else None

@@ -13,7 +13,10 @@ _SIDES = re.compile(r"\(\s*(\d{1,10}),\s*(\d{1,10}),\s*(\d{1,10})\s*\)")
 
 
 def extent_in(printed: str) -> str:
-    """'(4, 63, 1)' is '4x63x1'. Before 2023 ncu prints only the product, which stays '252'."""
+    """Read the size of a grid or a block.
+
+    '(4, 63, 1)' is '4x63x1'. Before 2023 ncu prints only the product, which stays '252'.
+    """
     if sides := _SIDES.fullmatch(printed):
         # A launch that failed is printed with sides of 0.
         return "x".join(sides.groups()) if all(map(int, sides.groups())) else ""

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from sweeper.profilers.ncu.results import KernelResult, Label, Run
-from sweeper.profilers.ncu.rules import said_in_line
+from sweeper.profilers.ncu.results import KernelResult, Label, PrintedRun
+from sweeper.profilers.ncu.rules import rule_in_line
 from sweeper.profilers.ncu.shapes import extent_in
 from sweeper.profilers.output.lines import LineEnd, UnreadableRow
-from sweeper.profilers.output.strays import NO_HEADER, NO_ROW
+from sweeper.profilers.output.skipped_lines import NO_HEADER, NO_ROW
 from sweeper.profilers.output.units import ncu_unit
 
 _PROCESS = re.compile(r"\s*\[\d+\] (.*)@[\w.:-]+\s*$")
@@ -42,7 +42,9 @@ _MAX_WRAPPED_CHARS = 32_000  # About what a spreadsheet's cell holds.
 
 
 class TextPages:
-    def __init__(self, run: Run) -> None:
+    """Reads text output line by line, and adds its results to a run."""
+
+    def __init__(self, run: PrintedRun) -> None:
         self._run = run
         self._result: KernelResult | None = None
         self._device = ""
@@ -69,7 +71,7 @@ class TextPages:
         return text.startswith("[") and _PROCESS.match(text) is not None
 
     def take(self, number: int, text: str, ending: LineEnd) -> bool:
-        """Say whether the line is part of a page."""
+        """Take a line, and say whether it was part of a page."""
         line = text.rstrip()
         step, self._last_number = number - self._last_number, number
         if not self._rows:
@@ -82,7 +84,7 @@ class TextPages:
             self._take_rule(line)
         elif titles := _TITLES.match(line):
             if self._result is None:
-                self._run.strays.extend(number, text, _NO_KERNEL)
+                self._run.skipped_lines.extend(number, text, _NO_KERNEL)
             self._has_titles = True
             self._rows = 0
             self._value_count = 1 if titles[1] == "Metric Value" else 3
@@ -105,21 +107,24 @@ class TextPages:
             self._take_listed(number, line)
         elif line.lstrip().startswith(_ADVICE):
             self._close_table()
-            if self._result and (said := said_in_line(line, self._section)):
-                self._result.rules.append(said)
+            if self._result and (rule := rule_in_line(line, self._section)):
+                self._result.rules.append(rule)
                 self._advice_indent = _indent_of(line)
         elif self._column_ends and (self._result or self._value_count or self._rows):
             if ending is not LineEnd.WHOLE and len(text) < self._column_ends[-1]:
                 raise UnreadableRow("may be cut short")
             self._take_row(number, text)
         elif self._result and len(line) < _LONGEST_ROW and _LOOSE_ROW.match(line):
-            self._run.strays.add(number, text, NO_HEADER)
+            self._run.skipped_lines.add(number, text, NO_HEADER)
         else:
             return False
         return True
 
     def _continues_advice(self, line: str, step: int) -> bool:
-        """Its lines are indented further, or where spaces have collapsed, follow with no gap."""
+        """Add a line to the last rule's text if it belongs there, and say whether it did.
+
+        Its lines are indented further, or where spaces have collapsed, follow with no gap.
+        """
         indent, self._advice_indent = self._advice_indent, None
         if indent is None or not self._result or _RULE.match(line):
             return False
@@ -172,14 +177,14 @@ class TextPages:
         line, result = text.rstrip(), self._result
         self._rows += 1
         if result is None:
-            self._run.strays.extend(number, text, _NO_KERNEL)
+            self._run.skipped_lines.extend(number, text, _NO_KERNEL)
             return
         value_count = 1 if result.invocations is None else 3
         titled = self._value_count == value_count or not self._has_titles
         if not titled or len(self._column_ends) != 2 + value_count:
-            self._run.strays.extend(number, text, _OTHER_TABLE)
+            self._run.skipped_lines.extend(number, text, _OTHER_TABLE)
             return
-        self._run.strays.row_follows(number)
+        self._run.skipped_lines.row_follows(number)
         name, unit, *values = self._split(line, value_count, len(text) >= self._column_ends[-1])
         if not name:
             if unit or self._rows == 1 or not result.cells:
@@ -192,7 +197,7 @@ class TextPages:
         label = Label(name, ncu_unit(unit), self._section)
         if self._rows == 1 and result.labels[:1] == [label]:
             self._result = None  # The next launch begins, and its heading is lost.
-            self._run.strays.extend(number, text, _NO_KERNEL)
+            self._run.skipped_lines.extend(number, text, _NO_KERNEL)
             return
         result.labels.append(label)
         result.cells.append(values[-1])
@@ -232,12 +237,12 @@ class TextPages:
                 width = description_at - self._catalog_titles.find("Metric Type") - len(row[2])
                 unit, rest = rest[:width].strip(), rest[width:]
             self._run.list_metric(row[1], unit, rest.strip())
-            self._run.strays.row_follows(number)
+            self._run.skipped_lines.row_follows(number)
         elif catalog and line[:description_at].isspace():
             description = f"{catalog[-1].description} {line.strip()}"[:_MAX_WRAPPED_CHARS]
             catalog[-1] = catalog[-1]._replace(description=description)
         elif not _ONE_RULE.match(line):
-            self._run.strays.add(number, line, NO_ROW, is_sure=False)
+            self._run.skipped_lines.add(number, line, NO_ROW, is_sure=False)
 
 
 def _indent_of(line: str) -> int:
@@ -250,7 +255,10 @@ def _extent(pattern: re.Pattern[str], heading: str) -> str:
 
 
 def _continued(cell: str, more: str, width: int) -> str:
-    """Long values wrap: words and lists at a space, numbers anywhere."""
+    """Join a wrapped value to its next piece.
+
+    Long values wrap: words and lists at a space, numbers anywhere.
+    """
     if len(cell) > _MAX_WRAPPED_CHARS:
         raise UnreadableRow("goes on with a value that is too long to keep")
     if " (" in cell:

@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Iterable, Iterator
 
 from sweeper.profilers.kernel_counts import KernelCounts
-from sweeper.profilers.ncu.results import KernelResult, Label, Run
+from sweeper.profilers.ncu.results import KernelResult, Label, PrintedRun
 from sweeper.profilers.ncu.shapes import shape_of
 from sweeper.profilers.order import grouped
 from sweeper.profilers.output.lines import UnreadableRow, note_unread
@@ -35,13 +35,15 @@ _SUBJECT = attrgetter("device", "kernel", "metric", "unit", "grid", "block")
 _INDIVISIBLE = ("B", "inst", "cycle", "sector", "request", "thread", "warp", "block", "")
 
 
-def find_decimal_mark(runs: list[Run]) -> str | None:
+def find_decimal_mark(runs: list[PrintedRun]) -> str | None:
     def results() -> Iterator[KernelResult]:
         return chain.from_iterable(run.results() for run in runs)
 
     mark = mark_shown_by(_cells(results()))
+    if mark == ".":
+        return mark
     # A comma that looks like a decimal mark may yet group a whole count's digits by four.
-    return mark if mark == "." else mark_shown_by(_whole_counts(results())) or mark
+    return mark_shown_by(_whole_counts(results())) or mark
 
 
 def _cells(results: Iterable[KernelResult]) -> Iterator[str]:
@@ -52,23 +54,27 @@ def _cells(results: Iterable[KernelResult]) -> Iterator[str]:
 
 
 def _whole_counts(results: Iterable[KernelResult]) -> Iterator[str]:
-    """A sum of bytes or nanoseconds has no fraction, so its separator groups digits."""
+    """Give counts that can have no fraction, such as sums of bytes, as proof of the locale.
+
+    Their one group of digits is repeated, so that its separator cannot pass for a decimal mark.
+    """
     for result in results:
         for (name, unit, _), cell in zip(result.labels, result.cells):
             is_whole = unit == Unit("s", per=10**9) or unit in map(Unit, _INDIVISIBLE)
             if is_whole and result.invocations is None and name.endswith((".sum", ".min", ".max")):
-                grouped = _GROUPED_ONCE.fullmatch(cell)
-                if grouped:
-                    yield cell + (grouped[1] or grouped[2])
+                match = _GROUPED_ONCE.fullmatch(cell)
+                if match:
+                    yield cell + (match[1] or match[2])
 
 
 def _without_remarks(cell: str) -> str:
-    """'(!) nan' carries a warning sign, and '96 (48; 48)' the instances behind a total."""
+    """Drop the warning sign of '(!) nan', and the instances behind a total, as in '96 (48; 48)'."""
     return cell.replace("(!)", "").partition(" (")[0].strip()
 
 
-def read_values(run: Run, numbers: Numbers) -> None:
-    reader = _Reader(run.reading, numbers, _unique_names(run.results()))
+def read_values(run: PrintedRun, numbers: Numbers) -> None:
+    """Convert a run's cells into the values, gaps and rule results of its reading."""
+    reader = _ValueReader(run.reading, numbers, _unique_names(run.results()))
     launches: Counter[tuple[str, str]] = Counter()
     means: Spool[Value] = Spool()
     for result in run.results():
@@ -80,7 +86,7 @@ def read_values(run: Run, numbers: Numbers) -> None:
         about = (result.device, result.kernel, launches.get((result.device, result.kernel)))
         if rules := result.rules or run.later_rules.pop(about, []):
             shape = shape_of(result, numbers.read)
-            run.reading.rules.extend(RuleResult._make((*about, *shape, *said)) for said in rules)
+            run.reading.rules.extend(RuleResult._make((*about, *shape, *rule)) for rule in rules)
     # Each process has a summary of its own.
     run.reading.values.extend(map(mean_of, grouped(means, _SUBJECT)))
     if reader.repeats:
@@ -89,7 +95,7 @@ def read_values(run: Run, numbers: Numbers) -> None:
         )
 
 
-class _Reader:
+class _ValueReader:
     def __init__(self, reading: Reading, numbers: Numbers, names: dict[Label, str]) -> None:
         self._reading = reading
         self._numbers = numbers
@@ -112,7 +118,9 @@ class _Reader:
                 name = names.get(label, name)
             amount: Number | str | None = read_number(cell, unit)
             if amount is None:
-                amount = self._odd_cell(result, Gap(device, kernel, launch, name, ""), cell, unit)
+                amount = self._read_unusual_cell(
+                    result, Gap(device, kernel, launch, name, ""), cell, unit
+                )
                 if amount is None:
                     continue
             if result.ranges:
@@ -131,9 +139,10 @@ class _Reader:
                 values[name] = value
         return list(values.values())
 
-    def _odd_cell(
+    def _read_unusual_cell(
         self, result: KernelResult, gap: Gap, cell: str, unit: Unit
     ) -> Number | str | None:
+        """Read a cell that is no plain number. Record a gap or a damaged number, and give None."""
         plain = _without_remarks(cell)
         if why := _GAPS.get(plain.lower()):
             self._add_gap(gap._replace(why=why))
@@ -146,7 +155,10 @@ class _Reader:
         return cell if number is None else number
 
     def _add_gap(self, gap: Gap) -> None:
-        """Sections repeat a launch's gaps, and a kernel's summaries repeat each other's."""
+        """Record a gap once.
+
+        Sections repeat a launch's gaps, and a kernel's summaries repeat each other's.
+        """
         if gap.launch is None:
             is_new = self._summary_gaps.add((gap.device, gap.kernel), (gap.metric, gap.why)) == 1
         else:
@@ -156,7 +168,7 @@ class _Reader:
             self._reading.gaps.append(gap)
 
     def _add_repeat(self, values: dict[str, Value], copies: set[Value], value: Value) -> None:
-        """Sections share metrics. A repeat that differs is kept, under a numbered name."""
+        """Drop a metric that another section has given, or if it differs keep it as `NAME #2`."""
         if value in copies:
             self.repeats += 1
         else:

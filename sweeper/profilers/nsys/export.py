@@ -40,7 +40,10 @@ Row = Sequence[Any]
 
 
 def is_export(path: Path) -> bool:
-    """Tell it from nvprof's reports, which are SQLite too. It may be cut short."""
+    """Whether a file is an export of nsys's, even one cut short.
+
+    nvprof's reports are SQLite too.
+    """
     with path.open("rb") as file:
         start = file.read(2**16)
     if not start.startswith(_SIGNATURE):
@@ -56,13 +59,16 @@ def write_log(export: Path, log: IO[str]) -> None:
     try:
         with _opened(export) as database:
             database.text_factory = _one_line
-            _Export(database).write(log)
+            _ExportReader(database).write(log)
     except sqlite3.Error as error:
         raise UnreadableReport(f"the export is cut short or damaged ({error}).") from error
 
 
-class _Export:
-    """A table that would be empty is absent, and older releases lack some columns."""
+class _ExportReader:
+    """Reads an export's tables.
+
+    A table that would be empty is absent, and older releases lack some columns.
+    """
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
@@ -109,7 +115,10 @@ class _Export:
             yield start, end, correlation, _pid(thread), _tid(thread), result, name or "(unnamed)"
 
     def _ranges(self) -> Iterator[Row]:
-        """A range that was open when tracing stopped lasts to the end of the trace."""
+        """Give the NVTX ranges.
+
+        A range that was open when tracing stopped lasts to the end of the trace.
+        """
         columns = ("eventType", "start", "end", "globalTid", "domainId", "text", "@textId")
         last, domains = self._last_time(), {}
         for kind, start, end, thread, domain, text, known in self._select(_RANGES, *columns):
@@ -143,7 +152,7 @@ class _Export:
         yield from (messages.line(messages.REMARK, text) for text in remarks)
 
     def _command(self) -> str:
-        """The rest of this table is the environment."""
+        """Read the workload's command line, and not the environment that shares its table."""
         wanted = ("PROCESS_0:COMMAND", "PROCESS_0:ARGUMENT_")
         rows = self._select("META_DATA_CAPTURE", "name", "value")
         return shlex.join(str(value) for name, value in rows if str(name).startswith(wanted))
@@ -163,7 +172,10 @@ class _Export:
         return int(self._database.execute(f"SELECT count(*) FROM {table}").fetchone()[0])
 
     def _select(self, table: str, *columns: str) -> Iterator[Any]:
-        """`a|b` is whichever of two columns exists, and `@a` the string whose id is in `a`."""
+        """Select columns, with NULL for any that is absent.
+
+        `a|b` is whichever of two columns exists, and `@a` the string whose id is in `a`.
+        """
         terms = [self._term(table, column) for column in columns]
         if set(terms) != {"NULL"}:
             yield from self._database.execute(f"SELECT {', '.join(terms)} FROM {table} t")

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Callable, Iterable, Iterator, List
 
 from sweeper.profilers.nsys import messages, names
-from sweeper.profilers.nsys.tables import Table
+from sweeper.profilers.nsys.tables import NsysTable
 from sweeper.profilers.output.cells import has_open_quote, split_cells
 from sweeper.profilers.output.diagnoses import results_are_in
 from sweeper.profilers.output.lines import HOLE, LineEnd, UnreadableRow, note_unread, numbered
@@ -27,7 +27,7 @@ _NO_DATA = re.compile(r"SKIPPED: .* does not contain (CUDA trace|CUDA kernel|GPU
 
 
 def read(lines: Iterable[str], decimal_mark: str | None = None) -> Iterator[Reading]:
-    log = _Log(decimal_mark)
+    log = _NsysParser(decimal_mark)
     for number, text, ending in numbered(lines):
         try:
             log.add(number, text, ending)
@@ -38,21 +38,21 @@ def read(lines: Iterable[str], decimal_mark: str | None = None) -> Iterator[Read
     yield log.run.finished()
 
 
-class _Run:
+class _NsysRun:
     """One report's tables. Several of them can tell of the same kernel, which counts once."""
 
     def __init__(self) -> None:
         self.reading = Reading("nsys")
         self.tables: set[tuple[tuple[str, ...], Side]] = set()
-        self.unknown_tables: list[int] = []  # Their lines. Beside known ones, they are nsys's.
+        self.unknown_tables: list[int] = []  # Their lines. Beside known tables, they get a remark.
         self.skipped = ""
         self.report = ""
         self._is_export = False
-        self._first_told_by: dict[tuple[Side, str], Table] = {}
+        self._first_told_by: dict[tuple[Side, str], NsysTable] = {}
         self._devices: set[str] = set()
         self._launches_graphs = False
 
-    def add(self, table: Table, side: Side, cells: list[str]) -> None:
+    def add(self, table: NsysTable, side: Side, cells: list[str]) -> None:
         if table.is_trace:
             span = table.span(side, cells)
             self.reading.spans.append(span)
@@ -63,7 +63,8 @@ class _Run:
             name = timing.name
             if self._first_told_by.setdefault((side, name), table) is table:
                 self.reading.timings.append(timing)
-        self._launches_graphs |= side is Side.API and "GraphLaunch" in name
+        if side is Side.API and "GraphLaunch" in name:
+            self._launches_graphs = True
 
     def note(self, kind: str, text: str) -> None:
         if kind == messages.COMMAND:
@@ -89,12 +90,12 @@ class _Run:
         return reading
 
 
-class _Log:
+class _NsysParser:
     def __init__(self, decimal_mark: str | None) -> None:
-        self.run = _Run()
-        self.ended: list[_Run] = []
+        self.run = _NsysRun()
+        self.ended: list[_NsysRun] = []
         self._decimal_mark = decimal_mark
-        self._table: Table | None = None
+        self._table: NsysTable | None = None
         self._split: Split = _split_at_gaps
         self._has_rows = self._has_remark = False
 
@@ -115,28 +116,30 @@ class _Log:
             self._use_rule(text)
         elif _MAY_BE_HEADER.search(text):
             self._begin_table(number, text)
-        elif self._table and sum(map(bool, map(_NUMBER.fullmatch, self._split(text)))) > 2:
+        elif self._table and _count_numbers(self._split(text)) > 2:
             self._add_row(number, text, ending)  # Someone has moved the names to the front.
 
     def _begin_table(self, number: int, text: str) -> None:
         delimiter = max(",;\t|", key=text.count)
         split = partial(_split_at, delimiter) if delimiter in text else _split_at_gaps
         titles = split(text)
-        if sum(map(bool, titles)) > 2:
-            table = Table(titles, self._decimal_mark)
-            self._table, self._split = table if table.is_of_nsys else None, split
+        if sum(1 for title in titles if title) > 2:
+            table = NsysTable(titles, self._decimal_mark)
+            self._table = table if table.is_of_nsys else None
+            self._split = split
             self._has_rows = self._has_remark = False
             if not self._table and len(self.run.unknown_tables) < _MOST_UNKNOWN:
                 self.run.unknown_tables.append(number)
 
     def _use_rule(self, rule: str) -> None:
-        """The dashes under the titles show where the columns are, which empty cells hide."""
+        """Find the columns from the dashes under the titles, since empty cells hide them."""
         starts = [dashes.start() for dashes in re.finditer("-+", rule)]
         if self._table and not self._has_rows and len(starts) == len(self._table.titles):
             self._split = partial(_split_by_rule, starts)
 
     def _add_row(self, number: int, text: str, ending: LineEnd) -> None:
-        if not (table := self._table):
+        table = self._table
+        if not table:
             return
         cells = self._split(text)
         name, is_unfinished = table.name_in(cells), ending is LineEnd.MISSING
@@ -144,7 +147,8 @@ class _Log:
             raise UnreadableRow("has more cells than the header")
         if not name or (is_unfinished and has_open_quote(text)):
             raise UnreadableRow("is cut short")
-        if not (side := table.side_of(cells)):
+        side = table.side_of(cells)
+        if not side:
             self._pass_over(number, name)
             return
         if not self._has_rows:
@@ -155,11 +159,11 @@ class _Log:
                 f"No newline ends line {number}, so the name '{name[-60:]}' may be cut short."
             )
 
-    def _enter_table(self, table: Table, side: Side) -> None:
-        """A table that comes a second time is of another report."""
+    def _enter_table(self, table: NsysTable, side: Side) -> None:
+        """Note a table's first row. A table that comes a second time starts another run."""
         if (table.titles, side) in self.run.tables:
             self.ended.append(self.run)
-            self.run = _Run()
+            self.run = _NsysRun()
         self.run.tables.add((table.titles, side))
         self._has_rows = True
 
@@ -167,6 +171,10 @@ class _Log:
         if not self._has_remark:
             self._has_remark = True
             self.run.reading.remarks.append(_left_out(number, f" ({name[:40]}, ...)"))
+
+
+def _count_numbers(cells: list[str]) -> int:
+    return sum(1 for cell in cells if _NUMBER.fullmatch(cell))
 
 
 def _left_out(number: int, sample: str = "") -> str:

@@ -35,5 +35,5 @@ def call(printed: str) -> str:
 
 
 def nvtx_range(printed: str) -> str:
-    """nsys puts the domain and a colon first, even where there is no domain."""
+    """Drop the colon that nsys puts before a range's name even where there is no domain."""
     return printed[1:] if printed.startswith(":") else printed

@@ -23,7 +23,7 @@ class NsysReport(NativeFormat):
         return super().recognises(report) or export.is_export(report)
 
     def as_log(self, report: str, printed: Callable[..., Path]) -> list[Path]:
-        """An export is read without nsys."""
+        """Have nsys export the report, and turn that into a log. An export itself needs no nsys."""
         exported, log = Path(report), Path(f"{report}.log")
         if not export.is_export(exported):
             exported = exported.with_suffix(".sqlite")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from sweeper.profilers.command_lines import Given, option_table
+from sweeper.profilers.command_lines import GivenOption, option_table
 from sweeper.profilers.pasted import NO_METRICS, PastedCommand
 from sweeper.text import values
 
@@ -42,7 +42,7 @@ class PastedNsys(PastedCommand):
     }
     passed_on = "cuda-graph-trace|cuda-flush-interval|delay|trace-fork-before-exec"
 
-    def _translate(self, option: Given, value: str) -> bool:
+    def _translate(self, option: GivenOption, value: str) -> bool:
         if option.name == "duration" and value != "0":
             self.settings["trace"] = self.settings["duration"] = values.duration_s(value)
         elif option.name == "capture-range" and value.lower() == "cudaprofilerapi":
@@ -56,7 +56,10 @@ class PastedNsys(PastedCommand):
         return True
 
     def _captured_range(self) -> str:
-        """nsys writes NAME@DOMAIN. Its `*` for any domain becomes the default one."""
+        """Turn nsys's NAME@DOMAIN into DOMAIN@NAME.
+
+        Its `*` for any domain becomes the default one.
+        """
         names = self._values_of("nvtx-capture")
         if not names or "nvtx" not in self._values_of("capture-range"):
             return ""

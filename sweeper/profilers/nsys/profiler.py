@@ -9,7 +9,7 @@ from sweeper import durable
 from sweeper.errors import InputError
 from sweeper.model.facts import Facts
 from sweeper.model.setup import Scope
-from sweeper.profilers.base import LOG_NAME, Preset, Profiler, Request, UnreadableReport
+from sweeper.profilers.base import LOG_NAME, Profiler, Request, UnreadableReport
 from sweeper.profilers.nsys import export, log, messages
 from sweeper.profilers.nsys.native import NsysReport
 from sweeper.profilers.nsys.pasted import PastedNsys
@@ -62,7 +62,10 @@ class Nsys(Profiler):
         return super().recognises(reading) or bool(reading.remarks)
 
     def command(self, request: Request) -> list[str]:
-        """Every mode is a trace. It follows child processes, and has no filter for kernels."""
+        """Build a trace's command, whatever the mode.
+
+        nsys follows children, and filters no kernels.
+        """
         scope = request.scope
         options = {("--trace", "-t"): "cuda,nvtx", ("--sample", "-s"): "none"}
         if _SWITCHES in self.tool.flags:
@@ -102,12 +105,9 @@ class Nsys(Profiler):
     def diagnose_stderr(self, lines: Iterable[str], workload: Sequence[str]) -> list[Diagnosis]:
         return messages.diagnose(lines)
 
-    def presets(self) -> dict[str, Preset]:
-        return {"all": Preset(()), "default": Preset(())}
-
 
 def _capture_options(scope: Scope) -> dict[tuple[str, str], str]:
-    """Those that make it trace a part of the workload."""
+    """Give the options that make nsys trace only a part of the workload."""
     if not scope.nvtx:
         return {} if scope.profile_from_start else {("--capture-range", "-c"): "cudaProfilerApi"}
     if not scope.profile_from_start:

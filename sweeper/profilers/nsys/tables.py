@@ -33,8 +33,8 @@ _NAMES = {Side.GPU: names.gpu_work, Side.API: names.call, Side.NVTX: names.nvtx_
 _CUDA_CALL = re.compile(r"cuda|cu[A-Z]")
 
 
-class Table:
-    """Columns are known by their titles without the units, in lower case."""
+class NsysTable:
+    """Reads the rows under one header. Columns go by their titles, in lower case without units."""
 
     def __init__(self, titles: Sequence[str], decimal_mark: str | None) -> None:
         self.titles = tuple(titles)
@@ -55,7 +55,7 @@ class Table:
 
     @property
     def is_of_nsys(self) -> bool:
-        """Other profilers put no unit in a title."""
+        """Whether the titles are those of one of nsys's tables, and not another profiler's."""
         has_sizes = self._has("total", "calls") and "operation" in self._printed
         return self.is_summary or self.is_trace or has_sizes or self._has("api name", "tavg")
 
@@ -63,7 +63,7 @@ class Table:
         return self._cell(cells, "name") or self._cell(cells, "api name")
 
     def side_of(self, cells: Sequence[str]) -> Side | None:
-        """None for a row of anything but CUDA and NVTX, such as the C library's calls."""
+        """Tell what a row is about. None if not CUDA or NVTX, as with the C library's calls."""
         printed = self._printed
         if self.is_trace:
             if "strm" in printed:
@@ -128,7 +128,7 @@ class Table:
         return "x".join(sizes) if all(sizes) else ""
 
     def _seconds(self, cells: Sequence[str], key: str) -> float:
-        """Releases before 2021 name no unit, and print nanoseconds."""
+        """Read a time. Releases before 2021 name no unit, and print nanoseconds."""
         text, unit = self._cell(cells, key), self._units.get(key, _NANOSECONDS)
         if unit == _NANOSECONDS and (whole := read_count(text)) is not None:
             return whole / unit.per

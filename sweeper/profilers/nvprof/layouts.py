@@ -14,7 +14,7 @@ from sweeper.profilers.readings import Side
 from sweeper.profilers.spool import Spool
 
 
-class Kind(Enum):
+class TableKind(Enum):
     """Each kind of table, with the columns that identify it."""
 
     METRICS = ("kernel", "invocations", "metric name", "min", "max", "avg")
@@ -25,8 +25,8 @@ class Kind(Enum):
 
 
 @dataclass
-class Table:
-    kind: Kind
+class NvprofTable:
+    kind: TableKind
     header: Header
     split: Callable[[str], list[str]]  # Gives no cells for a line that is not a row.
     side: Side  # Of an old time summary, which has no Type column.
@@ -35,7 +35,8 @@ class Table:
     lines: Spool[Line] = field(default_factory=Spool)
 
 
-def table_headed_by(line: str, side: Side) -> Table | None:
+def table_headed_by(line: str, side: Side) -> NvprofTable | None:
+    """Start the table of which this line is the header. None if it is no header of nvprof's."""
     lower = line.lower()
     if not (
         "invocations" in lower
@@ -48,7 +49,7 @@ def table_headed_by(line: str, side: Side) -> Table | None:
         return None
     header = find_header(line, _kind_of)
     if header and (kind := _kind_of(header)):
-        return Table(kind, header, header.split, side)
+        return NvprofTable(kind, header, header.split, side)
     columns = list(_TEXT_COLUMN.finditer(line))
     names = [column[0] for column in columns]
     if names[:1] == ["Invocations"]:
@@ -58,15 +59,15 @@ def table_headed_by(line: str, side: Side) -> Table | None:
     if kind is None:
         return None
     ends = [column.end() for column in columns]
-    if kind in (Kind.METRICS, Kind.EVENTS):
+    if kind in (TableKind.METRICS, TableKind.EVENTS):
         split: Callable[[str], list[str]] = _SummaryText(header).split
     else:
         split = _ColumnText(kind, header, ends).split
-    return Table(kind, header, split, side, ends)
+    return NvprofTable(kind, header, split, side, ends)
 
 
-def _kind_of(header: Header) -> Kind | None:
-    return next((kind for kind in Kind if header.has(*kind.value)), None)
+def _kind_of(header: Header) -> TableKind | None:
+    return next((kind for kind in TableKind if header.has(*kind.value)), None)
 
 
 _TITLE_OF_NSYS = re.compile(r"total time|\((?:[num]?s(?:ec)?|mb)\)")
@@ -133,7 +134,7 @@ class _SummaryText:
 class _ColumnText:
     """Time summaries, traces and per-launch rows, whose columns are right-aligned."""
 
-    def __init__(self, kind: Kind, header: Header, column_ends: list[int]) -> None:
+    def __init__(self, kind: TableKind, header: Header, column_ends: list[int]) -> None:
         self._kind = kind
         self._header = header
         self._column_ends = column_ends
@@ -142,15 +143,15 @@ class _ColumnText:
     def split(self, line: str) -> list[str]:
         if all(word in NVPROF_UNITS for word in line.split()):
             return self._units_row(line)
-        if self._kind is Kind.TIMINGS:
+        if self._kind is TableKind.TIMINGS:
             return self._timing_row(line)
-        if self._kind is Kind.TRACE and not _TRACE_ROW.match(line):
+        if self._kind is TableKind.TRACE and not _TRACE_ROW.match(line):
             return []
         count = len(self._header.names)
         cells = re.split(r"\s{2,}", line.strip(), maxsplit=count - 1)
-        if len(cells) < count and self._kind is Kind.TRACE:
+        if len(cells) < count and self._kind is TableKind.TRACE:
             cells = self._squeezed_trace_row(" ".join(line.split()))
-        elif len(cells) < len(Kind.LAUNCHES.value) and self._kind is Kind.LAUNCHES:
+        elif len(cells) < len(TableKind.LAUNCHES.value) and self._kind is TableKind.LAUNCHES:
             return self._squeezed_launch_row(line) if "  " not in line.strip() else []
         return ["" if cell == "-" else cell for cell in cells]
 
@@ -172,7 +173,7 @@ class _ColumnText:
 
     def _squeezed_launch_row(self, line: str) -> list[str]:
         words = _WORD_OR_LEVEL.findall(line)
-        first_value = max(0, len(words) - len(self._header.names) + len(Kind.LAUNCHES.value))
+        first_value = max(0, len(words) - len(self._header.names) + len(TableKind.LAUNCHES.value))
         launch = _SQUEEZED_LAUNCH.match(" ".join(words[:first_value]))
         return [*launch.groups(), *words[first_value:]] if launch else []
 

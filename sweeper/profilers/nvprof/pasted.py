@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from sweeper.profilers.command_lines import Given, option_table
+from sweeper.profilers.command_lines import GivenOption, option_table
 from sweeper.profilers.pasted import (
     NO_METRICS,
     WRITES_A_LOG,
@@ -62,7 +62,7 @@ class PastedNvprof(PastedCommand):
         "|skip-kernel-replay-save-restore"
     )
 
-    def _translate(self, option: Given, value: str) -> bool:
+    def _translate(self, option: GivenOption, value: str) -> bool:
         if option.name in ("metrics", "events"):
             # The presets `metrics` and `events` are nvprof's two kinds of "all".
             self._add_metrics(option.name if name == "all" else name for name in metric_list(value))

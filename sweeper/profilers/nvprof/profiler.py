@@ -50,10 +50,9 @@ class Nvprof(Profiler):
 
     @classmethod
     def preference_on(cls, identity: Identity) -> int:
-        """It reads no GPU after Volta, and is the Xavier's usual profiler until JetPack 5."""
-        if identity.soc in SOCS_BEFORE_VOLTA or (
-            identity.soc == XAVIER and identity.l4t_major < 34
-        ):
+        """Rank it first up to JetPack 4's Xavier. It reads no GPU after Volta."""
+        is_xavier_on_jetpack_4 = identity.soc == XAVIER and identity.l4t_major < 34
+        if identity.soc in SOCS_BEFORE_VOLTA or is_xavier_on_jetpack_4:
             return 3
         return 1 if identity.soc in (XAVIER, "") else 0
 
@@ -135,7 +134,7 @@ class Nvprof(Profiler):
 
 
 def _output_path(request: Request, name: str) -> str:
-    """nvprof expands macros in a path, and demands %p when it follows several processes."""
+    """Name an output file. nvprof expands macros, and demands %p when it follows children."""
     stem, extension = posixpath.splitext(request.path_of(name).replace("%", "%%"))
     return stem + (".%p" if request.scope.child_processes else "") + extension
 
@@ -154,7 +153,10 @@ def _replay_flags(scope: Scope) -> list[str]:
 
 
 def _kernel_flags(scope: Scope) -> list[list[str]]:
-    """Each of these comes before a list of the metrics. Only a very long filter needs several."""
+    """Give each --kernels option, to precede a list of the metrics.
+
+    A very long filter has several.
+    """
     launches = launch_pattern(scope.launch_skip + 1, scope.launch_count)
     if len(launches) > _LONGEST_LAUNCH_PART:
         raise InputError(

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 import string
 
-from sweeper.profilers.nvprof.layouts import Table, is_heading
+from sweeper.profilers.nvprof.layouts import NvprofTable, is_heading
 from sweeper.profilers.output.cells import has_open_quote, is_padding
 from sweeper.profilers.output.lines import LineEnd, UnreadableRow, note_unread
 from sweeper.profilers.output.numbers import Numbers, read_count
-from sweeper.profilers.output.strays import Strays, line_range
+from sweeper.profilers.output.skipped_lines import SkippedLines, line_range
 from sweeper.profilers.output.units import LEVEL, NVPROF_UNITS
 from sweeper.profilers.readings import Number, Reading
 from sweeper.text.words import counted
@@ -22,12 +22,12 @@ class OtherRow(Exception):
     """A sound row of a kind that sweeper has no use for. The text completes '3 rows of ...'."""
 
 
-class Rows:
-    """A row of units, glued units, and a last row cut short."""
+class RowReader:
+    """Reads one table's rows, with their units, and notices a last row that was cut short."""
 
     closers = ")]"  # A name that ends in one of these is whole.
 
-    def __init__(self, table: Table, reading: Reading, numbers: Numbers) -> None:
+    def __init__(self, table: NvprofTable, reading: Reading, numbers: Numbers) -> None:
         self.table = table
         self.header = table.header
         self.reading = reading
@@ -35,7 +35,7 @@ class Rows:
         self.units = [""] * len(table.header.names)
         self.width = self.header.width(*table.kind.value)
         self._has_rows = False
-        self._strays = Strays()
+        self._skipped_lines = SkippedLines()
         self._ends_in_bare_name = bool(table.column_ends) and self.header.names[-1] == "Name"
 
     def read(self) -> None:
@@ -49,7 +49,7 @@ class Rows:
             except OtherRow as what:
                 count, first, _ = others.get(str(what), (0, number, number))
                 others[str(what)] = (count + 1, first, number)
-        self.reading.unread.extend(self._strays.notes())
+        self.reading.unread.extend(self._skipped_lines.notes())
         if self.table.lines and not self._has_rows and len(self.reading.unread) == notes:
             number, text, _ = self.table.lines[0]
             note_unread(self.reading, number, "starts a table in an unknown layout", text)
@@ -65,12 +65,12 @@ class Rows:
             if ending is LineEnd.MISSING and delimiter and delimiter in text.rstrip(delimiter):
                 raise UnreadableRow("is cut short")
             if is_heading(text):
-                self._strays.row_follows(number)
+                self._skipped_lines.row_follows(number)
             elif not is_padding(text):
-                self._strays.add_below_header(number, text)
+                self._skipped_lines.add_below_header(number, text)
             return
         self._has_rows = True
-        self._strays.row_follows(number)
+        self._skipped_lines.row_follows(number)
         if all(cell in NVPROF_UNITS for cell in cells):
             self.units[: len(cells)] = cells
             return
@@ -90,7 +90,7 @@ class Rows:
             before_last, width = self.table.column_ends[-2:]
             if "  " in text and len(text) < width:
                 return True
-            if len(text) == width and text[before_last - 1] != " " == text[before_last]:
+            if len(text) == width and text[before_last - 1] != " " and text[before_last] == " ":
                 return False  # No long cell has pushed the columns to the right.
         elif has_open_quote(text):
             return True
@@ -101,6 +101,7 @@ class Rows:
         raise NotImplementedError
 
     def take_cut(self, cells: list[str]) -> None:
+        """Take what is sound of a row that may be cut short, and then raise UnreadableRow."""
         raise UnreadableRow("may be cut short")
 
     def is_cut(self, cells: list[str], ending: LineEnd) -> bool:
@@ -108,7 +109,7 @@ class Rows:
         return False
 
     def quantity(self, cell: str, column_unit: str = "") -> tuple[Number, str] | None:
-        """'81.5%', '4.2GB/s', 'Low (1)', or a bare number in its column's unit."""
+        """Read '81.5%', '4.2GB/s', 'Low (1)' or a bare number, as an amount and its base unit."""
         digits = cell.rstrip(UNIT_CHARS)
         unit = NVPROF_UNITS.get(cell[len(digits) :] or column_unit)
         if unit and (number := self.numbers.read(digits.rstrip(), unit)) is not None:

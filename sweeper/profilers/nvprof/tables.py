@@ -9,8 +9,8 @@ from functools import lru_cache
 from sys import intern
 from typing import Iterable, Iterator
 
-from sweeper.profilers.nvprof.layouts import Kind, Table
-from sweeper.profilers.nvprof.rows import UNIT_CHARS, OtherRow, Rows
+from sweeper.profilers.nvprof.layouts import NvprofTable, TableKind
+from sweeper.profilers.nvprof.rows import UNIT_CHARS, OtherRow, RowReader
 from sweeper.profilers.output.lines import LineEnd, UnreadableRow
 from sweeper.profilers.output.numbers import Numbers, mark_shown_by, read_count
 from sweeper.profilers.output.units import COUNT, NVPROF_UNITS
@@ -34,12 +34,12 @@ _CSV_DECIMALS = 6
 _SHAPE_COLUMNS = [f"{part} {end}" for part in ("grid", "block") for end in ("size", "x", "y", "z")]
 
 
-def read_tables(tables: Iterable[Table], reading: Reading, decimal_mark: str | None) -> None:
+def read_tables(tables: Iterable[NvprofTable], reading: Reading, decimal_mark: str | None) -> None:
     for table in tables:
         _READERS[table.kind](table, reading, _numbers_of(table, decimal_mark)).read()
 
 
-def _numbers_of(table: Table, decimal_mark: str | None) -> Numbers:
+def _numbers_of(table: NvprofTable, decimal_mark: str | None) -> Numbers:
     def cells() -> Iterator[str]:
         for _, text, _ in table.lines:
             with suppress(UnreadableRow):
@@ -48,7 +48,10 @@ def _numbers_of(table: Table, decimal_mark: str | None) -> Numbers:
     def find_mark() -> str | None:
         # nvprof writes points, so only a comma needs proof.
         has_commas = any(re.fullmatch(r"[\d.]+,\d+", cell) for cell in cells())
-        return mark_shown_by(cells()) or (None if has_commas else ".")
+        shown = mark_shown_by(cells())
+        if shown or has_commas:
+            return shown
+        return "."
 
     return Numbers("." if table.column_ends else decimal_mark, find_mark)
 
@@ -57,7 +60,7 @@ def _gap_in(cell: str) -> str | None:
     return _GAPS.get(re.sub(r"(?:%|[KMGT]?B/s)$", "", cell).lower())
 
 
-class _Summary(Rows):
+class _SummaryReader(RowReader):
     """A row for each kernel and metric, or event."""
 
     def take(self, cells: list[str]) -> None:
@@ -86,7 +89,10 @@ class _Summary(Rows):
             self.reading.descriptions[metric] = description
 
     def _take_instances(self, row: Value) -> None:
-        """--aggregate-mode off lists a mean for each SM or slice. Name them as the trace does."""
+        """Take a value for each instance of a unit.
+
+        --aggregate-mode off lists a mean for each SM or slice. Name them as the trace does.
+        """
         name = row.metric.partition(" (")[0]
         for instance, cell in enumerate(str(row.value).split(",")):
             metric = f"{name} ({instance})"
@@ -113,12 +119,12 @@ class _Summary(Rows):
         return ending is LineEnd.MISSING and 10 * average[0] <= most[0]
 
 
-class _Launches(Rows):
+class _LaunchReader(RowReader):
     """A row for each launch, and a column for each metric."""
 
-    def __init__(self, table: Table, reading: Reading, numbers: Numbers) -> None:
+    def __init__(self, table: NvprofTable, reading: Reading, numbers: Numbers) -> None:
         super().__init__(table, reading, numbers)
-        columns = self.header.others({*Kind.LAUNCHES.value, "correlation id"})
+        columns = self.header.others({*TableKind.LAUNCHES.value, "correlation id"})
         self._metrics = [(at, self.header.names[at]) for at in columns]
         self._launches: Counter[tuple[str, str]] = Counter()
         self._last_cell = ""
@@ -169,7 +175,7 @@ class _Launches(Rows):
         return not cell or ending is LineEnd.MISSING or (cell != "0" and "." in self._last_cell)
 
 
-class _Timings(Rows):
+class _TimingReader(RowReader):
     def take(self, cells: list[str]) -> None:
         group = self.header.cell(cells, "type").rstrip(":")
         side = _SIDES.get(group) if group else self.table.side
@@ -183,10 +189,10 @@ class _Timings(Rows):
         return not self.header.cell(cells, "name")
 
 
-class _Trace(Rows):
+class _TraceReader(RowReader):
     closers = "]"  # A kernel's correlation id follows its arguments.
 
-    def __init__(self, table: Table, reading: Reading, numbers: Numbers) -> None:
+    def __init__(self, table: NvprofTable, reading: Reading, numbers: Numbers) -> None:
         super().__init__(table, reading, numbers)
         columns = (self.header.index.get(key) for key in _SHAPE_COLUMNS)
         self._shape_columns = [at for at in columns if at is not None and at < self.width]
@@ -226,7 +232,10 @@ class _Trace(Rows):
 
 @lru_cache(maxsize=1024)
 def _shape_in(cells: tuple[str, ...]) -> tuple[str, str]:
-    """CSV has a cell for each side, and text has two that read like '(8 1 1)'."""
+    """Read a launch's grid and block.
+
+    CSV has a cell for each side, and text has two that read like '(8 1 1)'.
+    """
     sides = [read_count(side) for cell in cells for side in cell.strip("()").split()]
     if len(sides) != 6 or not all(sides):
         return "", ""
@@ -234,7 +243,10 @@ def _shape_in(cells: tuple[str, ...]) -> tuple[str, str]:
 
 
 def _name_and_correlation(name: str) -> tuple[str, int | None]:
-    """Older traces print 'kernel(int) [190]', and 'cudaLaunch (kernel(int) [190])' for its call."""
+    """Split a correlation id off a name.
+
+    Older traces print 'kernel(int) [190]', and 'cudaLaunch (kernel(int) [190])' for its call.
+    """
     if name.endswith(("]", "])")):
         match = _CORRELATED_KERNEL.fullmatch(name) or _CORRELATED_LAUNCH.fullmatch(name)
         if match:
@@ -242,10 +254,10 @@ def _name_and_correlation(name: str) -> tuple[str, int | None]:
     return name, None
 
 
-_READERS: dict[Kind, type[Rows]] = {
-    Kind.METRICS: _Summary,
-    Kind.EVENTS: _Summary,
-    Kind.LAUNCHES: _Launches,
-    Kind.TIMINGS: _Timings,
-    Kind.TRACE: _Trace,
+_READERS: dict[TableKind, type[RowReader]] = {
+    TableKind.METRICS: _SummaryReader,
+    TableKind.EVENTS: _SummaryReader,
+    TableKind.LAUNCHES: _LaunchReader,
+    TableKind.TIMINGS: _TimingReader,
+    TableKind.TRACE: _TraceReader,
 }

@@ -15,7 +15,7 @@ _DELIMITERS = ",;\t|"
 
 
 def column_key(name: str) -> str:
-    """'Correlation_ID' and ' correlation id' are the same column."""
+    """Spell a column's name in one way, so that 'Correlation_ID' is ' correlation id'."""
     return " ".join(name.lower().replace("_", " ").split())
 
 
@@ -49,7 +49,7 @@ class Header:
         return [at for at, key in enumerate(keys) if key and key not in known]
 
     def split(self, line: str) -> list[str]:
-        """A row's cells. None for padding, or for a line that the workload printed."""
+        """Split a row into cells. Give no cells for padding, or for a line of the workload's."""
         cells = split_cells(line, self.delimiter)
         if 2 * len(cells) <= len(self.names) and not line.startswith('"'):
             return []
@@ -98,5 +98,6 @@ def without_padding(message: str, line: str) -> str:
     end = len(message)
     while message.endswith((',""', ';""', '\t""'), 0, end):
         end -= len(',""')
-    end -= message.endswith('"', 0, end)
+    if message.endswith('"', 0, end):
+        end -= 1
     return re.sub(r'"[,;\t]"', ",", message[:end]).replace('""', '"')

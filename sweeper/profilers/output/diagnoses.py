@@ -21,7 +21,10 @@ class Phrases:
         ]
 
     def diagnose(self, message: str, *, is_error: bool = False) -> Diagnosis | None:
-        """An unknown error is the profiler's fault; an unknown warning is harmless."""
+        """Find the problem that a message tells of.
+
+        An unknown error is the profiler's fault; an unknown warning is harmless.
+        """
         message = message[:_MAX_MESSAGE_CHARS]
         for problem, pattern in self._patterns:
             match = pattern.search(message)
@@ -31,7 +34,7 @@ class Phrases:
 
 
 def add_diagnosis(reading: Reading, diagnosis: Diagnosis | None) -> None:
-    """Profilers repeat a message for each kernel or pass; once is enough."""
+    """Add a diagnosis, unless it is a recent one that the profiler repeats for each kernel."""
     if diagnosis and diagnosis not in reading.diagnoses[-100:]:
         reading.diagnoses.append(diagnosis)
 
@@ -45,5 +48,5 @@ def missing_libraries(program: str, lines: Iterable[str]) -> Iterator[Diagnosis]
 
 
 def results_are_in(report: str) -> str:
-    """For the log of a run that wrote a report, and printed no result."""
+    """Word the remark for a run that wrote a report, and printed no result."""
     return f"The run finished, and wrote its results to {report}. Import that file."

@@ -57,7 +57,8 @@ def numbered(lines: Iterable[str]) -> Iterator[Line]:
     remaining, number = iter(lines), 0
     following = next(remaining, None)
     while following is not None:
-        text, following, number = following, next(remaining, None), number + 1
+        text, following = following, next(remaining, None)
+        number += 1
         ending = LineEnd.UNKNOWN if following is None else LineEnd.WHOLE
         if not text.isascii():
             # Web pages keep their columns aligned with no-break spaces.

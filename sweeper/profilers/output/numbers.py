@@ -63,7 +63,8 @@ class Numbers:
         whole, point, fraction = text.partition(".")
         if whole.isdecimal() and (not point or (fraction.isdecimal() and len(fraction) != 3)):
             return _ratio(int(whole + fraction) * unit.times, 10 ** len(fraction) * unit.per)
-        for mark in self._mark_for(text) if _AMBIGUOUS.fullmatch(text) else ".,":
+        marks = [self._mark_for(text)] if _AMBIGUOUS.fullmatch(text) else [".", ","]
+        for mark in marks:
             match = _SPELLINGS[mark].fullmatch(text)
             if match:
                 sign, whole, fraction, exponent = match.groups("")
@@ -88,13 +89,13 @@ class Numbers:
 
 
 def _ratio(top: int, bottom: int) -> Number:
-    """Dividing integers rounds once, so 89728 ns prints as 8.9728e-05."""
+    """Divide integers, which rounds only once, so that 89728 ns prints as 8.9728e-05."""
     quotient, remainder = divmod(top, bottom)
     return top / bottom if remainder else quotient
 
 
 def read_count(text: str) -> int | None:
-    """A number of calls or launches, or an id. It is whole, so any separator groups digits."""
+    """Read a number of calls or launches, or an id. It is whole, so any separator groups digits."""
     if text.isdecimal() and len(text) <= _MAX_CHARS:
         return int(text)
     count = Numbers("," if "." in text else ".").read(text)

@@ -51,7 +51,7 @@ _NCU_UNITS = {
 
 @lru_cache(maxsize=1024)
 def ncu_unit(text: str) -> Unit:
-    """'Gbyte/second', 'Kbyte/block', 'usecond'. A unit that is not known stays as printed."""
+    """Read a unit such as 'Gbyte/second' or 'usecond'. One that is not known stays as printed."""
     above, slash, below = text.partition("/")
     top = _NCU_UNITS.get(above, Unit(above))
     if not slash:

@@ -7,7 +7,7 @@ from typing import Iterable, NamedTuple
 
 from sweeper.data.catalogs import Listed
 from sweeper.profilers.output.lines import numbered
-from sweeper.profilers.perf.complaints import WRAPPER_COMPLAINT
+from sweeper.profilers.perf.messages import WRAPPER_COMPLAINT
 
 _LISTED = re.compile(r"\s{1,4}(\S+(?: OR \S+)*)(?:\s*\[(.*)\])?\s*$")
 _NOT_COUNTABLE = ("Raw hardware event descriptor", "Raw event descriptor", "SDT event")
@@ -20,7 +20,7 @@ class Spelling(NamedTuple):
 
 
 def spelling_of(name: str) -> Spelling:
-    """'armv8_pmuv3/l2d_cache/u' is 'l2d_cache:u' on the PMU 'armv8_pmuv3'."""
+    """Split off the PMU: 'armv8_pmuv3/l2d_cache/u' is 'l2d_cache:u' on 'armv8_pmuv3'."""
     found = _OF_A_PMU.fullmatch(name)
     if not found:
         return Spelling("", name)

@@ -9,11 +9,11 @@ from sweeper.profilers.output.cells import is_padding
 from sweeper.profilers.output.diagnoses import add_diagnosis
 from sweeper.profilers.output.lines import Line, LineEnd, UnreadableRow, note_unread, numbered
 from sweeper.profilers.output.numbers import Numbers, mark_shown_by
-from sweeper.profilers.output.strays import NO_ROW, Strays, may_be_a_row
+from sweeper.profilers.output.skipped_lines import NO_ROW, SkippedLines, may_be_a_row
 from sweeper.profilers.output.units import perf_unit
 from sweeper.profilers.perf import rows
-from sweeper.profilers.perf.complaints import take_message
-from sweeper.profilers.perf.rows import Count
+from sweeper.profilers.perf.messages import take_message
+from sweeper.profilers.perf.rows import CountRow
 from sweeper.profilers.readings import Diagnosis, Gap, Problem, Reading, Value
 from sweeper.profilers.spool import Spool
 
@@ -30,7 +30,7 @@ def read(lines: Iterable[str], *, decimal_mark: str | None = None) -> Iterator[R
 
     With `perf stat -I`, a value's launch is the number of its interval.
     """
-    log = _Log()
+    log = _PerfParser()
     for line in numbered(text.replace(_ARABIC_DECIMAL_MARK, ".") for text in lines):
         log.take(line)
         while len(log.runs) > 1:
@@ -38,27 +38,31 @@ def read(lines: Iterable[str], *, decimal_mark: str | None = None) -> Iterator[R
     yield log.runs[0].read(decimal_mark)
 
 
-class _Run:
+class _PerfRun:
     def __init__(self) -> None:
         self.reading = Reading("perf")
-        self.strays = Strays()
+        self.skipped_lines = SkippedLines()
         self.has_banner = False
         self.has_ended = False  # Its text has come to the time elapsed.
         # The next line may yet say for how long it was counted.
-        self.latest: Count | None = None
-        self._counts: Spool[Count] = Spool()
+        self.latest: CountRow | None = None
+        self._counts: Spool[CountRow] = Spool()
         self._seen: set[tuple[str, str]] = set()
 
-    def add(self, count: Count) -> None:
+    def add(self, count: CountRow) -> None:
         self._store_latest()
         self.latest = count
-        self.has_ended |= count.is_footer
-        self.strays.row_follows(count.line_number)
+        if count.is_footer:
+            self.has_ended = True
+        self.skipped_lines.row_follows(count.line_number)
         if not count.time:
             self._seen.add((count.place, count.event))
 
-    def is_over_before(self, count: Count) -> bool:
-        """Logs that were joined without their headings show a new run only by its rows."""
+    def is_over_before(self, count: CountRow) -> bool:
+        """Whether this count belongs to another run.
+
+        Logs that were joined without their headings show a new run only by its rows.
+        """
         if count.time and self.latest:
             return not self.latest.time or float(count.time) < float(self.latest.time)
         return (count.place, count.event) in self._seen
@@ -80,7 +84,7 @@ class _Run:
             if share < 100
         )
         if self._counts or self.has_banner:
-            self.reading.unread.extend(self.strays.notes())
+            self.reading.unread.extend(self.skipped_lines.notes())
         return self.reading
 
     def _store_latest(self) -> None:
@@ -91,8 +95,8 @@ class _Run:
         shown = next((count.decimal_mark for count in self._counts if count.decimal_mark), None)
         return shown or mark_shown_by(count.text for count in self._counts)
 
-    def _read_count(self, count: Count, launch: int | None, numbers: Numbers) -> bool:
-        """Say whether it gave a value."""
+    def _read_count(self, count: CountRow, launch: int | None, numbers: Numbers) -> bool:
+        """Record a count as a value, a gap or a diagnosis, and say whether it gave a value."""
         reading, device, event = self.reading, count.place or DEVICE, count.event
         unit = perf_unit(count.unit)
         if count.text == rows.NOT_SUPPORTED:
@@ -110,17 +114,17 @@ class _Run:
         return False
 
 
-class _Log:
+class _PerfParser:
     def __init__(self) -> None:
-        self.runs: list[_Run] = []  # Those not yet read. Only the last can still grow.
+        self.runs: list[_PerfRun] = []  # Those not yet read. Only the last can still grow.
         self._start_run()
 
     def _start_run(self) -> None:
-        self._run = _Run()
+        self._run = _PerfRun()
         self.runs.append(self._run)
         self._in_text = False
         # Rows of text under no banner, until one follows that no workload would print.
-        self._doubtful: Spool[Count] = Spool()
+        self._doubtful: Spool[CountRow] = Spool()
 
     def take(self, line: Line) -> None:
         number, text, ending = line
@@ -131,7 +135,7 @@ class _Log:
             self._start_run()
         if banner or _TEXT_INTERVAL_TITLES.match(text):
             self._in_text = self._run.has_banner = True
-            self._run.reading.command = (banner and banner[1]) or ""
+            self._run.reading.command = (banner[1] or "") if banner else ""
         elif ending is LineEnd.AFTER_HOLE:
             if self._run.latest or self._in_text:
                 note_unread(self._run.reading, number, "has lost its beginning to NUL bytes", text)
@@ -150,10 +154,11 @@ class _Log:
         elif (row := rows.text_row(number, text)) and (row.is_aligned or self._is_in_table()):
             self._take_text_row(row, line)
         elif rows.is_derived_figure(text):
-            if self._run.latest and (share := rows.share_in(text)) < 100:
+            share = rows.share_in(text)
+            if self._run.latest and share < 100:
                 self._run.latest = self._run.latest._replace(share=share)
         elif not take_message(self._run.reading, text):
-            self._take_stray(line)
+            self._take_other_line(line)
 
     def _is_in_table(self) -> bool:
         return self._in_text and not self._run.has_ended
@@ -175,14 +180,14 @@ class _Log:
             for each in counts:
                 self._run.add(each)
 
-    def _take_stray(self, line: Line) -> None:
+    def _take_other_line(self, line: Line) -> None:
         number, text, ending = line
         self._doubtful = Spool()
-        latest, is_like_one = self._run.latest, may_be_a_row(text)
+        latest, is_like_a_row = self._run.latest, may_be_a_row(text)
         if rows.is_part_of_a_csv_row(text, is_due=bool(latest) or ending is not LineEnd.WHOLE):
             raise UnreadableRow("is not a whole row of counts")
-        if not is_padding(text) and (self._in_text or latest or is_like_one):
+        if not is_padding(text) and (self._in_text or latest or is_like_a_row):
             # Only between intervals is the workload still running, and printing.
-            is_perfs = self._is_in_table() and not (latest and latest.time)
-            is_sure = is_perfs or (latest is not None and is_like_one)
-            self._run.strays.add(number, text, NO_ROW, is_sure=is_sure)
+            is_from_perf = self._is_in_table() and not (latest and latest.time)
+            is_sure = is_from_perf or (latest is not None and is_like_a_row)
+            self._run.skipped_lines.add(number, text, NO_ROW, is_sure=is_sure)

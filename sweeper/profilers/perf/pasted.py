@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import ClassVar
 
-from sweeper.profilers.command_lines import Given, option_table
+from sweeper.profilers.command_lines import GivenOption, option_table
 from sweeper.profilers.pasted import WRITES_A_LOG, PastedCommand
 from sweeper.text import values
 from sweeper.text.metric_lists import metric_list
@@ -34,7 +34,7 @@ class PastedPerf(PastedCommand):
     }
     passed_on = "all-(cpus|kernel|user)|cpu|delay|no-inherit|pid|tid|sync"
 
-    def _translate(self, option: Given, value: str) -> bool:
+    def _translate(self, option: GivenOption, value: str) -> bool:
         if option.name == "event":
             self._take_events(value)
         elif option.name == "timeout" and values.count(value):
@@ -47,7 +47,10 @@ class PastedPerf(PastedCommand):
         return True
 
     def _take_events(self, listed: str) -> None:
-        """In `a,{b,c}:u`, the braces tie b and c to one run, and give both the modifier."""
+        """Take a list of events.
+
+        In `a,{b,c}:u`, the braces tie b and c to one run, and give both the modifier.
+        """
         for group, modifiers, loose in re.findall(r"\{([^}]*)\}(:\w+)?|([^{]+)", listed):
             names = tuple(name + modifiers for name in metric_list(group or loose))
             self._add_metrics(names)

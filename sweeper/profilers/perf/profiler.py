@@ -12,7 +12,7 @@ from sweeper.errors import InputError
 from sweeper.model.facts import Facts
 from sweeper.model.setup import Scope
 from sweeper.profilers.base import LOG_NAME, Collected, Preset, Profiler, Request
-from sweeper.profilers.perf import complaints, events, log, presets
+from sweeper.profilers.perf import events, log, messages, presets
 from sweeper.profilers.perf.pasted import PastedPerf
 from sweeper.profilers.readings import Diagnosis, Problem, Reading, Value
 
@@ -41,7 +41,10 @@ class Perf(Profiler):
 
     @classmethod
     def recognises(cls, reading: Reading) -> bool:
-        """Any shell's log can say "app: Killed"."""
+        """Whether the log is perf's.
+
+        A failed workload is no sign of that, since any shell's log can say "app: Killed".
+        """
         others = [each for each in reading.diagnoses if each.problem is not Problem.WORKLOAD_FAILED]
         return super().recognises(replace(reading, diagnoses=others))
 
@@ -63,7 +66,7 @@ class Perf(Profiler):
         return [self.tool.path, "stat", *options, "--", *request.workload]
 
     def diagnose_stderr(self, lines: Iterable[str], workload: Sequence[str]) -> list[Diagnosis]:
-        return complaints.read_messages(lines, workload[0] if workload else "perf")
+        return messages.read_messages(lines, workload[0] if workload else "perf")
 
     def read_catalog(self, lines: Sequence[str]) -> list[Listed]:
         return events.read_list(lines)
@@ -95,15 +98,18 @@ class Perf(Profiler):
 
     def requesters(self, printed: str, requested: Sequence[str]) -> list[str]:
         for event in (printed, events.spelling_of(printed).event):
-            names = [name for name in requested if name == event]
+            if event in requested:
+                return [event]
             # Without root, perf counts user space alone and adds that to the event's name.
-            names = names or [name for name in requested if event in (f"{name}:u", f"{name}u")]
-            if names:
-                break
-        return names
+            if names := [name for name in requested if event in (f"{name}:u", f"{name}u")]:
+                return names
+        return []
 
     @cached_property
     def _events_of_pmus(self) -> dict[str, str]:
-        """perf may list only armv8_pmuv3/l2d_cache/, and yet takes l2d_cache."""
+        """The bare names of events that are listed under a PMU.
+
+        perf may list only armv8_pmuv3/l2d_cache/, and yet takes l2d_cache.
+        """
         spellings = (events.spelling_of(entry.name) for entry in self.catalog.values())
         return {event.lower(): event for pmu, event in spellings if pmu}

@@ -56,7 +56,7 @@ _TIME_STAMP = re.compile(r"\d+\.\d{9}")
 _CLOCK = re.compile(r"(?:task|cpu)-clock(?::\w+)?")
 
 
-class Count(NamedTuple):
+class CountRow(NamedTuple):
     line_number: int
     time: str  # The end of its interval, with `perf stat -I`.
     place: str  # A CPU, a group of them, a thread or a cgroup. Empty for the whole run.
@@ -71,7 +71,7 @@ class Count(NamedTuple):
         return self.unit == "seconds" and self.event in FOOTERS
 
 
-def csv_count(number: int, text: str, ending: LineEnd) -> Count | None:
+def csv_count(number: int, text: str, ending: LineEnd) -> CountRow | None:
     line = _plain(text[:_MAX_CHARS])
     row = _CSV_ROW.match(line)
     if not row:
@@ -81,8 +81,8 @@ def csv_count(number: int, text: str, ending: LineEnd) -> Count | None:
     return _count(number, row.groupdict(""))
 
 
-def json_count(number: int, text: str) -> Count | None:
-    """`perf stat -j`. In some locales its numbers have commas, which no JSON reader takes."""
+def json_count(number: int, text: str) -> CountRow | None:
+    """Read a row of `perf stat -j`. In some locales it has commas that no JSON reader takes."""
     if not _JSON_KEY.search(text):
         return None
     pairs = {key: word or figure for key, word, figure in _JSON_PAIR.findall(text[:_MAX_CHARS])}
@@ -102,7 +102,7 @@ def json_count(number: int, text: str) -> Count | None:
 
 
 class TextRow(NamedTuple):
-    counted: Count
+    counted: CountRow
     is_aligned: bool  # It has perf's columns, as "3 apples" has not.
     is_unmistakable: bool  # No workload would print it.
 
@@ -112,7 +112,8 @@ def text_row(number: int, text: str) -> TextRow | None:
     if not row:
         return None
     parts = row.groupdict("")
-    parts["unit"] = "msec" if row["msec"] else parts["unit"]
+    if row["msec"]:
+        parts["unit"] = "msec"
     parts["count"] = _SPACER.sub("", parts["count"])
     count = _count(number, parts)._replace(share=share_in(text))
     is_time = count.unit == "seconds" or _TIME_STAMP.fullmatch(count.text)
@@ -137,23 +138,26 @@ def share_in(text: str) -> float:
 
 
 def is_derived_figure(text: str) -> bool:
-    """A comment, or a line with nothing but one more figure that perf worked out from a count."""
+    """Whether a line is a comment, or only one more figure that perf worked out from a count."""
     return _DERIVED_FIGURE.match(_plain(text[:_MAX_CHARS])) is not None
 
 
 def is_part_of_a_csv_row(text: str, *, is_due: bool) -> bool:
-    """A row's end is unmistakable, and its beginning counts only where one is due."""
+    """Whether a line has a row's end, or where a row is due its beginning."""
     line = _plain(text[:_MAX_CHARS])
     return bool((is_due and _CSV_ROW_START.match(line)) or _CSV_ROW_END.search(line))
 
 
 def _is_cut(row: re.Match[str]) -> bool:
-    """A share has two decimals, unless a spreadsheet took them off."""
+    """Whether a row's last cell, the share, lacks its two decimals.
+
+    A spreadsheet may shorten 100.
+    """
     return not re.fullmatch(r"100.*|\d+[.,]\d\d", row["share"])
 
 
 def _plain(line: str) -> str:
-    """A spreadsheet puts quotes around some cells, or all, and people put spaces before them."""
+    """Drop the quotes that a spreadsheet puts around cells, and the spaces before them."""
     line = _SPACES_BEFORE_A_CELL.sub("", line)
     quote = _QUOTE_AT_A_CELL.search(line) if '"' in line and "{" not in line else None
     try:
@@ -162,7 +166,7 @@ def _plain(line: str) -> str:
         return line
 
 
-def _count(number: int, parts: dict[str, str]) -> Count:
+def _count(number: int, parts: dict[str, str]) -> CountRow:
     event, unit = parts["event"], parts["unit"]
     if _CLOCK.fullmatch(event):
         unit = unit or "msec"  # perf up to 4.15 leaves it out.
@@ -171,7 +175,7 @@ def _count(number: int, parts: dict[str, str]) -> Count:
         event = f"{pmu}/{name}/{modifiers}"
     place = " ".join(filter(None, map(parts.get, ("group", "place", "cgroup"))))
     share, mark = _percentage(parts.get("share", "")), parts.get("mark", "")
-    return Count(number, parts["time"], place, event, parts["count"], unit, share, mark)
+    return CountRow(number, parts["time"], place, event, parts["count"], unit, share, mark)
 
 
 def _percentage(text: str) -> float:

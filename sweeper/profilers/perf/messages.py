@@ -67,7 +67,10 @@ def take_message(reading: Reading, text: str, died: re.Pattern[str] = _ANY_PROGR
 
 
 def _narrow_syntax_error(diagnoses: list[Diagnosis], column: int) -> None:
-    """perf quotes the list of events, perhaps shortened with dots, and points at the bad one."""
+    """Narrow the last diagnosis to the event that the arrow in this column points at.
+
+    perf quotes the list of events, perhaps shortened with dots, and points at the bad one.
+    """
     if diagnoses and diagnoses[-1].message.startswith("event syntax error"):
         events = re.finditer(r"(?:[^,'/]|/[^/']*/)+", diagnoses[-1].message)
         marked = next((it[0] for it in events if it.start() <= column <= it.end()), "")

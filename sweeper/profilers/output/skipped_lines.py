@@ -21,10 +21,11 @@ _COLUMN_GAP = re.compile(r"\S\s\s+")
 _PLAIN_CELL = re.compile(r"[,;\t|](?=\S)")
 
 
-class Strays:
-    """Neighbours that were left out for one reason share a note.
+class SkippedLines:
+    """Collects lines that gave no result, with one note for neighbours that share a reason.
 
-    Some may be no more than the workload's output. Those get a note only if a row follows them.
+    A line that is not sure to be a row may be the workload's output. It gets a note only if a row
+    follows it.
     """
 
     def __init__(self) -> None:
@@ -39,30 +40,40 @@ class Strays:
         self.extend(number, text, why, is_sure=is_sure)
 
     def extend(self, number: int, text: str, why: str, *, is_sure: bool = True) -> None:
-        """Add one of a passage that is left out whole, blank lines and all."""
+        """Add a line to the open passage, even across blank lines."""
         if why != self._why:
             self.close()
             self._first, self._text, self._why = number, text, why
         self._last = number
-        self._is_sure |= is_sure
+        if is_sure:
+            self._is_sure = True
 
     def add_if_row(self, number: int, text: str) -> bool:
-        """For a line outside every table. What goes on from a row counts without a look."""
+        """Add a line outside every table if it looks like a row or follows one.
+
+        Say whether it did.
+        """
         is_row = (self._why == NO_HEADER and number == self._last + 1) or _looks_like_a_row(text)
         if is_row:
             self.add(number, text, NO_HEADER)
         return is_row
 
     def add_below_header(self, number: int, text: str) -> None:
-        """A table has no mark for its end, but what a script prints next seldom touches it."""
+        """Add a line that stands below a header and is no row.
+
+        A table has no mark for its end, but what a script prints next seldom touches it.
+        """
         self.add(number, text, NO_ROW, is_sure=_looks_like_a_row(text))
         touches_table = self._first <= self._last_row + 1 or not self._last_row
-        self._is_sure |= touches_table and may_be_a_row(text)
+        if touches_table and may_be_a_row(text):
+            self._is_sure = True
 
     def row_follows(self, number: int) -> None:
+        """Learn that this line is a row, which shows that those just before it lay in a table."""
         self._last_row = number
         if self._why:
-            self._is_sure |= number <= self._last + 2  # A listing has a blank line after each row.
+            if number <= self._last + 2:  # A listing has a blank line after each row.
+                self._is_sure = True
             self.close()
 
     def notes(self) -> Iterator[str]:
@@ -81,7 +92,7 @@ def line_range(first: int, last: int) -> str:
 
 
 def may_be_a_row(text: str) -> bool:
-    """For a line where a table's rows are due: whether it has a figure, and is no sentence."""
+    """Whether a line where rows are due may be one: it has a figure, and is no sentence."""
     line = text[:_CHARS_LOOKED_AT].strip()
     figures = len(_FIGURE_CELL.findall(line))
     has_cells = _COLUMN_GAP.search(line) or _PLAIN_CELL.search(line)
@@ -89,7 +100,7 @@ def may_be_a_row(text: str) -> bool:
 
 
 def _looks_like_a_row(text: str) -> bool:
-    """For a line that the workload may as well have printed: whether it has a row's columns."""
+    """Whether a line that the workload may as well have printed has a row's columns."""
     line = text[:_CHARS_LOOKED_AT].rstrip()
     figures = len(_FIGURE_CELL.findall(line))
     if len(_QUOTED_CELLS.findall(line)) >= 3 or len(_PLAIN_CELL.findall(line)) >= 6:
