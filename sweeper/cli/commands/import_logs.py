@@ -52,6 +52,8 @@ def import_(
     Each file is kept untouched under attempts/, and each run in it becomes an attempt. Of an nsys
     report, only the trace is kept. One call can mix profilers, and equal files count once.
 
+    nvprof's summary omits an overflowed metric without naming it, so that one gets no verdict.
+
     From nsys, prefer `nsys export --type sqlite` to `nsys stats`, which shortens names, rounds
     sizes and leaves out graphs that were traced whole.
 
