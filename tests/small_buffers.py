@@ -2,14 +2,14 @@
 
 from sweeper.analysis import answer, memory
 from sweeper.analysis.bottlenecks import profiles
-from sweeper.profilers import order, scratch, spool, summary
+from sweeper.profilers import averages, order, scratch, spool
 from sweeper.report import kernels
 
 
 def shrink_buffers(monkeypatch, chunk_rows=20, sorted_at_once=300):
     monkeypatch.setattr(spool, "CHUNK_ROWS", chunk_rows)
     monkeypatch.setattr(order, "SORTED_AT_ONCE", sorted_at_once)
-    monkeypatch.setattr(summary, "MEANS_AT_ONCE", chunk_rows)
+    monkeypatch.setattr(averages, "MEANS_AT_ONCE", chunk_rows)
     monkeypatch.setattr(scratch, "_SMALL_BYTES", 0)
 
 

@@ -7,11 +7,11 @@ from typing import Iterator
 from sweeper.analysis.measures import Kernel
 from sweeper.analysis.times import Times
 from sweeper.model.attempt import Attempt, Outcome, Purpose
+from sweeper.profilers.averages import means_by_shape
 from sweeper.profilers.readings import Side, Timing
 from sweeper.profilers.registry import PROFILERS
 from sweeper.profilers.spellings import Spellings
 from sweeper.profilers.spool import Spool
-from sweeper.profilers.summary import means_by_shape
 from sweeper.results.launches import is_kernel
 from sweeper.results.sweep import Sweep
 from sweeper.results.timings import summed, timing_of

@@ -13,7 +13,7 @@ from sweeper.profilers.base import Profiler, Request
 from sweeper.profilers.output.lines import note_unread, numbered
 from sweeper.profilers.output.skipped_lines import SkippedLines
 from sweeper.profilers.readings import Reading
-from sweeper.profilers.telemetry import Series, figure, power_values
+from sweeper.profilers.telemetry import SampleStatistics, figure, power_values
 
 _MAX_CHARS = 4000
 _SAMPLE = re.compile(r"(?<![A-Z])RAM\s+\d+/\d+MB")
@@ -66,9 +66,9 @@ class Tegrastats(Profiler):
 class _TegrastatsRun:
     reading: Reading = field(default_factory=lambda: Reading(Tegrastats.name))
     skipped_lines: SkippedLines = field(default_factory=SkippedLines)
-    rails: dict[str, Series] = field(default_factory=dict)  # In mW.
-    load: Series = field(default_factory=Series)
-    clock: Series = field(default_factory=Series)
+    rails: dict[str, SampleStatistics] = field(default_factory=dict)  # In mW.
+    load: SampleStatistics = field(default_factory=SampleStatistics)
+    clock: SampleStatistics = field(default_factory=SampleStatistics)
     first_line: tuple[int, str] | None = None  # The number and text of its first sample.
     began: datetime | None = None
     ended: datetime | None = None
@@ -101,7 +101,7 @@ class _TegrastatsRun:
             at, printed = self.first_line
             note_unread(self.reading, at, f"starts samples that lack {', '.join(new)}", printed)
         for name, milliwatts in drawn.items():
-            self.rails.setdefault(name, Series()).add(milliwatts)
+            self.rails.setdefault(name, SampleStatistics()).add(milliwatts)
         if gpu := _GPU.search(text):
             self._take_gpu(*gpu.groups(""))
         self.first_line = self.first_line or (number, text)

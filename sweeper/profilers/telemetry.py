@@ -12,7 +12,7 @@ from sweeper.profilers.readings import Number, Value
 
 
 @dataclass
-class Series:
+class SampleStatistics:
     """The samples of one sensor so far."""
 
     least: float = math.inf
@@ -38,7 +38,7 @@ def figure(name: str, amount: Number, unit: str = "", flag: str = "") -> Value:
     return Value("", "", None, name, _tidy(amount), unit, None, None, None, flag=flag)
 
 
-def power_values(rails_mw: Mapping[str, Series], wall_s: float) -> Iterator[Value]:
+def power_values(rails_mw: Mapping[str, SampleStatistics], wall_s: float) -> Iterator[Value]:
     """Each rail's mean power and the board's total, with their energy if the time is known."""
     means = {name: rail.mean(POWER + name, "W", 1000) for name, rail in rails_mw.items()}
     powers = {ENERGY + name: mean for name, mean in means.items()}

@@ -16,13 +16,13 @@ from sweeper.model.plan import Plan
 from sweeper.model.setup import Tool
 from sweeper.model.verdict import Finding
 from sweeper.planning.verdicts import findings
+from sweeper.profilers.averages import mean_of
 from sweeper.profilers.base import Collected
-from sweeper.profilers.importable import only_gpu
+from sweeper.profilers.gpu_names import only_gpu
 from sweeper.profilers.log_files import read_log
 from sweeper.profilers.order import grouped
 from sweeper.profilers.readings import Problem, Reading, Value
 from sweeper.profilers.spool import Spool
-from sweeper.profilers.summary import mean_of
 from sweeper.results.flags import doubt
 from sweeper.results.sweep import Origin, Sweep
 

@@ -20,7 +20,7 @@ from sweeper.model.attempt import ImportedRun, Outcome, Purpose
 from sweeper.model.identity import Identity
 from sweeper.model.setup import Scope, Setup, Tool, Workload
 from sweeper.profilers.advice import explained
-from sweeper.profilers.importable import gpus_named_in, only_gpu
+from sweeper.profilers.gpu_names import gpus_named_in, only_gpu
 from sweeper.profilers.log_files import check_size, read_log
 from sweeper.profilers.readings import Problem, Reading
 from sweeper.profilers.spool import Spool

@@ -8,9 +8,9 @@ from typing import Iterable, Iterator, NamedTuple
 
 from sweeper.model.setup import TopKernel
 from sweeper.planning.top import Series
+from sweeper.profilers.averages import means_by_shape
 from sweeper.profilers.base import Profiler
 from sweeper.profilers.readings import Reading, Span
-from sweeper.profilers.summary import means_by_shape
 from sweeper.results.launches import is_kernel
 
 # nvprof's summary tells no streams, so with no trace a kernel's launches may lie on this many.

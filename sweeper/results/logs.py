@@ -8,7 +8,7 @@ from typing import IO, Iterable, Iterator, Sequence
 
 from sweeper.journal.directory import AttemptFolder
 from sweeper.model.attempt import Attempt
-from sweeper.profilers import summary
+from sweeper.profilers import averages
 from sweeper.profilers.base import Collected, Profiler
 from sweeper.profilers.output.lines import split_log
 from sweeper.profilers.readings import Reading
@@ -85,5 +85,5 @@ def reached_trace_limit(profiler: Profiler, attempt: Attempt, workload: Sequence
 def collected_from(
     profiler: Profiler, reading: Reading, metrics: Sequence[str], per_launch: bool
 ) -> Iterator[Collected]:
-    shaped = summary.renumbered(reading.values) if per_launch else summary.means(reading.values)
+    shaped = averages.renumbered(reading.values) if per_launch else averages.means(reading.values)
     return profiler.collected(metrics, shaped)

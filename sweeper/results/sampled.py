@@ -10,7 +10,7 @@ from sweeper.agent import sampler
 from sweeper.agent.evidence import SUPPLY_ALARM
 from sweeper.journal.directory import AttemptFolder
 from sweeper.model.figures import GPU_CLOCK, GPU_LOAD, OVER_CURRENT, THERMAL_THROTTLING
-from sweeper.profilers.telemetry import Series, figure, power_values
+from sweeper.profilers.telemetry import SampleStatistics, figure, power_values
 from sweeper.results.logs import lines_of
 from sweeper.text.words import format_duration, some_of
 
@@ -34,7 +34,7 @@ class _Sensor:
         # A reading is a mean over one update, and is up to one more old.
         self._settled_s = 2 * update_s
         self.needs_s = max(3 * update_s, _SHORTEST_RUN_S)
-        self._all, self._of_the_run = Series(), Series()
+        self._all, self._of_the_run = SampleStatistics(), SampleStatistics()
         self._latest_s = self._gap_s = 0.0
 
     def add(self, time_s: float, reading: float) -> None:
@@ -44,7 +44,7 @@ class _Sensor:
             if time_s >= self._settled_s:
                 self._of_the_run.add(reading)
 
-    def series(self) -> Series:
+    def series(self) -> SampleStatistics:
         series = self._of_the_run if self._of_the_run.samples else self._all
         gap_s = max(self._gap_s, self._wall_s - self._latest_s)
         if self._wall_s < self.needs_s:
@@ -119,7 +119,7 @@ class Sampled:
         elif kind in _LEVELS:
             self._levels[kind].add(time_s, reading)
 
-    def _named_rails(self) -> dict[str, Series]:
+    def _named_rails(self) -> dict[str, SampleStatistics]:
         """A carrier board may use a name again, and each rail then gets its chip's address."""
         uses = Counter(name for _, name in self._rails)
         return {

@@ -18,11 +18,11 @@ from sweeper.model.setup import Setup, Tool, Workload
 from sweeper.model.verdict import Finding
 from sweeper.planning import plain_run
 from sweeper.planning.workarounds import findings_with_workarounds
+from sweeper.profilers.averages import means_by_shape
 from sweeper.profilers.base import Collected, Profiler
 from sweeper.profilers.readings import Reading, Span, Value
 from sweeper.profilers.registry import PROFILERS
 from sweeper.profilers.spool import Spool
-from sweeper.profilers.summary import means_by_shape
 from sweeper.results.experiments import Experiment, Pairs, details_of
 from sweeper.results.figures import Figures, read_figures
 from sweeper.results.logs import collected_from, joined, log_stamp, read_logs

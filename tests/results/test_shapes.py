@@ -4,8 +4,8 @@ import pytest
 
 from sweeper import load
 from sweeper.analysis.memory import memory_traffic
+from sweeper.profilers.averages import means
 from sweeper.profilers.readings import Value
-from sweeper.profilers.summary import means
 from sweeper.results.dataset import ShapeRow, rows, shape_rows, write_tables
 from sweeper.results.mixed_shapes import named_in
 from tests.analysis.logs import from_corpus, imported

@@ -8,6 +8,7 @@ from itertools import chain, groupby
 from operator import attrgetter
 from typing import Iterable, Iterator
 
+from sweeper.profilers.averages import mean_of
 from sweeper.profilers.kernel_counts import KernelCounts
 from sweeper.profilers.ncu.results import KernelResult, Label, PrintedRun
 from sweeper.profilers.ncu.shapes import shape_of
@@ -17,7 +18,6 @@ from sweeper.profilers.output.numbers import Numbers, mark_shown_by
 from sweeper.profilers.output.units import Unit
 from sweeper.profilers.readings import Gap, Number, Reading, RuleResult, Value
 from sweeper.profilers.spool import Spool
-from sweeper.profilers.summary import mean_of
 from sweeper.text.words import counted
 
 _GAPS = {

@@ -1,5 +1,5 @@
+from sweeper.profilers.averages import means, renumbered
 from sweeper.profilers.readings import Value
-from sweeper.profilers.summary import means, renumbered
 from tests.small_buffers import shrink_buffers
 
 
