@@ -28,7 +28,10 @@ class ResetSequence:
     """
 
     def __init__(self, system: System, clock: Clock, note: Message) -> None:
-        """The note holds the `reason`, and in `orderly_s` how long an orderly reboot may take."""
+        """Plan a reset.
+
+        The note has its `reason`, and in `orderly_s` how long a reboot may take.
+        """
         self._system = system
         self._clock = clock
         self._note = note

@@ -60,7 +60,7 @@ AskPassword = Callable[[str], "str | None"]
 
 
 class Unreachable(SetupError):
-    """No connection now; there may be one later."""
+    """The board cannot be reached now, though it may be later."""
 
 
 class NoRoot(SetupError):

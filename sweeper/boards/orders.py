@@ -9,7 +9,7 @@ from typing import Any, Optional, Tuple
 
 @dataclass(frozen=True)
 class DurationLimit:
-    """When the workload gets SIGINT. SIGTERM and SIGKILL follow, each after the grace."""
+    """Says when the workload gets SIGINT. SIGTERM and SIGKILL follow, each after the grace."""
 
     seconds: float
     grace_s: float

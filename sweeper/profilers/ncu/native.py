@@ -28,7 +28,7 @@ class NcuReport(NativeFormat):
 
 
 def _only_rules(details: Path) -> Path:
-    """The details page without its metrics, which the raw page has under their own names."""
+    """Write a copy of the details page without its metrics, which the raw page has by name."""
     rules = details.with_name(f"{details.name}-rules")
     with details.open(encoding="utf-8", errors="replace", newline="") as source:
         rows = csv.DictReader(dropwhile(lambda line: not line.startswith('"'), source), restval="")

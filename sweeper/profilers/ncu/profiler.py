@@ -145,7 +145,7 @@ class Ncu(Profiler):
         return log.read(lines, decimal_mark=".")
 
     def for_sharing(self) -> Profiler:
-        """Also leave out --config-file, which older releases refuse."""
+        """Make a copy for someone else's ncu, without --config-file, which older releases refuse."""
         flags = tuple(flag for flag in self.tool.flags if flag != "--config-file")
         return Ncu(replace(self.tool, path=self.name, flags=flags), list(self.catalog.values()))
 
