@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import Sequence
 
@@ -13,28 +14,45 @@ from sweeper.journal.records import Reset
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.model.setup import Scope
 from sweeper.model.verdict import Verdict
-from sweeper.planning.failures import failure_of, is_like
-from sweeper.planning.narrowing import Narrowing
+from sweeper.model.workaround import Workaround
+from sweeper.planning.failures import Failure, failures_of, is_like
+from sweeper.planning.narrowing import Narrowed, Narrowing
 from sweeper.planning.workarounds import filters_of, why_no_replay
 from sweeper.profilers.base import Mode, Request
 from sweeper.results.sweep import Sweep
 
 
+def cases_of(sweep: Sweep, patterns: Sequence[str] = ()) -> list[Case]:
+    """A case for each failure that these names and globs stand for, or for every failure."""
+    sweep.require_board()
+    return [Case(sweep, each) for each in failures_of(sweep.history, sweep.findings, patterns)]
+
+
 class Case:
-    def __init__(self, sweep: Sweep, metrics: Sequence[str]) -> None:
-        history = sweep.history
-        sweep.require_board()
+    def __init__(self, sweep: Sweep, failure: Failure) -> None:
         self.sweep = sweep
-        self.failure = failure_of(history, sweep.findings, metrics)  # With its own command.
-        self.filters = filters_of(history)
-        narrowing = self.new_narrowing()
-        for attempt in history.attempts:
-            narrowing.observe(attempt)
-        self.narrowed = narrowing.result()
+        self._as_swept = failure
+        self.filters = filters_of(sweep.history)
+        self.narrowed = self._narrowed()
         self.ways_out = ways_out(self.narrowed, self.filters)
+        # Its tries are the sweep's, and those of the narrowing that included the guilty part.
+        self.failure = replace(failure, tries=(*failure.tries, *self.narrowed.tries))
+        if any(hit.outcome is Outcome.FREEZE for hit in self.failure.hits):
+            self.failure = replace(self.failure, outcome=Outcome.FREEZE)
+
+    @property
+    def name(self) -> str:
+        return " + ".join(self.failure.metrics)
+
+    @property
+    def workaround(self) -> Workaround | None:
+        """The one that salvage or narrowing has found, if any."""
+        if len(self.failure.metrics) > 1:
+            return self.narrowed.workaround
+        return self.sweep.findings[self.failure.metrics[0]].workaround
 
     def new_narrowing(self) -> Narrowing:
-        return Narrowing(self.failure, self.filters, not why_no_replay(self.sweep.history))
+        return Narrowing(self._as_swept, self.filters, not why_no_replay(self.sweep.history))
 
     def command(self, metrics: Sequence[str], scope: Scope, argv: Sequence[str]) -> list[str]:
         """A command to run by hand, with whichever release of the profiler the reader has."""
@@ -52,7 +70,7 @@ class Case:
 
     @property
     def control(self) -> Attempt | None:
-        """The passing run that says most: a control, with a metric, the first after the failure."""
+        """A run that passed. The best is a control with a metric, soon after the failure."""
         failed = self.failure.example.number
         passed = (
             each
@@ -74,7 +92,7 @@ class Case:
 
     @property
     def reset(self) -> Reset | None:
-        number = self.narrowed.failure.example.number
+        number = self.failure.example.number
         return next((each for each in self.sweep.history.resets if each.attempt == number), None)
 
     @property
@@ -89,7 +107,7 @@ class Case:
 
     @property
     def failed_metrics(self) -> list[str]:
-        """The others with the same verdict."""
+        """The other metrics that failed in the same way."""
         return [
             metric
             for metric, finding in self.sweep.findings.items()
@@ -97,6 +115,15 @@ class Case:
             and finding.verdict is not Verdict.OK
             and metric not in self.failure.metrics
         ]
+
+    def _narrowed(self) -> Narrowed:
+        """What minimising found. Salvage's runs alone are no search that "stopped early"."""
+        narrowing = self.new_narrowing()
+        for attempt in self.sweep.history.attempts:
+            narrowing.observe(attempt)
+        found = narrowing.result()
+        was_minimised = any(each.purpose is Purpose.NARROW for each in found.attempts)
+        return found if was_minimised or not found.next_step else self.new_narrowing().result()
 
     def _likeness(self, metric: str) -> tuple[bool, bool, float]:
         return max(

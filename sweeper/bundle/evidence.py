@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Sequence
 
 from sweeper.bundle.case import Case
 from sweeper.model.attempt import Attempt
@@ -14,17 +15,19 @@ _CUT = "[sweeper left out the start of this file]\n"
 
 
 class EvidenceFiles:
-    def __init__(self, case: Case, scrubber: Scrubber) -> None:
-        narrowed = case.narrowed
-        shown = [*case.failure.tries, *(each for each in narrowed.attempts if each.failed)]
-        shown += [case.control] if case.control else []
+    def __init__(self, cases: Sequence[Case], scrubber: Scrubber) -> None:
+        sweep, control = cases[0].sweep, cases[0].control
+        shown = [control] if control else []
+        for case in cases:
+            shown += case.failure.tries
+            shown += [each for each in case.narrowed.attempts if each.failed]
         self._files = {
             folder_of(attempt): {
-                path.name: scrubber.scrub(_end_of(path))
-                for path in sorted(case.sweep.folder(attempt).path.glob("*"))
+                scrubber.scrub(path.name): scrubber.scrub(_end_of(path))
+                for path in sorted(sweep.folder(attempt).path.glob("*"))
                 if path.is_file() and path.suffix in (".txt", ".log")
             }
-            for attempt in shown
+            for attempt in {each.number: each for each in shown}.values()
         }
 
     def files(self) -> dict[str, str]:

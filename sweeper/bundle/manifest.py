@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, field
-from typing import Dict, Optional, Tuple
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Dict, Optional, Sequence, Tuple
 
+from sweeper.errors import InputError
 from sweeper.model.attempt import Attempt, Outcome
 from sweeper.model.identity import SIMULATED_PREFIX
 from sweeper.model.setup import Scope, Setup
+from sweeper.planning.failures import is_named
 
 MANIFEST, WORKLOAD_FOLDER = "manifest.json", "workload"
-FORMAT = 1
+# Format 1 has the fields of its one failure at the top level. Format 2 has a list of failures.
+# A bundle of one failure is still written as format 1, which every release reads.
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -71,20 +75,66 @@ class SharedWorkload:
     env: Dict[str, str] = field(default_factory=dict)
     stdin: str = ""
     probe: bool = False  # It is sweeper's standard workload, which any board can build.
+    executable: Tuple[str, ...] = ()  # Of the included files. Windows drops their permissions.
+
+
+@dataclass(frozen=True)
+class ReportedFailure:
+    metrics: Tuple[str, ...]
+    outcome: Outcome
+    hits: int
+    tries: int
+    scope: Scope  # The narrowest one that failed.
+
+    @property
+    def name(self) -> str:
+        return " + ".join(self.metrics)
 
 
 @dataclass(frozen=True)
 class Manifest:
     sweeper: str  # The version that wrote it.
     sweep_id: str
-    metrics: Tuple[str, ...]
-    outcome: Outcome
-    hits: int
-    tries: int
     timeout_s: Optional[float]  # The reporter's --timeout; None for auto.
     platform: Platform
-    scope: Scope
+    scope: Scope  # One under which every failure happens.
     workload: SharedWorkload
+    failures: Tuple[ReportedFailure, ...]
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for each in self.failures for name in each.metrics))
+
+    def with_failures(self, failures: Sequence[ReportedFailure]) -> Manifest:
+        """Where these failures were all narrowed to the same scope, that becomes its scope."""
+        scopes = {failure.scope for failure in failures}
+        scope = scopes.pop() if len(scopes) == 1 else self.scope
+        return replace(self, scope=scope, failures=tuple(failures))
+
+    def only(self, patterns: Sequence[str]) -> Manifest:
+        """Keep the failures that these names and globs stand for, or all if none is given."""
+        if not patterns:
+            return self
+        asked = {pattern.lower() for pattern in patterns}
+        for failure in self.failures:
+            if asked == {metric.lower() for metric in failure.metrics}:
+                return self.with_failures([failure])
+        for pattern in patterns:
+            if not is_named(self.metrics, pattern):
+                names = " ".join(",".join(failure.metrics) for failure in self.failures)
+                raise InputError(f"The bundle has no failure of '{pattern}'.", f"It has: {names}")
+        return self.with_failures(
+            [each for each in self.failures if any(is_named(each.metrics, p) for p in patterns)]
+        )
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self)}, indent=2) + "\n"
+        document = {"format": FORMAT, **asdict(self)}
+        if len(self.failures) == 1:
+            (failure,) = document.pop("failures")
+            document.update(failure, format=1)
+        return json.dumps(document, indent=2) + "\n"
+
+
+def from_format_1(document: dict[str, Any]) -> dict[str, Any]:
+    """Give a manifest of format 1 the list of failures that format 2 has."""
+    return {**document, "failures": [document]}

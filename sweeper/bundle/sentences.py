@@ -2,20 +2,40 @@
 
 from __future__ import annotations
 
-from typing import Sequence
+from collections import defaultdict
+from typing import Callable, NamedTuple, Sequence
 
 from sweeper.bundle.case import Case
-from sweeper.model.attempt import Outcome
 from sweeper.planning.narrowing import Answer, launch_words
 from sweeper.text.words import counted, some_of
 
-VERBS = {Outcome.FREEZE: "freezes", Outcome.TIMEOUT: "hangs", Outcome.ERROR: "fails"}
 _NAMES_IN_A_SENTENCE = 8
 _REPLAY = {
     Answer.PASSES: "Application replay (`--replay-mode application`) avoids it.",
     Answer.FAILS: "Application replay (`--replay-mode application`) does not avoid it.",
     Answer.UNCLEAR: "Under application replay it failed in another way, or gave no value.",
 }
+
+
+class Group(NamedTuple):
+    names: list[str]  # The failures that the sentences are true of. Empty if they hold for all.
+    sentences: list[str]
+
+
+def grouped(cases: Sequence[Case], sentences_of: Callable[[Case], list[str]]) -> list[Group]:
+    """Say each sentence once. What all failures share comes first."""
+    true_of: dict[str, list[str]] = defaultdict(list)
+    for case in cases:
+        for sentence in sentences_of(case):
+            true_of[sentence].append(case.name)
+    groups: dict[tuple[str, ...], list[str]] = {(): []}
+    for sentence, names in true_of.items():
+        groups.setdefault(() if len(names) == len(cases) else tuple(names), []).append(sentence)
+    return [Group(list(names), sentences) for names, sentences in groups.items() if sentences]
+
+
+def workaround_sentences(case: Case) -> list[str]:
+    return [f"It {case.workaround}."] if case.workaround else []
 
 
 def listed(names: Sequence[str]) -> str:
@@ -36,7 +56,7 @@ def narrowing_sentences(case: Case) -> list[str]:
         sentences.append(_other_kernels(case))
     if found.next_step:
         sentences.append("The search stopped early, so this is a partial answer.")
-    return list(filter(None, sentences))
+    return [sentence for sentence in sentences if sentence]
 
 
 def _kernel(case: Case) -> str:

@@ -7,12 +7,14 @@ import os
 import re
 import shlex
 import shutil
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path, PurePosixPath
-from typing import Any, Mapping, Sequence
+from typing import Any, Iterator, Mapping, Sequence
 
+from sweeper import durable
 from sweeper.bundle.differences import other_files
-from sweeper.bundle.manifest import WORKLOAD_FOLDER, Manifest
+from sweeper.bundle.manifest import Manifest
 from sweeper.bundle.quotes import command_line, shell_word, visible
 from sweeper.bundle.workload import sha256_of
 from sweeper.config.load import build_config
@@ -20,7 +22,8 @@ from sweeper.config.options import Config
 from sweeper.config.pasted import understand
 from sweeper.config.settings import overlay
 from sweeper.errors import InputError
-from sweeper.journal.directory import new_directory
+from sweeper.journal.directory import SweepDirectory, new_directory
+from sweeper.journal.journal import make_out_directory
 from sweeper.model.setup import Tool
 from sweeper.planning.selection import scope_for
 from sweeper.profilers.base import Mode, Profiler, Request
@@ -40,18 +43,16 @@ _PLAIN_VALUE = re.compile(r"[\w:][\w,:-]*", re.ASCII)
 class Proposal:
     """The config of a replay. `own` are the user's settings, which win over the bundle's."""
 
-    def __init__(self, bundle: Path, manifest: Manifest, own: Mapping[str, Any]) -> None:
+    def __init__(self, manifest: Manifest, own: Mapping[str, Any]) -> None:
         self.manifest = manifest
-        self._folder = bundle.absolute() / WORKLOAD_FOLDER
         has_own = bool(own.get("workload") or own.get("probe"))
         self.uses_included = bool(manifest.workload.included) and not has_own
         workload = {} if has_own else self._workload(bool(own.get("simulate")))
         # With no retries left over, a later `resume` of this sweep cannot freeze the board again.
-        fixed = {"metrics": manifest.metrics, "retest": True, "retries": 0}
+        fixed = {"metrics": manifest.metrics, "retest": True, "retries": 0, "salvage": False}
         config = build_config({**overlay({**self._settings(own), **workload}, own), **fixed})
         if self.uses_included:
-            out = config.out or str(new_directory(bool(config.simulate)))
-            config = self._in_its_own_directory(config, out)
+            config = self._in_its_own_directory(config)
         self.config = config
 
     @property
@@ -68,11 +69,12 @@ class Proposal:
 
     @property
     def command(self) -> str:
-        """The profiler's release is not known yet, so it may spell an option otherwise."""
+        """The first failure's command. The profiler's release may spell an option otherwise."""
         config, reported = self.config, self.manifest.platform.profiler
         kind = PROFILERS.get(os.path.basename(config.profiler), PROFILERS[reported])
         workload = config.workload or ("PROBE" if config.probe else "DEMO",)
-        request = Request(Mode.METRICS, config.metrics, workload, scope_for(config, kind), "")
+        metrics = self.manifest.failures[0].metrics
+        request = Request(Mode.METRICS, metrics, workload, scope_for(config, kind), "")
         command = kind(Tool(kind.name, config.profiler)).command(request)
         return command_line(command, config.env, config.stdin)
 
@@ -87,13 +89,29 @@ class Proposal:
         named = (program, *config.workload, *values, config.stdin)
         return other_files(self.manifest.workload, (sha256_of(Path(config.cwd, n)) for n in named))
 
-    def make_executable(self) -> None:
-        """An archive may have dropped the permission."""
-        program = self.manifest.workload.argv[0]
-        if self.uses_included and program in self.manifest.workload.included:
-            path = self._folder / program
-            if not os.access(path, os.X_OK):
-                path.chmod(0o755)
+    @contextmanager
+    def workload_in_place(self, files: Mapping[str, Path]) -> Iterator[None]:
+        """Copy the included files into the sweep directory, so that a resume needs no bundle."""
+        if not self.uses_included:
+            yield
+            return
+        out, workload = Path(self.config.out), self.manifest.workload
+        folder, was_there = out / self._folder_name, out.exists()
+        journal = SweepDirectory(out).journal
+        try:
+            if not journal.exists():  # Another sweep is there, and the run will say so.
+                make_out_directory(out)
+                for name, file in files.items():
+                    durable.copy(file, folder / name)
+                    if name in (workload.argv[0], *workload.executable):
+                        (folder / name).chmod(0o755)
+            yield
+        finally:
+            if not journal.exists():  # The sweep never began.
+                shutil.rmtree(folder, ignore_errors=True)
+                if not was_there:
+                    with suppress(OSError):
+                        out.rmdir()
 
     def _settings(self, own: Mapping[str, Any]) -> dict[str, Any]:
         manifest, args = self.manifest, self.manifest.scope.profiler_args
@@ -127,16 +145,21 @@ class Proposal:
             return {"probe": workload.probe}
         raise InputError(
             f"The bundle does not include its workload: {visible(shlex.join(workload.argv))}",
-            "Give your copy, with its arguments, after `--`: sweeper replay BUNDLE_DIR -- ./app",
+            "Give your copy, with its arguments, after `--`: sweeper replay BUNDLE -- ./app",
         )
 
-    def _in_its_own_directory(self, config: Config, out: str) -> Config:
-        """Where its files can replace none of the user's."""
-        name = hashlib.sha256(self.manifest.to_json().encode()).hexdigest()[:12]
-        folder = "~/.cache/sweeper" if config.host else os.path.abspath(out)
+    @property
+    def _folder_name(self) -> str:
+        return "replay-" + hashlib.sha256(self.manifest.to_json().encode()).hexdigest()[:12]
+
+    def _in_its_own_directory(self, config: Config) -> Config:
+        """Run the included workload where its files can replace none of the user's."""
+        out = config.out or str(new_directory(bool(config.simulate)))
+        folder = Path(os.path.abspath(out), self._folder_name)
+        cwd = f"~/.cache/sweeper/{folder.name}" if config.host else str(folder)
         tops = {PurePosixPath(file).parts[0] for file in self.manifest.workload.included}
-        copy = (*config.copy, *(str(self._folder / top) for top in sorted(tops)))
-        return replace(config, out=out, cwd=f"{folder}/replay-{name}", copy=copy)
+        copy = (*config.copy, *(str(folder / top) for top in sorted(tops)))
+        return replace(config, out=out, cwd=cwd, copy=copy)
 
 
 def _only_tune(args: Sequence[str], kind: type[Profiler]) -> bool:

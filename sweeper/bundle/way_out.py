@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Mapping
+from typing import Any, Iterable, Mapping
 
 import yaml
 
@@ -15,7 +16,7 @@ from sweeper.text.words import counted
 
 # These belong to one run, or chose the metrics and kernels of the sweep that failed.
 _NOT_CARRIED_OVER = (
-    *("out", "exclude", "together", "history", "strategy", "budget", "dry_run", "top"),
+    *("out", "exclude", "together", "history", "strategy", "budget", "dry_run", "top", "salvage"),
 )
 
 
@@ -25,19 +26,21 @@ class WayOut:
     metrics: tuple[str, ...]
     scope: Scope
     covers: str  # Ends the sentence "It collects the metric ...".
+    is_combination: bool = False  # Its metrics failed together, and so are collected together.
 
     def to_yaml(self, settings: Mapping[str, Any], simulated: bool) -> str:
-        """`settings` say what to run and where, by the keys of a config."""
+        """Write the config. `settings` say what to run and where, by the keys of a config."""
         # Without `retest`, a sweep skips a metric that has frozen this workload.
         ours = {"metrics": self.metrics, **asdict(self.scope), "retest": True}
-        if len(self.metrics) > 1:
+        if self.is_combination:
             ours["together"] = [list(self.metrics)]
         usual = asdict(Config())
         kept = {key: settings[key] for key in settings if key not in _NOT_CARRIED_OVER}
         changed = {key: value for key, value in {**kept, **ours}.items() if value != usual[key]}
         if changed.get("trace", "") is None:
             changed["trace"] = "off"
-        heading = f"# Collects {' + '.join(self.metrics)} {self.covers}.\n"
+        names = (" + " if self.is_combination else ", ").join(self.metrics)
+        heading = f"# Collects {names} {self.covers}.\n"
         if simulated:
             heading += "# Found on a simulated board: it says nothing about a real one.\n"
         return heading + yaml.safe_dump(changed, sort_keys=False, width=2**30)
@@ -57,4 +60,20 @@ def ways_out(found: Narrowed, filters: KernelFilters) -> list[WayOut]:
         scope = replace(filters.scope, replay_mode="application")
         covers = "for every kernel, by application replay"
         ways.append(WayOut("way-out-replay.yaml", metrics, scope, covers))
-    return ways
+    return [replace(way, is_combination=len(metrics) > 1) for way in ways]
+
+
+def merged(ways: Iterable[WayOut]) -> list[WayOut]:
+    """Make one config for the metrics that share a way out, and give each config its own name."""
+    alike: dict[WayOut, list[str]] = defaultdict(list)
+    for way in ways:
+        alike[way if way.is_combination else replace(way, metrics=())] += way.metrics
+    result = []
+    uses: Counter[str] = Counter()
+    for way, metrics in alike.items():
+        uses[way.name] += 1
+        name = way.name
+        if uses[name] > 1:
+            name = name.replace(".yaml", f"-{uses[name]}.yaml")
+        result.append(replace(way, name=name, metrics=tuple(metrics)))
+    return result

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import re
+import stat
+from dataclasses import replace
 from pathlib import Path
 from typing import Mapping, Sequence
 
@@ -11,7 +13,7 @@ from sweeper.agent.files import fingerprints
 from sweeper.bundle.manifest import SharedWorkload
 from sweeper.config.options import Config
 from sweeper.errors import InputError
-from sweeper.model.setup import Workload
+from sweeper.model.setup import Scope, Workload
 from sweeper.results.privacy import Scrubber
 
 _INTERPRETER = re.compile(r"python[\d.]*|perl|(ba|da)?sh")
@@ -23,6 +25,10 @@ def sha256_of(path: Path) -> str:
     return str(fingerprints([str(path)]).get(str(path), [""])[0])
 
 
+def is_executable(path: Path) -> bool:
+    return bool(path.stat().st_mode & stat.S_IXUSR)
+
+
 def main_index(workload: SharedWorkload) -> int:
     """Which argument is the workload itself: the program, or the script that it interprets."""
     argv = workload.argv
@@ -31,7 +37,7 @@ def main_index(workload: SharedWorkload) -> int:
 
 
 def scrubbed_words(words: Sequence[str], scrubber: Scrubber) -> tuple[str, ...]:
-    """A secret can also be known by the word before it, as in `--token abc`."""
+    """Scrub a command's words. A secret may be known by the word before it: `--token abc`."""
     scrubbed = []
     for before, word in zip(("", *words), words):
         stand_in = "value"
@@ -39,6 +45,11 @@ def scrubbed_words(words: Sequence[str], scrubber: Scrubber) -> tuple[str, ...]:
             stand_in = scrubber.scrub(f"{before} {stand_in}").rpartition(" ")[2]
         scrubbed.append(scrubber.scrub(word) if stand_in == "value" else stand_in)
     return tuple(scrubbed)
+
+
+def scrubbed_scope(scope: Scope, scrubber: Scrubber) -> Scope:
+    """The names of kernels and ranges stay, since a filter would match nothing without them."""
+    return replace(scope, profiler_args=scrubbed_words(scope.profiler_args, scrubber))
 
 
 def share(
@@ -73,6 +84,7 @@ def share(
         env=dict(_scrubbed_variable(name, value, scrubber) for name, value in config.env.items()),
         stdin=names.get(config.stdin) or scrubber.scrub(config.stdin),
         probe=config.probe,
+        executable=tuple(name for name, path in files.items() if is_executable(path)),
     )
     return shared, files
 
@@ -82,7 +94,7 @@ def _is_interpreter(program: str) -> bool:
 
 
 def _belongs_to_the_system(name: str, workload: Workload) -> bool:
-    """The reader has such a program too."""
+    """Whether it is a program that the reader's board has too."""
     is_found_by_name = name == workload.argv[0] and "/" not in name
     return is_found_by_name or _is_interpreter(name) or name.startswith(_SYSTEM_FOLDERS)
 
@@ -93,7 +105,7 @@ def _renamed(word: str, names: Mapping[str, str]) -> str:
 
 
 def _portable(name: str, workload: Workload, include: bool) -> str:
-    """A path from the workload's directory, where there is one."""
+    """Give a file's path from the workload's directory, or its bare name if it is to travel."""
     path = posixpath.normpath(posixpath.join(workload.cwd, name))
     if path.startswith(workload.cwd.rstrip("/") + "/") and not name.startswith("~"):
         is_plain = not posixpath.isabs(name) and ".." not in name.split("/")
@@ -102,7 +114,7 @@ def _portable(name: str, workload: Workload, include: bool) -> str:
 
 
 def _local_copy(name: str, workload: Workload, config: Config) -> Path:
-    """The file that was swept. After a sweep over SSH, it is here only if it was sent from here."""
+    """Find the file that was swept. After a sweep over SSH, it is here only if sent from here."""
     sent = (Path(source).parent / name for source in config.copy)
     for path in (Path(workload.cwd, name), *sent, Path(name), Path(posixpath.basename(name))):
         if sha256_of(path) == workload.files[name]:

@@ -26,8 +26,10 @@ from sweeper.errors import SweeperError
 from sweeper.journal.journal import read_history
 from sweeper.journal.lock import lock_directory
 from sweeper.pace import Interrupted, Pace
+from sweeper.planning.controls import ControlFailed
 from sweeper.runner.jobs.job import Job
-from sweeper.runner.jobs.replay import Replayed
+from sweeper.runner.jobs.replay import Replay, Replayed
+from sweeper.runner.jobs.stored import job_in
 from sweeper.runner.observer import Observer
 from sweeper.runner.run import RunResult, resume, run
 
@@ -68,6 +70,12 @@ def _follow(start: Callable[[Observer, Pace], RunResult], config: Config) -> Non
     show_job_result(result.job_result)
     if result.error and result.sweep.history.never_began:
         raise result.error
+    if isinstance(result.error, ControlFailed):
+        job = job_in(result.sweep.history)
+        if isinstance(job, Replay) and (
+            error := job.blame_filter(result.error, result.sweep.history)
+        ):
+            raise error  # No resume can change a filter.
     _raise_with_resume_hint(result.error, result.sweep.directory.path)
     if isinstance(result.job_result, Replayed) and result.job_result.is_disproved:
         raise typer.Exit(1)

@@ -104,6 +104,12 @@ def explain(history: History, control: Attempt, folder: str) -> ControlFailed:
     )
 
 
+def filter_hid_every_kernel(history: History) -> bool:
+    """Whether the controls gave up for want of kernels, and a run with no filter then saw some."""
+    unfiltered = _unfiltered_run(history)
+    return bool(unfiltered and unfiltered.launches)
+
+
 def _by_itself(plain: Attempt) -> tuple[str, str]:
     assert plain.outcome
     was_stopped = plain.outcome is Outcome.ERROR and plain.exit_code is None

@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from sweeper.bundle.case import Case
+from sweeper.bundle.case import cases_of
+from sweeper.bundle.reader import open_bundle
 from sweeper.bundle.workload import sha256_of
 from sweeper.bundle.writer import write_bundle
 from sweeper.journal.journal import Journal
@@ -12,6 +13,18 @@ from sweeper.results.discovery import open_sweep
 from tests.sweeps import make_sweep
 
 OUTCOMES = {"ipc": "ok", "flop_count_dp": "ok", "flop_count_sp": ["freeze"] * 3}
+MIXED = {
+    "ipc": "ok",
+    "gld_efficiency": "error",
+    "flop_count_sp": ["freeze"] * 2,
+    "flop_count_sp_add": ["freeze", "ok", "freeze"],
+    "shared_efficiency": "timeout",
+}
+
+
+def read_bundle(path):
+    with open_bundle(path) as bundle:
+        return bundle.manifest
 
 
 @pytest.fixture
@@ -34,15 +47,16 @@ def make_case(tmp_path, project):
             journal.append(replace(journal.history.setup, workload=workload))
             journal.append(Resumed(replace(journal.history.config, **dict(config))))
             journal.append(Stop(State.FINISHED))
-        return Case(open_sweep(directory), [metric])
+        return cases_of(open_sweep(directory), [metric])[0]
 
     return make
 
 
 @pytest.fixture
 def make_bundle(tmp_path, make_case):
-    def make(*arguments, include=False, **options):
-        write_bundle(make_case(*arguments, **options), tmp_path / "bundle", include)
-        return tmp_path / "bundle"
+    def make(*arguments, include=False, name="bundle", **options):
+        """It has every failure of the sweep."""
+        write_bundle(cases_of(make_case(*arguments, **options).sweep), tmp_path / name, include)
+        return tmp_path / name
 
     return make

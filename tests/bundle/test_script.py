@@ -4,6 +4,8 @@ import subprocess
 
 import pytest
 
+from tests.bundle.conftest import MIXED
+
 ODD = ["two words", "$(touch x)", "`touch x`", "it's", 'a"b\\', "*", "", "line\nEND\n", "\x1b[2J"]
 SHELL = shutil.which("dash") or "sh"
 
@@ -71,6 +73,20 @@ def test_an_included_workload_runs_although_an_archive_dropped_its_mode(make_bun
     assert "differs" not in result.stderr
 
 
+def test_it_runs_any_one_of_several_failures(make_bundle, run):
+    bundle = make_bundle(outcomes=MIXED)
+    unknown = run(bundle, "--yes", "--metric", "ipc", "./mine")
+    assert (unknown.returncode, unknown.options) == (2, None)
+    assert "  gld_efficiency\n" in run(bundle, "--help").stdout
+    assert run(bundle, "--yes", "./mine").options[-1] == "flop_count_sp"
+    chosen = run(bundle, "--metric", "shared_efficiency", "--yes", "./mine", "--metric", "own")
+    assert (chosen.options[-1], chosen.words) == (
+        "shared_efficiency",
+        ["reader", "--metric", "own"],
+    )
+    assert "had not ended after 1m" in chosen.stderr
+
+
 def test_a_missing_workload_is_named(make_bundle, run):
     result = run(make_bundle(), "--yes")
     assert (result.returncode, result.options) == (2, None)
@@ -81,6 +97,6 @@ def test_a_missing_workload_is_named(make_bundle, run):
 @pytest.mark.parametrize("include", [False, True])
 def test_shellcheck_finds_nothing(make_bundle, include):
     config = {"env": {"A": "b c"}, "stdin": "in put"}
-    bundle = make_bundle(["./app", *ODD, "/home/x/y"], config=config, include=include)
+    bundle = make_bundle(["./app", *ODD, "/home/x/y"], MIXED, config=config, include=include)
     result = subprocess.run(["shellcheck", bundle / "repro.sh"], capture_output=True, text=True)
     assert (result.stdout, result.returncode) == ("", 0)

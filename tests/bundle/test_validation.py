@@ -3,8 +3,9 @@ import os
 
 import pytest
 
-from sweeper.bundle.reader import read_bundle
+from sweeper.bundle.reader import open_bundle
 from sweeper.errors import InputError
+from tests.bundle.conftest import MIXED, read_bundle
 
 
 @pytest.fixture
@@ -60,6 +61,7 @@ def test_a_manifest_reads_back_as_it_was_written(bundle, encoding):
         ("workload.sha256", {"./app": "short"}),
         ("workload.included", ["../manifest.json"]),
         ("workload.included", ["/bin/sh"]),
+        ("workload.executable", ["/bin/sh"]),
     ],
 )
 def test_a_wrong_value_is_refused_by_its_place(bundle, place, value):
@@ -80,7 +82,7 @@ def test_what_is_no_manifest_is_refused(bundle, text):
 
 
 def test_a_newer_format_asks_for_an_upgrade(bundle):
-    (bundle / "manifest.json").write_text('{"format": 2}')
+    (bundle / "manifest.json").write_text('{"format": 3}')
     with pytest.raises(InputError, match="Upgrade sweeper"):
         read_bundle(bundle)
 
@@ -113,11 +115,26 @@ def test_an_included_file_must_have_its_hash(bundle):
         read_bundle(bundle)
 
 
-def test_an_unlisted_file_cannot_travel_in_a_subfolder(make_bundle, project):
-    (project / "bin").mkdir()
-    (project / "app").rename(project / "bin/app")
-    bundle = make_bundle(["bin/app"], include=True)
-    assert read_bundle(bundle).workload.included == ("bin/app",)
-    (bundle / "workload/bin/libm.so.6").touch()
-    with pytest.raises(InputError, match="not in the bundle's manifest"):
+def test_only_listed_files_are_taken(bundle):
+    (bundle / "workload/libm.so.6").touch()
+    with open_bundle(bundle) as opened:
+        assert opened.files == {"./app": bundle / "workload/app"}
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        (lambda failures: failures.clear(), "'failures' must list some"),
+        (lambda failures: failures.append(failures[0]), "'failures' must list none twice"),
+        (lambda failures: failures.append(7), "in failure 5, it is wrong"),
+        (lambda failures: failures[1].update(metrics=["*"]), "in failure 2, 'metrics'"),
+        (lambda failures: failures[2]["scope"].update(kernels="("), "in failure 3, 'scope.kernels"),
+    ],
+)
+def test_each_of_several_failures_is_checked(make_bundle, change, said):
+    bundle = make_bundle(outcomes=MIXED)
+    stored = json.loads((bundle / "manifest.json").read_text())
+    change(stored["failures"])
+    (bundle / "manifest.json").write_text(json.dumps(stored))
+    with pytest.raises(InputError, match=said):
         read_bundle(bundle)

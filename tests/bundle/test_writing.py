@@ -1,12 +1,18 @@
+import json
+from dataclasses import replace
+from zipfile import ZipFile
+
 import pytest
 
-from sweeper.bundle.case import Case
-from sweeper.bundle.reader import read_bundle
+from sweeper.bundle.case import cases_of
 from sweeper.bundle.workload import sha256_of
 from sweeper.bundle.writer import write_bundle
 from sweeper.errors import InputError
 from sweeper.journal.journal import Journal
+from sweeper.model.setup import Scope
+from sweeper.model.workaround import APPLICATION_REPLAY
 from sweeper.results.discovery import open_sweep
+from tests.bundle.conftest import MIXED, read_bundle
 from tests.sweeps import add_attempt, make_sweep, metric_log
 
 
@@ -62,8 +68,12 @@ def test_nothing_private_is_in_any_file(make_case, tmp_path):
     leak = "zelda@hyrule:/home/zelda 10.9.8.7 swordfish99\n"
     for name in ("stderr.txt", "pstore.txt"):
         (case.sweep.folder(case.failure.example).path / name).write_text("x\n" * 2**19 + leak)
-    write_bundle(case, tmp_path / "bundle")
+    (case.sweep.folder(case.failure.example).path / "on-hyrule.log").write_text("x")
+    write_bundle([case], tmp_path / "bundle")
     texts = "".join(path.read_text() for path in (tmp_path / "bundle").rglob("*") if path.is_file())
+    write_bundle([case], tmp_path / "zelda.zip")
+    with ZipFile(tmp_path / "zelda.zip") as archive:
+        texts += "".join(name + archive.read(name).decode() for name in archive.namelist())
     for private in ("zelda", "hyrule", "10.9.8.7", "swordfish", "sesame"):
         assert private not in texts
     assert "home paths, host names, secrets, user names" in report_of(tmp_path / "bundle")
@@ -75,17 +85,17 @@ def test_a_log_cannot_leave_its_block(make_case, tmp_path):
     (case.sweep.folder(case.failure.example).path / "stderr.txt").write_text(
         "```\n<b>\x1b[2J\u202e\n"
     )
-    write_bundle(case, tmp_path / "bundle")
+    write_bundle([case], tmp_path / "bundle")
     assert "````text\n```\n<b>\\x1b[2J\\u202e\n````" in report_of(tmp_path / "bundle")
 
 
 def test_the_workload_goes_in_only_when_asked(make_case, project, tmp_path):
     (tmp_path / "weights.bin").write_bytes(b"\0\1")
     case, bundle = make_case([str(project / "app"), "../weights.bin"]), tmp_path / "bundle"
-    write_bundle(case, bundle, include_workload=True)
+    write_bundle([case], bundle, include_workload=True)
     assert read_bundle(bundle).workload.argv == ("./app", "./weights.bin")
     assert (bundle / "workload/weights.bin").read_bytes() == b"\0\1"
-    write_bundle(case, bundle)
+    write_bundle([case], bundle)
     assert not (bundle / "workload").exists()
 
 
@@ -93,16 +103,16 @@ def test_a_workload_that_has_changed_is_not_included(make_case, project, tmp_pat
     case = make_case()
     (project / "app").write_text("another build")
     with pytest.raises(InputError, match="has changed"):
-        write_bundle(case, tmp_path / "bundle", include_workload=True)
+        write_bundle([case], tmp_path / "bundle", include_workload=True)
     assert not (tmp_path / "bundle").exists()
 
 
 def test_other_files_are_never_overwritten(make_case, project, tmp_path):
     case = make_case(outcomes={"flop_count_sp": "freeze", "ipc": "error"})
-    write_bundle(Case(case.sweep, ["IPC"]), tmp_path / "bundle")
+    write_bundle(cases_of(case.sweep, ["IPC"]), tmp_path / "bundle")
     for taken in (project, project / "app", tmp_path / "bundle", case.sweep.directory.path):
         with pytest.raises(InputError, match="already holds"):
-            write_bundle(case, taken)
+            write_bundle([case], taken)
 
 
 @pytest.mark.parametrize(
@@ -111,23 +121,24 @@ def test_other_files_are_never_overwritten(make_case, project, tmp_path):
         (["ipc"], "verdict is ok.\nThese failed: bad"),
         (["later"], "sweeper resume"),
         (["bda"], "no metric 'bda'.\nThese failed: bad"),
-        (["bad", "ipc"], "no failing combination"),
+        (["bad", "ipc"], "ipc has no failure"),
+        (["i*"], "No metric that matches 'i.' has failed"),
     ],
 )
 def test_only_a_failure_has_a_bundle(tmp_path, metrics, said):
     sweep = open_sweep(make_sweep(tmp_path, {"ipc": "ok", "bad": "error", "later": "pending"}))
     with pytest.raises(InputError, match=said):
-        Case(sweep, metrics)
+        cases_of(sweep, metrics)
 
 
-@pytest.mark.parametrize("asked", [["b"], ["b", "a"]])
+@pytest.mark.parametrize("asked", [["b"], ["b", "a"], ["[ab]"], []])
 def test_a_combination_is_found_by_any_of_its_metrics(tmp_path, asked):
     directory = make_sweep(tmp_path / "sweep", dict.fromkeys("abc", "ok"))
     with Journal(directory) as journal:
         batch = add_attempt(journal, "abc", "freeze")
         add_attempt(journal, "ab", "freeze", purpose="combination", parent=batch)
         add_attempt(journal, "ac", "ok", metric_log({}), purpose="combination", parent=batch)
-    write_bundle(Case(open_sweep(directory), asked), tmp_path / "bundle")
+    write_bundle(cases_of(open_sweep(directory), asked), tmp_path / "bundle")
     assert "--metrics a,b ./app" in report_of(tmp_path / "bundle")
     assert "It is the combination that fails" in report_of(tmp_path / "bundle")
 
@@ -136,3 +147,71 @@ def test_the_standard_workload_comes_with_its_source(make_bundle):
     bundle = make_bundle(["./probe"], config={"probe": True})
     assert "__global__" in (bundle / "probe.cu").read_text()
     assert "\nnvcc " in report_of(bundle)
+
+
+@pytest.mark.parametrize(
+    ("asked", "chosen"),
+    [
+        ("", "flop_count_sp flop_count_sp_add shared_efficiency gld_efficiency"),
+        ("FLOP*", "flop_count_sp flop_count_sp_add"),
+        ("gld_efficiency flop_count_sp", "flop_count_sp gld_efficiency"),
+        ("*efficiency shared_efficiency", "shared_efficiency gld_efficiency"),
+    ],
+)
+def test_a_list_or_a_glob_picks_failures_the_worst_first(make_case, asked, chosen):
+    cases = cases_of(make_case(outcomes=MIXED).sweep, asked.split())
+    assert [case.name for case in cases] == chosen.split()
+
+
+def test_a_sweep_without_a_failure_has_no_bundle(tmp_path):
+    with pytest.raises(InputError, match="Nothing failed"):
+        cases_of(open_sweep(make_sweep(tmp_path)))
+
+
+def test_several_failures_share_one_report(make_bundle):
+    bundle = make_bundle(outcomes=MIXED)
+    report = report_of(bundle)
+    assert report.startswith("# nvprof freezes the board, hangs or fails when it collects any of 4")
+    assert "| `flop_count_sp_add` | froze | **2 of 3** | `evidence/0007-freeze/` |" in report
+    assert "| `shared_efficiency` | timed out after 1m | **1 of 1** |" in report
+    assert "- For `flop_count_sp`, `flop_count_sp_add`:\n  - What was seen" in report
+    for once in ("Reset reason", "- JetPack", "nvgpu: channel timed out", "## Reproduce it"):
+        assert report.count(once) == 1
+    assert "same verdict" not in report
+    assert (bundle / "evidence/0007-freeze").is_dir()
+
+
+def test_a_report_of_many_failures_fits_in_a_post(make_bundle):
+    outcomes = {"flop_count_sp": "freeze", **{f"metric_{n}": "error" for n in range(40)}}
+    report = report_of(make_bundle(outcomes=outcomes))
+    assert "lists the other 11" in report
+    assert len(report) < 8000
+
+
+def test_only_several_failures_need_the_second_format(make_case, tmp_path):
+    sweep = make_case(outcomes=MIXED).sweep
+    write_bundle(cases_of(sweep, ["flop_count_sp"]), tmp_path / "bundle")
+    one = json.loads((tmp_path / "bundle/manifest.json").read_text())
+    assert (one["format"], one["metrics"], one["hits"]) == (1, ["flop_count_sp"], 2)
+    write_bundle(cases_of(sweep), tmp_path / "bundle")
+    several = json.loads((tmp_path / "bundle/manifest.json").read_text())
+    assert (several["format"], len(several["failures"])) == (2, 4)
+
+
+def test_a_replay_has_the_narrow_filter_only_where_its_failures_share_it(make_bundle):
+    manifest = read_bundle(make_bundle(outcomes=MIXED))
+    first, second, *others = manifest.failures
+    narrowed = [replace(each, scope=Scope("saxpy")) for each in (first, second)]
+    manifest = manifest.with_failures([*narrowed, *others])
+    assert (manifest.scope, manifest.only(["flop*"]).scope) == (Scope(), Scope("saxpy"))
+    with pytest.raises(InputError, match="no failure of 'ipc'"):
+        manifest.only(["flop*", "ipc"])
+
+
+def test_the_report_names_a_known_workaround(make_case, tmp_path):
+    sweep = make_case(outcomes=MIXED).sweep
+    found = sweep.findings["flop_count_sp"]
+    sweep.findings["flop_count_sp"] = replace(found, workaround=APPLICATION_REPLAY)
+    write_bundle(cases_of(sweep), tmp_path / "bundle")
+    said = "- For `flop_count_sp`:\n  - It works with application replay."
+    assert said in report_of(tmp_path / "bundle")

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -63,6 +64,10 @@ def test_minimising_names_the_kernel_and_the_launch(reporter):
     assert "Kernel: max_pool, one of 8" in (reporter / "said").read_text()
     assert "Launch: launch 3 of 4 is enough" in report
     assert "avoids it" in report
+    manifest = json.loads((reporter / "bug/manifest.json").read_text())
+    assert (manifest["hits"], manifest["tries"]) == (4, 4)
+    assert "**4 of 4**" in report
+    assert "froze in 4 of 4" in (reporter / "said").read_text()
     assert "void net::max_pool<float, int=2>(" in report
     assert "- Power mode: `nvpmodel 0`" in report
     assert "- Power mode's name: `MAXN`" in report
@@ -71,9 +76,11 @@ def test_minimising_names_the_kernel_and_the_launch(reporter):
     assert sum(each.failed for each in narrowing(reporter)) == 2
 
 
-@pytest.mark.parametrize("name", ["verdicts.csv", "dataset.csv"])
-def test_minimising_leaves_the_results_alone(reporter, name):
-    assert table(reporter / "sweep" / name) == table(reporter / "before" / name)
+def test_minimising_leaves_the_results_alone(reporter):
+    after, before = reporter / "sweep", reporter / "before"
+    assert table(after / "dataset.csv") == table(before / "dataset.csv")
+    columns = ("metric", "verdict", "tries", "failures")
+    assert table(after / "verdicts.csv", *columns) == table(before / "verdicts.csv", *columns)
 
 
 def test_a_later_bundle_is_narrowed_without_a_board(reporter, tmp_path):
@@ -151,6 +158,38 @@ def test_a_board_that_lacks_the_metric_says_so(reader):
     assert "does not offer flop_count_sp" in result.stdout
 
 
+def test_a_filter_that_matches_nothing_is_put_down_to_the_bundle(reader):
+    manifest = reader / "bug/manifest.json"
+    manifest.write_text(manifest.read_text().replace("max_pool", "their_kernel"))
+    replay = ["replay", "bug", "--yes", "--retries", "0", "--simulate"]
+    replay.append(scenario(reader / "board.json", FREEZE))
+    said = sweeper(reader, *replay, code=3).stderr
+    assert "The bundle set --kernels their_kernel --launch-skip 2" in said
+    assert "sweeper resume" not in said
+    fix = shlex.split(said.partition("again with ")[2].partition(" before")[0])
+    assert "reproduced 1 of 1" in sweeper(reader, *replay, *fix).stdout
+
+
+def test_several_failures_go_through_one_archive(tmp_path):
+    second = {**FREEZE, "metrics": ["shared_efficiency"]}
+    faults = [{**each, "avoided_by_application_replay": True} for each in (FREEZE, second)]
+    sweep(tmp_path, scenario(tmp_path / "board.json", *faults), "flop_count_sp,shared_efficiency")
+    repro = ["repro", "sweep", "--minimize", "--include-workload", "-o", "bug.zip"]
+    assert "partial answer" in sweeper(tmp_path, *repro, "--max-resets", "2", code=4).stdout
+    said = sweeper(tmp_path, "resume", "sweep").stdout
+    assert "For each of them:\n  Kernel: max_pool" in said
+    assert "To collect them for every kernel" in said
+    assert sum(each.failed for each in narrowing(tmp_path)) == 3
+
+    board = scenario(tmp_path / "other.json", second)
+    replay = ["replay", "bug.zip", "--yes", "--simulate", board, "--retries", "1", "--out", "again"]
+    stopped = sweeper(tmp_path, *replay, "--max-resets", "1", code=4)
+    assert "up to 1, where --max-resets stops it; a whole replay may need 4" in stopped.stderr
+    (tmp_path / "bug.zip").unlink()
+    said = sweeper(tmp_path, "resume", "again", "--max-resets", "9").stdout
+    assert "flop_count_sp: not reproduced in 2.\n  shared_efficiency: reproduced 2 of 2." in said
+
+
 def edit_workload(reader, **changes):
     manifest = json.loads((reader / "bug/manifest.json").read_text())
     manifest["workload"].update(changes)
@@ -186,7 +225,7 @@ def test_a_workload_cannot_bring_a_profiler_or_variables(reader, argv):
 
 
 def test_a_missing_workload_is_asked_for(reader):
-    edit_workload(reader, included=[])
+    edit_workload(reader, included=[], executable=[])
     said = sweeper(reader, "replay", "bug", "--yes", "--watchdog", "off", code=2).stderr
     assert "does not include its workload: ./app" in said
 

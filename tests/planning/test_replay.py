@@ -4,7 +4,7 @@ import pytest
 
 from sweeper.model.attempt import Attempt, Outcome, Purpose, Step
 from sweeper.model.plan import Plan
-from sweeper.planning.replay import ReplayTries
+from sweeper.planning.replay import ReplayRounds, ReplayTries
 
 
 @pytest.mark.parametrize(
@@ -38,3 +38,15 @@ def test_a_refused_metric_reproduces_no_error():
     replay = ReplayTries(Plan(("a",)), ["a"], Outcome.ERROR, tries=5)
     replay.observe(Attempt(1, Step(Purpose.COLLECT, ("a",)), outcome=Outcome.ERROR, unknown=("a",)))
     assert (replay.next_step(), replay.missing, replay.hits) == (None, ["a"], [])
+
+
+def test_every_failure_is_tried_before_any_is_tried_again_and_errors_go_first():
+    outcomes = {"a": Outcome.FREEZE, "b": Outcome.FREEZE, "c": Outcome.ERROR}
+    plan, order = Plan(tuple(outcomes)), ""
+    rounds = ReplayRounds([ReplayTries(plan, [name], how, 4) for name, how in outcomes.items()])
+    while step := rounds.next_step():
+        (name,) = step.metrics
+        order += name
+        rounds.observe(Attempt(1, step, outcome=Outcome.OK if name == "b" else outcomes[name]))
+    assert order == "cabcabcabb"
+    assert [len(each.hits) for each in rounds.failures] == [3, 0, 3]

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import shlex
 from pathlib import Path
+from typing import Sequence
 
+from sweeper.bundle.case import Case
+from sweeper.bundle.destination import is_archive
 from sweeper.bundle.documents import REPORT
-from sweeper.bundle.manifest import Manifest
+from sweeper.bundle.manifest import ReportedFailure
 from sweeper.bundle.quotes import visible
-from sweeper.bundle.sentences import narrowing_sentences
+from sweeper.bundle.sentences import grouped, narrowing_sentences, workaround_sentences
 from sweeper.cli.views.terminal import show, shown, tell, warn
 from sweeper.planning.evidence import how_it_failed
 from sweeper.planning.replay import ReplayTries
 from sweeper.runner.jobs.minimize import WrittenBundle
 from sweeper.runner.jobs.native import Exported
 from sweeper.runner.jobs.replay import Replayed
-from sweeper.text.words import counted
+from sweeper.text.words import counted, some_of
+
+_MOST_NAMES = 8
 
 
 def show_job_result(result: object) -> None:
@@ -28,17 +33,44 @@ def show_job_result(result: object) -> None:
 
 
 def show_bundle(bundle: WrittenBundle) -> None:
-    failure, identity = bundle.case.failure, bundle.case.sweep.setup.identity
-    what = f"{' + '.join(failure.metrics)} {how_it_failed(failure.outcome)}"
-    show(f"{what} in {len(failure.hits)} of {len(failure.tries)} on {identity}.", "bold")
-    for sentence in narrowing_sentences(bundle.case):
-        show("  " + sentence.replace("`", ""))
-    path, replaced = bundle.path, ", ".join(bundle.replaced)
-    show(f"Wrote the bundle {shown(path)}. The text to post is {shown(path / REPORT)}.")
+    cases, path = bundle.cases, bundle.path
+    _show_failures(cases)
+    if is_archive(path):
+        show(f"Wrote the bundle {shown(path)}. The text to post is its {REPORT}.")
+    else:
+        show(f"Wrote the bundle {shown(path)}. The text to post is {shown(path / REPORT)}.")
+    replaced = ", ".join(bundle.replaced)
     what = f"Replaced {replaced}" if replaced else "Found nothing private to replace"
     tell(f"{what}. Read the bundle before you share it.")
+    failing = {metric for case in cases for metric in case.failure.metrics}
     for config, way in bundle.ways_out.items():
-        show(f"To collect it {way.covers}: sweeper run -c {shlex.quote(shown(config))}")
+        which = "it" if len(cases) == 1 else "them"
+        if set(way.metrics) != failing:
+            which = some_of(way.metrics, _MOST_NAMES)
+        show(f"To collect {which} {way.covers}: sweeper run -c {shlex.quote(shown(config))}")
+
+
+def _show_failures(cases: Sequence[Case]) -> None:
+    identity = cases[0].sweep.setup.identity
+    if len(cases) == 1:
+        show(f"{_hit_rate(cases[0])} on {identity}.", "bold")
+    else:
+        show(f"{len(cases)} failures on {identity}:", "bold")
+        for case in cases:
+            show(f"  {_hit_rate(case)}")
+    for group in grouped(
+        cases, lambda case: narrowing_sentences(case) or workaround_sentences(case)
+    ):
+        if len(cases) > 1:
+            show(f"For {some_of(group.names, _MOST_NAMES) or 'each of them'}:")
+        for sentence in group.sentences:
+            show("  " + sentence.replace("`", ""))
+
+
+def _hit_rate(case: Case) -> str:
+    failure = case.failure
+    rate = f"{len(failure.hits)} of {len(failure.tries)}"
+    return f"{case.name} {how_it_failed(failure.outcome)} in {rate}"
 
 
 def _show_replay(replayed: Replayed) -> None:
@@ -51,18 +83,30 @@ def _show_replay(replayed: Replayed) -> None:
     if replayed.simulated:
         heading += " on a simulated board"
     show()
-    show(f"{heading}: {_answer(replayed.manifest, replayed.tries)}", "bold")
+    answers = {
+        failure.name: _answer(failure, tries)
+        for failure, tries in zip(replayed.manifest.failures, replayed.rounds.failures)
+    }
+    if len(answers) == 1:
+        show(f"{heading}: {answers.popitem()[1]}", "bold")
+        return
+    reproduced = sum(bool(each.hits) for each in replayed.rounds.failures)
+    show(f"{heading}: {reproduced} of {len(answers)} failures happened here.", "bold")
+    for name, answer in answers.items():
+        show(f"  {name}: {answer}")
 
 
-def _answer(manifest: Manifest, replay: ReplayTries) -> str:
+def _answer(reported: ReportedFailure, replay: ReplayTries) -> str:
     if replay.missing and not replay.hits:
         return f"not reproduced, because this board does not offer {', '.join(replay.missing)}."
     tries, hits = len(replay.tries), len(replay.hits)
+    if not tries:
+        return "not tried yet."
     answer = f"reproduced {hits} of {tries}." if hits else f"not reproduced in {tries}."
-    others = [t.outcome for t in replay.tries if t.failed and t.outcome is not manifest.outcome]
+    others = [t.outcome for t in replay.tries if t.failed and t.outcome is not reported.outcome]
     for outcome in dict.fromkeys(others):
         answer += f" It {how_it_failed(outcome)} {counted(others.count(outcome), 'time')}"
-        answer += f", where the reporter's {how_it_failed(manifest.outcome)}."
+        answer += f", where the reporter's {how_it_failed(reported.outcome)}."
     if empty := sum(not (each.failed or each.delivered) for each in replay.tries):
         answer += f" It gave no value {counted(empty, 'time')}."
     return answer

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from sweeper.journal.history import History
 from sweeper.model.attempt import StepSource
 from sweeper.results.sweep import Sweep
+from sweeper.stored import restore
 
 
 @dataclass(frozen=True)
@@ -26,3 +27,7 @@ class Job(ABC):
 
     def to_json(self) -> dict[str, Any]:
         return {"kind": self.kind, **asdict(self)}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Job:
+        return restore(cls, stored)

@@ -10,7 +10,7 @@ from sweeper.runner.jobs.job import Job
 from sweeper.runner.jobs.minimize import Minimize
 from sweeper.runner.jobs.native import NativeExport
 from sweeper.runner.jobs.replay import Replay
-from sweeper.stored import Malformed, restore
+from sweeper.stored import Malformed
 
 _JOBS: tuple[type[Job], ...] = (Minimize, Replay, NativeExport)
 
@@ -21,7 +21,7 @@ def job_in(history: History) -> Job | None:
     for job in _JOBS:
         if job.kind == history.job.get("kind"):
             with suppress(Malformed):
-                return restore(job, history.job)
+                return job.from_json(history.job)
     raise InputError(
         f"The journal holds a job that this sweeper cannot read ({history.job.get('kind')}).",
         "Upgrade sweeper, or restore the journal from a copy.",
