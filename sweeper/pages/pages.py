@@ -20,12 +20,12 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def render(template: str, /, **context: Any) -> str:
-    """Templates also get `asset(path)`, `version`, and the filters `json` and `counted`."""
+    """Fill in a template, which also gets `asset`, `version` and the filters of `_environment`."""
     return _environment().get_template(template).render(context)
 
 
 def embedded_json(data: Any) -> Markup:
-    """The content of a `<script type="application/json">`, which no string in it can end."""
+    """Encode data for a `<script type="application/json">`, so that no string can end it."""
     try:
         text = json.dumps(data, separators=(",", ":"), allow_nan=False)
     except ValueError:
@@ -34,7 +34,7 @@ def embedded_json(data: Any) -> Markup:
 
 
 def _finite(data: Any) -> Any:
-    """JSON has no NaN and no infinity, and a browser refuses the whole text for one."""
+    """Replace NaN and infinity with None, because a browser refuses JSON that has one."""
     if isinstance(data, dict):
         return {key: _finite(value) for key, value in data.items()}
     if isinstance(data, (list, tuple)):
@@ -43,7 +43,7 @@ def _finite(data: Any) -> Any:
 
 
 def _asset(path: str) -> Markup:
-    """One of the package's own style sheets or scripts, as it is."""
+    """Read one of the package's own style sheets or scripts, which needs no escaping."""
     return Markup((_PACKAGE / path).read_text(encoding="utf-8"))
 
 
@@ -61,5 +61,5 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.globals.update(asset=_asset, version=__version__)
-    environment.filters.update(json=embedded_json, counted=counted)
+    environment.filters.update(json=embedded_json, counted=counted, thousands="{:,}".format)
     return environment

@@ -9,9 +9,9 @@ class Grid {
     this.table.setAttribute("role", "grid");
     this.table.addEventListener("keydown", (event) => this.onKey(event));
     this.table.addEventListener("focusin", ({ target }) => this.onFocus(target));
-    const veil = () => veilCutNumbers(scroller);
-    scroller.addEventListener("scroll", veil, { passive: true });
-    new ResizeObserver(veil).observe(scroller);
+    const hide = () => hideCutNumbers(scroller);
+    scroller.addEventListener("scroll", hide, { passive: true });
+    new ResizeObserver(hide).observe(scroller);
     this.refresh();
   }
 
@@ -20,10 +20,10 @@ class Grid {
     for (const each of this.table.querySelectorAll("th, td, a, button")) each.tabIndex = -1;
     this.current = this.stopAt(this.at);
     if (this.current) this.current.tabIndex = 0;
-    veilCutNumbers(this.scroller);
+    hideCutNumbers(this.scroller);
   }
 
-  // A cell's links and buttons take its place.
+  // Gives what the arrow keys stop at in a row: each cell's links and buttons, or else the cell.
   stopsOf(row) {
     return [...row.cells].filter((cell) => !cell.hidden).flatMap((cell) => {
       const controls = [...cell.querySelectorAll("a, button")];
@@ -52,12 +52,12 @@ class Grid {
     if (target.matches(":focus-visible")) this.reveal(target);
   }
 
-  // The browser would leave it under a heading or a name that sticks.
+  // Scrolls a cell into view. The browser alone would leave it under a sticky heading or name.
   reveal(target) {
-    const { width, height } = stuckCorner(this.table);
+    const { width, height } = stickyCorner(this.table);
     Object.assign(this.scroller.style, { scrollPaddingLeft: `${width}px`, scrollPaddingTop: `${height}px` });
     target.closest("th, td").scrollIntoView({ block: "nearest", inline: "nearest" });
-    veilCutNumbers(this.scroller);
+    hideCutNumbers(this.scroller);
   }
 
   onKey(event) {
@@ -68,10 +68,10 @@ class Grid {
       ArrowRight: () => this.focus({ row, stop: stop + 1 }),
       Home: () => this.focus({ row, stop: 0 }),
       End: () => this.focus({ row, stop: Infinity }),
-      ArrowUp: () => this.step(-1),
-      ArrowDown: () => this.step(1),
-      PageUp: () => this.leap(-1),
-      PageDown: () => this.leap(1),
+      ArrowUp: () => this.moveRow(-1),
+      ArrowDown: () => this.moveRow(1),
+      PageUp: () => this.movePage(-1),
+      PageDown: () => this.movePage(1),
     };
     if (this.onEnter && event.target.matches("td")) {
       moves.Enter = moves[" "] = () => this.onEnter(event.target.parentElement);
@@ -81,32 +81,32 @@ class Grid {
     moves[event.key]();
   }
 
-  step(sign) {
+  moveRow(sign) {
     const { row, stop } = this.at;
     const isLast = sign > 0 ? row === this.table.rows.length - 1 : row === 1;
-    const hasLeft = isLast && this.onLeave(sign);
-    this.focus({ row: hasLeft ? (sign > 0 ? 1 : Infinity) : row + sign, stop });
+    if (isLast && this.onLeave(sign)) this.focus({ row: sign > 0 ? 1 : Infinity, stop });
+    else this.focus({ row: row + sign, stop });
   }
 
-  leap(sign) {
+  movePage(sign) {
     const { row, stop } = this.at;
     this.focus({ row: this.onLeave(sign) ? row : row + 10 * sign, stop });
   }
 }
 
 // The width of the column, and the height of the headings, that stay in place as a table scrolls.
-function stuckCorner(table) {
+function stickyCorner(table) {
   const corner = table.querySelector("th");
   const { position, left, top } = corner ? getComputedStyle(corner) : {};
   const size = (side, length) => (position === "sticky" && side !== "auto" ? corner[length] : 0);
   return { width: size(left, "offsetWidth"), height: size(top, "offsetHeight") };
 }
 
-// A part of a number reads as another number: 783 as 7.
-function veilCutNumbers(scroller) {
+// Hides the numbers that an edge cuts, because a part reads as another number: 783 as 7.
+function hideCutNumbers(scroller) {
   const table = scroller.querySelector("table");
   const view = scroller.getBoundingClientRect();
-  const edges = [view.left + stuckCorner(table).width, view.right];
+  const edges = [view.left + stickyCorner(table).width, view.right];
   const isCut = ({ left, right }) => edges.some((edge) => left < edge - 1 && right > edge + 1);
   const range = document.createRange();
   const cut = [...table.querySelectorAll("td:is(.number, .metric, .share, .figure)")].filter((cell) => {
@@ -118,7 +118,7 @@ function veilCutNumbers(scroller) {
   for (const cell of cut) cell.classList.add("cut");
 }
 
-// Paper cannot be unfolded.
+// Opens the <details> that match, for as long as the page is being printed.
 function openForPrint(selector) {
   let closed = [];
   addEventListener("beforeprint", () => {

@@ -33,7 +33,7 @@ _KERNEL_CHARS = 180
 
 
 class Link(NamedTuple):
-    """To a sweep's own report."""
+    """A link to a sweep's own report."""
 
     text: str
     address: str  # Empty if it has none yet.
@@ -51,7 +51,7 @@ class Gap(NamedTuple):
 
 
 def summarise(path: Path, sweeps: Sequence[Sweep], not_begun: int = 0) -> Trends:
-    """Write both files for sweeps whose own tables are up to date."""
+    """Write summary.csv and report.html. The sweeps' own tables must be up to date."""
     target, repeats = SweepDirectory(path), Spool(group_repeats(sweeps, saved_rows))
     write_summary(target, sweeps, repeats)
     trends = Trends(sweeps, repeats)
@@ -110,17 +110,19 @@ def _facts(trends: Trends) -> list[tuple[str, str]]:
 
 
 def _plot(trends: Trends, trend: Trend, numbers: dict[Experiment, int]) -> dict[str, Any]:
-    """A point is [experiment, n, median, min, max, spread]. Long lists stay short that way."""
+    """Give a plot's data. To save room, a point is [experiment, n, median, min, max, spread]."""
     size, unit = trend.scale
 
     def scaled(value: Number | str | None) -> Number | str | None:
-        if value is None or isinstance(value, str):
-            return value and clipped(value, 200)
-        return value if size == 1 and isinstance(value, int) else float(f"{value / size:.6g}")
+        if isinstance(value, str):
+            return clipped(value, 200)
+        if value is None or (size == 1 and isinstance(value, int)):
+            return value
+        return float(f"{value / size:.6g}")
 
     points, flags = [], {}
     for experiment, each in trend.points.items():
-        spread = each.spread and round(min(each.spread, 1000), 4)
+        spread = None if each.spread is None else round(min(each.spread, 1000), 4)
         measured = map(scaled, (each.median, each.min, each.max))
         points.append([numbers[experiment], each.n, *measured, spread])
         if doubts := [flag for flag in each.flags if flag != "simulated"]:
@@ -135,7 +137,7 @@ def _plot(trends: Trends, trend: Trend, numbers: dict[Experiment, int]) -> dict[
 
 
 def _gaps(trends: Trends, links: dict[Sweep, Link]) -> Iterator[Gap]:
-    """The worst first. What is only pending is no gap: the notice at the top covers that."""
+    """List the gaps, the worst first. The notice at the top covers what is only pending."""
     found: dict[tuple[str, Verdict], Counter[Experiment]] = defaultdict(Counter)
     examples: dict[tuple[str, Verdict], Sweep] = {}
     for experiment, sweeps in trends.experiments.items():
@@ -152,7 +154,7 @@ def _gaps(trends: Trends, links: dict[Sweep, Link]) -> Iterator[Gap]:
 
 
 def _stops(trends: Trends) -> dict[str, list[str]]:
-    """For each reason why a sweep failed or stopped, the settings that it befell."""
+    """Group the settings whose sweeps failed or stopped by the reason."""
     stops: dict[str, list[str]] = defaultdict(list)
     for experiment, sweeps in trends.experiments.items():
         ended = (sweep.history.stop for sweep in sweeps if not sweep.history.is_finished)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import NamedTuple
 
+from sweeper.report.kernels import flags_of
 from sweeper.report.tables import Table
 from sweeper.results.flags import MEANINGS
 
@@ -35,8 +36,7 @@ def doubts(kernels: Table) -> list[Doubt]:
     for row in kernels["rows"]:
         for column, cell in zip(kernels["columns"], row):
             if cell and column["kind"] == "metric":
-                _, _, _, *range_and_flags = cell
-                for flag in range_and_flags[1:]:
+                for flag in flags_of(cell):
                     flagged[flag].append(column["label"])
     return [
         Doubt(flag, words, MEANINGS[flag], len(flagged[flag]), list(dict.fromkeys(flagged[flag])))

@@ -54,12 +54,15 @@ class Failures(NamedTuple):
 
 
 def failures(sweep: Sweep) -> Failures:
-    inquiry = _ImportInquiry(sweep) if isinstance(sweep, ImportedSweep) else _Inquiry(sweep)
-    found = list(inquiry.cases())
-    return Failures([case() for case in found[:MAX_FAILURES]], max(len(found) - MAX_FAILURES, 0))
+    entries = _ImportedEntries(sweep) if isinstance(sweep, ImportedSweep) else _Entries(sweep)
+    makers = list(entries.makers())
+    shown = [make() for make in makers[:MAX_FAILURES]]
+    return Failures(shown, len(makers) - len(shown))
 
 
-class _Inquiry:
+class _Entries:
+    """Makes an entry for each failure of a sweep."""
+
     def __init__(self, sweep: Sweep) -> None:
         self._sweep = sweep
         self._attempts = sweep.history.by_number
@@ -68,8 +71,8 @@ class _Inquiry:
             if attempt.outcome is Outcome.OK:
                 self._passed_parts[attempt.step.parent].update(attempt.metrics)
 
-    def cases(self) -> Iterator[Callable[[], FailureEntry]]:
-        """The gravest first. A case reads its files only when it is called."""
+    def makers(self) -> Iterator[Callable[[], FailureEntry]]:
+        """Give a function for each entry, the gravest first. It reads logs only if called."""
         history = self._sweep.history
         for attempt in history.attempts:
             if attempt.failed and self._title(attempt):
@@ -85,7 +88,7 @@ class _Inquiry:
                 yield partial(self._of_metric, finding)
 
     def _title(self, attempt: Attempt) -> str:
-        """The heading for a failed attempt. Empty for one that is shown under its metrics."""
+        """Give a failed attempt's heading, or nothing if it is shown under its metrics."""
         return _TITLES.get(attempt.purpose, "")
 
     def _of_attempt(self, attempt: Attempt) -> FailureEntry:
@@ -139,7 +142,7 @@ class _Inquiry:
         )
 
     def _trail(self, tries: Sequence[Attempt]) -> list[TrailStep]:
-        """The tries, after the failed batches that led to them."""
+        """List the failed batches that led to the tries, and then the tries."""
         on_trail: dict[int, Attempt] = {}
         waiting = list(tries)
         while waiting:
@@ -176,7 +179,7 @@ class _Inquiry:
         return on_sweep(self._sweep, "repro", "--metric", metric, "-o", "bundle")
 
 
-class _ImportInquiry(_Inquiry):
+class _ImportedEntries(_Entries):
     """An imported run has no command line, and no batch that led to it."""
 
     def _title(self, attempt: Attempt) -> str:

@@ -36,7 +36,7 @@ class Findings(NamedTuple):
     roofline: Chart
 
     def __bool__(self) -> bool:
-        """Where the run with no profiler is all there is, its own section opens the page."""
+        """Say whether there is more than the run with no profiler, which has its own section."""
         return bool(self.frozen or self.totals or self.counts or self.top)
 
     @property
@@ -51,26 +51,28 @@ class Findings(NamedTuple):
 def findings(sweep: Sweep, answer: Answer, roofline: Roofline) -> Findings:
     kernels, counts = ranked(answer.kernels), count_tiles(answer.counts)
     top = kernels[:_TOP]
-    wholes = {each.all_kernels_s for each in answer.kernels}
-    kernels_s = wholes.pop() if len(wholes) == 1 else 0.0
+    workload_totals_s = {each.all_kernels_s for each in answer.kernels}
+    kernels_s = workload_totals_s.pop() if len(workload_totals_s) == 1 else 0.0
     return Findings(
-        [name for name, finding in sweep.findings.items() if finding.worst is Outcome.FREEZE],
-        time_tiles(answer.times),
-        plain_tiles(sweep),
-        counts[:_MAX_COUNTS],
-        len(counts[_MAX_COUNTS:]),
-        top,
-        answer.kernel_count,
-        max(kernels_s - sum(each.bottleneck.time_s or 0 for each in top), 0),
-        kernels_s,
-        _by_limit(answer) if kernels_s else {},
-        answer.command,
-        chart(roofline, kernels),
+        frozen=[
+            name for name, finding in sweep.findings.items() if finding.worst is Outcome.FREEZE
+        ],
+        totals=time_tiles(answer.times),
+        plain=plain_tiles(sweep),
+        counts=counts[:_MAX_COUNTS],
+        other_counts=len(counts[_MAX_COUNTS:]),
+        top=top,
+        kernel_count=answer.kernel_count,
+        others_s=max(kernels_s - sum(each.bottleneck.time_s or 0 for each in top), 0),
+        kernels_s=kernels_s,
+        by_limit=_by_limit(answer) if kernels_s else {},
+        command=answer.command,
+        roofline=chart(roofline, kernels),
     )
 
 
 def in_brief(figure: Figure) -> str:
-    """'87%', '0.12', '1,024'."""
+    """Round a figure for a gauge: '87%', '0.12' or '1,024'."""
     value = number(figure)
     if figure.quantity.unit == "%":
         return "<1%" if 0 < value < 1 else f"{value:.0f}%"

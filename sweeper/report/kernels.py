@@ -29,13 +29,14 @@ class KernelTable:
         self._values = 0
 
     def add(self, measure: Measure) -> None:
-        """A later attempt's value takes the place of an earlier one's."""
+        """Add a value. That of a later attempt replaces that of an earlier one."""
         self._units.setdefault(measure.metric, measure.unit)
         if MIXED_SHAPES in measure.flags:
             self._mixed.add(measure.kernel)
         if measure.kernel not in self._dropped:
             row = self._kept.setdefault(measure.kernel, {})
-            self._values += measure.metric not in row
+            if measure.metric not in row:
+                self._values += 1
             row[measure.metric] = measure
             self._trim_if_full()
 
@@ -63,7 +64,7 @@ class KernelTable:
         return table(columns, rows, total)
 
     def _add_timed_kernels(self) -> None:
-        """A kernel that the filters kept from being profiled still took its time."""
+        """Add a row for each kernel that was timed and, because of a filter, not profiled."""
         listed = self._timings()
         for kernel in self._times.kernels():
             if self._times.of(kernel) not in listed:
@@ -103,8 +104,13 @@ class KernelTable:
         )
 
 
+def flags_of(cell: list[Any]) -> list[str]:
+    """Give the flags in a metric's cell."""
+    return cell[4:]
+
+
 def _cell(measure: Measure | None) -> list[Any] | None:
-    """The text, the value, the attempt, and then any range and flags."""
+    """Make a metric's cell: the text, the value, the attempt, and then any range and flags."""
     if measure is None:
         return None
     cell = [*number_cell(measure.mean, measure.unit), measure.attempt]
@@ -113,7 +119,7 @@ def _cell(measure: Measure | None) -> list[Any] | None:
 
 
 def _spread(measure: Measure) -> str:
-    """Empty where both ends read the same."""
+    """Give the range over launches as text, or nothing if both ends read the same."""
     if measure.min is None or measure.max is None or measure.min == measure.max:
         return ""
     low, high = amount(measure.min, measure.unit), amount(measure.max, measure.unit)

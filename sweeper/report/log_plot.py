@@ -26,7 +26,7 @@ class Place(NamedTuple):
     y: float
 
     def distance(self, other: Place) -> float:
-        """In percent of the width."""
+        """Give the distance in percent of the plot's width."""
         return math.hypot(self.x - other.x, (self.y - other.y) * ASPECT)
 
 
@@ -36,7 +36,7 @@ class Tick(NamedTuple):
 
 
 class Axis(NamedTuple):
-    """From 10 to the power of `first`, to 10 to the power of `last`."""
+    """An axis that runs from 10**first to 10**last."""
 
     first: float
     last: float
@@ -60,7 +60,7 @@ class Axis(NamedTuple):
         return 100 * (math.log10(value) - self.first) / (self.last - self.first)
 
     def ticks(self) -> list[Tick]:
-        """One for each decade, and on a short axis for 3 times that too."""
+        """Give a tick at each power of ten. A short axis also has them at 3, 30 and so on."""
         powers = range(math.ceil(self.first), math.floor(self.last) + 1)
         step = math.ceil(len(powers) / _MAX_TICKS)
         texts = {10.0**power: "" if power % step else _power_of_ten(power) for power in powers}
@@ -79,12 +79,12 @@ class Plane(NamedTuple):
 
 
 def degrees(start: Place, end: Place) -> float:
-    """How far to turn a text so that it runs along the line."""
+    """Give the angle by which to turn a text so that it runs along the line."""
     return math.degrees(math.atan2((end.y - start.y) * ASPECT, end.x - start.x))
 
 
 def under_text(text: str, start: Place, towards: Place) -> list[Place]:
-    """Places that a text covers, when it stands on a line and begins at one of its ends."""
+    """Give the places covered by a text that stands on a line, from one of its ends."""
     step = _LETTER_WIDTH / (start.distance(towards) or 1)
     across, down = step * (towards.x - start.x), step * (towards.y - start.y)
     lift = _DOT_WIDTH / ASPECT
@@ -92,7 +92,7 @@ def under_text(text: str, start: Place, towards: Place) -> list[Place]:
 
 
 def label_places(points: Sequence[Place], taken: Sequence[Place] = ()) -> list[Place]:
-    """A place for each point's label: on the point, or else as near as hides no other."""
+    """Put each label on its point, or else at the nearest place where it hides nothing."""
     labels: list[Place] = []
     for index, point in enumerate(points):
         dots = [*points[:index], *points[index + 1 :], *taken]
@@ -108,7 +108,7 @@ def _is_free(place: Place, labels: Sequence[Place], dots: Sequence[Place]) -> bo
 
 
 def _around(point: Place) -> Iterator[Place]:
-    """The point, and then places on ever wider rings within the plot, the lower ones first."""
+    """Give the point, then places on ever wider rings within the plot, the lower ones first."""
     yield point
     edge = _LABEL_WIDTH / 2
     for ring in range(2, 12):

@@ -50,7 +50,7 @@ class Bar:
         return f"Attempt {first.number}, {duration(first.duration_s)}: {what}"
 
 
-class Mark(NamedTuple):
+class Label(NamedTuple):
     at: float
     text: str
 
@@ -63,8 +63,8 @@ class Temperature(NamedTuple):
 
 class Night(NamedTuple):
     lanes: dict[str, list[Bar]]
-    resets: list[Mark]
-    ticks: list[Mark]
+    resets: list[Label]
+    ticks: list[Label]
     temperature: Temperature | None
 
 
@@ -79,13 +79,14 @@ def night(history: History) -> Night | None:
     for attempt, left, right in zip(attempts, edges, edges[1:]):
         bars = lanes[_lane(attempt)]
         if bars and right - bars[-1].left < 2 * _FINEST:
-            bars[-1].right, bars[-1].count = right, bars[-1].count + 1
+            bars[-1].right = right
+            bars[-1].count += 1
         else:
             bars.append(Bar(left, right, attempt))
     ends = dict(zip(history.by_number, edges[1:]))
     return Night(
         {name: bars for name, bars in lanes.items() if bars},
-        [Mark(ends[reset.attempt], _about(reset)) for reset in history.resets],
+        [Label(ends[reset.attempt], _about(reset)) for reset in history.resets],
         _ticks(edges_s[-1]),
         _temperature(attempts, edges),
     )
@@ -103,13 +104,13 @@ def _about(reset: Reset) -> str:
     return f"Reset after attempt {reset.attempt}{down}: {reset.reason}"
 
 
-def _ticks(total_s: float) -> list[Mark]:
+def _ticks(total_s: float) -> list[Label]:
     for unit, unit_s, steps in _TICK_UNITS:
         total = total_s / unit_s
         for step in steps:
             if total / step < _MAX_TICKS:
                 ticks = range(0, int(_LAST_TICK * total) + 1, step)
-                return [Mark(100 * tick / total, f"{tick} {unit}") for tick in ticks]
+                return [Label(100 * tick / total, f"{tick} {unit}") for tick in ticks]
     return []
 
 
@@ -121,7 +122,8 @@ def _temperature(attempts: Sequence[Attempt], edges: Sequence[float]) -> Tempera
     ]
     if not readings:
         return None
-    coolest, hottest = min(c for _, c in readings), max(c for _, c in readings)
+    degrees = [celsius for _, celsius in readings]
+    coolest, hottest = min(degrees), max(degrees)
     peaks = [
         max(group, key=lambda reading: reading[1])
         for _, group in itertools.groupby(readings, key=lambda reading: reading[0] // _FINEST)

@@ -9,6 +9,7 @@ from sweeper.analysis.bottlenecks.findings import Bottleneck
 from sweeper.analysis.display import clipped, share
 from sweeper.analysis.measures import Measure
 from sweeper.analysis.names import short_names
+from sweeper.report.tables import varying_fields
 
 _MAX_RANKS = 12
 _NAME_CHARS = 48
@@ -28,11 +29,7 @@ def ranked(longest_first: Sequence[KernelAnswer]) -> list[Ranked]:
     top = longest_first[:_MAX_RANKS]
     kernels = [each.bottleneck.kernel for each in top]
     names = short_names([kernel.name for kernel in kernels], _NAME_CHARS)
-    varying = [
-        field
-        for field in ("workload", "device")
-        if len({getattr(kernel, field) for kernel in kernels} - {""}) > 1
-    ]
+    varying = varying_fields(kernels)
     found = []
     for rank, (each, kernel) in enumerate(zip(top, kernels), 1):
         parts = [each.shape, *(getattr(kernel, field) for field in varying)]

@@ -76,7 +76,7 @@ def chart(roofline: Roofline, kernels: Sequence[Ranked]) -> Chart:
 
 
 class _Layout:
-    """Rates on the plane are in units of 10^9."""
+    """Places ceilings and points on one plane, whose rates are in units of 10^9."""
 
     def __init__(self, roofline: Roofline, points: Sequence[Point]) -> None:
         used = {name for point in points for name in (point.peak, point.level)}
@@ -88,7 +88,7 @@ class _Layout:
         self.plane = self._plane_for(points)
 
     def _plane_for(self, points: Sequence[Point]) -> Plane:
-        """It takes in every point, and a decade of each slope below its lowest ridge."""
+        """Choose axes that hold every point, and a decade of each slope below its lowest ridge."""
         peaks = [each.value for each in self._peaks.values()]
         ridges = [peak / slope.value for peak in peaks for slope in self._slopes.values()]
         intensities = [point.intensity for point in points]

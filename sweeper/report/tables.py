@@ -42,18 +42,23 @@ class Names:
         return list(short_names(self._indexes, _LABEL_CHARS).values())
 
     def cells(self, kernels: Sequence[Kernel], mixed: Container[Kernel]) -> list[list[Any]]:
-        """Each name's index, then its shape, and the device or workload if those vary."""
-        varying = [
-            field
-            for field in ("workload", "device")
-            if len({getattr(kernel, field) for kernel in kernels} - {""}) > 1
-        ]
+        """Make each kernel's cell: the index of its name, then its shape and what else varies."""
+        varying = varying_fields(kernels)
         cells = []
         for kernel in kernels:
             shape = "several shapes, averaged" if kernel in mixed else kernel.shape
             place = ", ".join(filter(None, [shape, *(getattr(kernel, each) for each in varying)]))
             cells.append([self.index(kernel.name or "whole process"), clipped(place, _TEXT_CHARS)])
         return cells
+
+
+def varying_fields(kernels: Sequence[Kernel]) -> list[str]:
+    """Say which of "workload" and "device" differ among the kernels, and so must be shown."""
+    return [
+        field
+        for field in ("workload", "device")
+        if len({getattr(kernel, field) for kernel in kernels} - {""}) > 1
+    ]
 
 
 def column(label: str, kind: str = "number", **details: str) -> dict[str, str]:

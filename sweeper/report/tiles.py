@@ -13,8 +13,8 @@ from sweeper.results.launches import is_kernel
 from sweeper.results.sweep import Sweep
 from sweeper.text.words import counted
 
-_DIRECTIONS = 3
-_PLAIN_FIGURES = 4
+_MAX_DIRECTIONS = 3
+_MAX_PLAIN_FIGURES = 4
 _NAME_CHARS = 60
 
 
@@ -26,7 +26,7 @@ class Tile(NamedTuple):
 
 
 def time_tiles(times: Sequence[TimeAnswer]) -> list[Tile]:
-    """GPU beside API time, and the copies. The times of several workloads do not add up."""
+    """Give the GPU, API and copy times, unless there are several workloads to tell apart."""
     if len(times) != 1:
         return []
     gpu, api = times[0].summary.gpu, times[0].summary.api
@@ -41,7 +41,7 @@ def time_tiles(times: Sequence[TimeAnswer]) -> list[Tile]:
         api_s = sum(row.total_s for row in api)
         longest = f"{share(api[0].total_s, api_s)} in {clipped(api[0].name, _NAME_CHARS)}"
         tiles.append(Tile(duration(api_s), "API calls", longest))
-    return [*tiles, *map(_copies, times[0].copies[:_DIRECTIONS])]
+    return [*tiles, *map(_copies, times[0].copies[:_MAX_DIRECTIONS])]
 
 
 def _copies(copies: Copies) -> Tile:
@@ -56,12 +56,12 @@ def _copies(copies: Copies) -> Tile:
 
 
 def plain_tiles(sweep: Sweep) -> list[Tile]:
-    """The first figures of the run with no profiler. Those that the user captures lead."""
+    """Give a few figures of the run with no profiler, those that the user captures first."""
     captured = sweep.history.config.capture
     headlines = sorted(shown_figures(sweep).headlines, key=lambda each: each.name not in captured)
     return [
         Tile(each.text, each.name, "with no profiler", (each.flag,) if each.flag else ())
-        for each in headlines[:_PLAIN_FIGURES]
+        for each in headlines[:_MAX_PLAIN_FIGURES]
     ]
 
 

@@ -25,7 +25,7 @@ class Ranking(NamedTuple):
         return cls(rows[:_ROWS], rows[_ROWS:], sum(row.total_s for row in rows))
 
 
-class Sides(NamedTuple):
+class WorkloadTimes(NamedTuple):
     workload: str  # Empty when there is only one.
     source: str
     gpu: Ranking
@@ -35,7 +35,7 @@ class Sides(NamedTuple):
 
 
 class Strip(NamedTuple):
-    """For each column of a picture of the trace, the part of its time that a side was busy."""
+    """How busy the API and the GPU were, from 0 to 1, in each column of a picture of the trace."""
 
     api: list[float]
     gpu: list[float]
@@ -43,7 +43,7 @@ class Strip(NamedTuple):
 
 
 class TimeSpent(NamedTuple):
-    sides: list[Sides]
+    workloads: list[WorkloadTimes]
     overlap: Overlap | None
     strip: Strip | None
     has_trace: bool
@@ -53,8 +53,8 @@ class TimeSpent(NamedTuple):
 def time_spent(sweep: Sweep, times: Times, trace: Trace) -> TimeSpent:
     by_number = sweep.history.by_number
     traced = {sweep.origin(by_number[each.attempt]).workload for each in trace.recordings}
-    sides = [
-        _sides(
+    workloads = [
+        _workload_times(
             workload if len(times.by_workload) > 1 else "",
             summary,
             trace if workload in traced else Trace([], []),
@@ -64,20 +64,20 @@ def time_spent(sweep: Sweep, times: Times, trace: Trace) -> TimeSpent:
     notes = trace.notes
     if len(times.by_workload) > 1 and trace.recordings:
         notes = [Note(f"The trace is of {' and '.join(sorted(traced))}."), *notes]
-    return TimeSpent(sides, overlap(trace), _strip(trace), bool(trace.recordings), notes)
+    return TimeSpent(workloads, overlap(trace), _strip(trace), bool(trace.recordings), notes)
 
 
-def _sides(workload: str, summary: Summary, trace: Trace) -> Sides:
+def _workload_times(workload: str, summary: Summary, trace: Trace) -> WorkloadTimes:
     rankings = (Ranking.of(summary.gpu), Ranking.of(summary.api), Ranking.of(summary.ranges))
-    return Sides(workload, summary.source, *rankings, hints(summary, trace))
+    return WorkloadTimes(workload, summary.source, *rankings, hints(summary, trace))
 
 
 def _strip(trace: Trace) -> Strip | None:
-    whole = [each for each in trace.recordings if each.has_both]
-    if len(whole) != 1:
+    complete = [each for each in trace.recordings if each.has_both]
+    if len(complete) != 1:
         return None
-    api, gpu = whole[0].api_busy, whole[0].gpu_busy
-    start_s, end_s = whole[0].extent
+    api, gpu = complete[0].api_busy, complete[0].gpu_busy
+    start_s, end_s = complete[0].extent
     traced_s = end_s - start_s
     if not traced_s:
         return None

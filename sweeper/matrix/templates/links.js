@@ -14,8 +14,7 @@ function linkAndPunctuation(text) {
   // In https://nvidia.com@example.org, what reads as the site is only a user's name.
   const hasPlainHost = /^https?:\/\/[\w.-]+(:\d+)?([/?#]|$)/i.test(address);
   if (!hasPlainHost) return [text];
-  const link = document.createElement("a");
-  Object.assign(link, { href: address, textContent: address, target: "_blank", rel: "noopener noreferrer" });
+  const link = element("a", { href: address, target: "_blank", rel: "noopener noreferrer" }, address);
   return [link, text.slice(address.length)];
 }
 

@@ -6,7 +6,6 @@ const FAILURES = ["freeze", "timeout", "error", "flaky", "no_value"];
 const FILTERS = ["status", "evidence", "board", "profiler", "differences"];
 const MOST_HINTED_TERMS = 5;
 
-const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const headings = [...document.querySelectorAll("th[data-board]")];
 const formulas = new Map(data.formulas.map((formula) => [formula.metric, formula]));
@@ -27,16 +26,8 @@ let matching = [];
 let firstDrawn = 0; // Of the matching rows. After a link to a cell, those far above it are not drawn.
 let openCell = null; // The row and the column whose evidence is shown.
 
-/** Strings become text nodes, so nothing in the data is ever read as HTML. */
-function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  if (className) made.className = className;
-  made.append(...children.filter(Boolean));
-  return made;
-}
-
 function button(className, onclick, ...children) {
-  return Object.assign(element("button", className, ...children), { type: "button", onclick });
+  return element("button", { className, type: "button", onclick }, ...children);
 }
 
 /** Lets a long name break after an underscore, and not in the middle of a word. */
@@ -44,8 +35,7 @@ function breakable(name) {
   return name.match(/[^_.]+[_.]*|[_.]+/g).flatMap((piece) => [piece, element("wbr")]);
 }
 
-const number = (count) => count.toLocaleString("en-US");
-const statusOf = ({ status }) => element("span", `status is-${status}`, status);
+const statusOf = ({ status }) => element("span", { className: `status is-${status}` }, status);
 
 // Filtering
 
@@ -100,7 +90,7 @@ function applyFilters() {
   const found = terms.length ? rows.filter((row) => names.has(row.metric)) : rows;
   matching = found.filter((row) => passesFilters(row, filters));
   const hidden = terms.length ? found.length - matching.length : 0;
-  byId("count").value = `${number(matching.length)} of ${number(rows.length)}`;
+  byId("count").value = `${thousands(matching.length)} of ${thousands(rows.length)}`;
   byId("hints").replaceChildren(...hints(terms, hidden));
   byId("empty").hidden = matching.length > 0;
   byId("scroller").hidden = !matching.length && byId("hints").querySelector("button") !== null;
@@ -120,15 +110,15 @@ function hints(terms, hidden) {
   const tellsOfMissing = missing.length > 0 && (offers.length > 0 || missing.length < terms.length);
   return [
     hidden && hiddenHint(hidden),
-    tellsOfMissing && element("p", "", `This table has no ${missing.join(", ")}.`),
+    tellsOfMissing && element("p", {}, `This table has no ${missing.join(", ")}.`),
     ...offers,
   ].filter(Boolean);
 }
 
 function hiddenHint(count) {
-  const text = count === 1 ? "The filters hide 1 match. " : `The filters hide ${number(count)} matches. `;
+  const text = count === 1 ? "The filters hide 1 match. " : `The filters hide ${thousands(count)} matches. `;
   const show = () => searchFor(byId("search").value, {});
-  return element("p", "notice", text, button("link", show, count === 1 ? "Show it" : "Show them"));
+  return element("p", { className: "notice" }, text, button("link", show, count === 1 ? "Show it" : "Show them"));
 }
 
 function isOfferedHere(term) {
@@ -146,7 +136,7 @@ function nearMatchHints(term) {
     const offered = rows.filter((row) => its.some((column) => row.cells[column].exists));
     const names = offered.map((row) => row.metric).filter((metric) => !translates(profiler, metric));
     const choices = search.nearMatches(term.text, names).flatMap((name) => [" ", nameButton(name, term)]);
-    return choices.length && element("p", "near", `Near matches in ${profiler}:`, ...choices);
+    return choices.length && element("p", { className: "near" }, `Near matches in ${profiler}:`, ...choices);
   });
 }
 
@@ -154,11 +144,11 @@ function equivalentHint(term) {
   const formula = formulas.get(term.text);
   if (formula) {
     const lead = `${term.text} is ${formula.of}'s name for ${formula.profiler}'s `;
-    return element("p", "equivalent", lead, ...formulaParts(formula, term));
+    return element("p", { className: "equivalent" }, lead, ...formulaParts(formula, term));
   }
   const users = formulasOver(term.text);
   const choices = users.flatMap(({ metric }) => [" ", nameButton(metric, term)]);
-  return users.length && element("p", "equivalent", `Equivalents in ${users[0].of} that use it:`, ...choices);
+  return users.length && element("p", { className: "equivalent" }, `Equivalents in ${users[0].of} that use it:`, ...choices);
 }
 
 /** Gives the formulas that use an ncu metric. A base name stands for all of its suffixes. */
@@ -173,7 +163,7 @@ function formulaParts({ text, operands, caveat }, term) {
 
 /** A name in the matrix leads to its row. In a list, it takes the place of the term it was offered for. */
 function nameButton(name, term) {
-  if (!search.isName(name.toLowerCase())) return element("code", "", name);
+  if (!search.isName(name.toLowerCase())) return element("code", {}, name);
   const choose = () => {
     const typed = term ? search.terms(byId("search").value).map(({ text }) => text) : [];
     const list = typed.map((text) => (text === term.text ? name : text));
@@ -219,7 +209,7 @@ function openLinkedCell(metric, columnId) {
     writeFilters({ metrics: metric });
     applyFilters();
     const text = `The link leads to ${metric} in ${columnId || "no column"}, and this page has no such cell.`;
-    byId("hints").prepend(element("p", "notice is-timeout", text));
+    byId("hints").prepend(notice(text, "timeout"));
     return;
   }
   if (!matching.includes(row) || !columns.includes(column)) {
@@ -268,29 +258,28 @@ function drawEarlierRows() {
 }
 
 function tableRow(row, shown) {
-  const name = element("th", "", ...breakable(row.metric));
-  name.scope = "row";
-  return element("tr", "", name, ...shown.map((column) => tableCell(row, column)));
+  const name = element("th", { scope: "row" }, ...breakable(row.metric));
+  return element("tr", {}, name, ...shown.map((column) => tableCell(row, column)));
 }
 
 function tableCell(row, column) {
   const cell = row.cells[column];
-  const remark = cell.remark && element("small", "", cell.remark);
-  const caution = cell.cautions.length && element("span", "caution", "caution");
+  const remark = cell.remark && element("small", {}, cell.remark);
+  const caution = cell.cautions.length && element("span", { className: "caution" }, "caution");
   const open = () => {
     showEvidence(row, column);
     history.pushState(null, "", address());
   };
   const opener = button("", open, statusOf(cell), remark, caution);
   opener.title = cell.cautions.join("\n");
-  return element("td", "", opener);
+  return element("td", {}, opener);
 }
 
 function tally(column) {
   const count = (...statuses) => rows.filter((r) => statuses.includes(r.cells[column].status)).length;
   const counts = { ok: count("ok"), failing: count(...FAILURES), offered: count("offered") };
   const present = Object.entries(counts).filter(([, total]) => total);
-  return present.map(([word, total]) => `${number(total)} ${word}`).join(" · ");
+  return present.map(([word, total]) => `${thousands(total)} ${word}`).join(" · ");
 }
 
 // Paper cannot scroll, so further boards continue below, each group with the metrics that it knows.
@@ -298,15 +287,15 @@ function printedTables() {
   const tables = inGroupsOf(COLUMNS_ON_PAPER, columns).map((group) => {
     const head = [document.querySelector("main th"), ...group.map((column) => headings[column])];
     const known = matching.filter((row) => group.some((column) => row.cells[column].exists || row.cells[column].lacking));
-    const headRow = element("tr", "", ...head.map((heading) => heading.cloneNode(true)));
-    return element("table", "", element("thead", "", headRow), element("tbody", "", ...known.map((row) => tableRow(row, group))));
+    const headRow = element("tr", {}, ...head.map((heading) => heading.cloneNode(true)));
+    return element("table", {}, element("thead", {}, headRow), element("tbody", {}, ...known.map((row) => tableRow(row, group))));
   });
   const isFiltered = matching.length < rows.length || columns.length < headings.length;
   const notes = [
-    isFiltered && `The filters leave ${number(matching.length)} of ${number(rows.length)} metrics and ${columns.length} of ${headings.length} columns.`,
+    isFiltered && `The filters leave ${thousands(matching.length)} of ${thousands(rows.length)} metrics and ${columns.length} of ${headings.length} columns.`,
     tables.length > 1 && `The columns are in ${tables.length} tables. Each leaves out the metrics that are untested in all of its columns.`,
   ];
-  return [...notes.filter(Boolean).map((note) => element("p", "notice", note)), ...tables];
+  return [...notes.filter(Boolean).map((note) => element("p", { className: "notice" }, note)), ...tables];
 }
 
 // A cell's evidence
@@ -322,19 +311,19 @@ function showEvidence(row, column) {
   const formula = formulas.get(row.metric);
   const users = formulasOver(row.metric);
   const parts = [
-    element("p", "muted", data.columns[column].name),
-    data.columns[column].simulated && element("p", "notice is-timeout", data.flags.simulated),
-    element("p", "", statusOf(cell), " ", data.statuses[cell.status]),
-    cell.unlisted && !cell.claims.length && element("p", "", "This board's catalog lacks the name."),
-    ...cell.cautions.map((caution) => element("p", "notice is-timeout", caution)),
-    cards.length && element("h3", "", "Evidence"),
+    element("p", { className: "muted" }, data.columns[column].name),
+    data.columns[column].simulated && notice(data.flags.simulated, "timeout"),
+    element("p", {}, statusOf(cell), " ", data.statuses[cell.status]),
+    cell.unlisted && !cell.claims.length && element("p", {}, "This board's catalog lacks the name."),
+    ...cell.cautions.map((caution) => notice(caution, "timeout")),
+    cards.length && element("h3", {}, "Evidence"),
     ...cards,
-    cell.flags.length && element("h3", "", "Flags"),
-    ...cell.flags.map((flag) => element("p", "", element("code", "", flag), " ", flagMeanings.get(flag))),
-    formula && element("h3", "", `Its equivalent in ${formula.profiler}`),
-    formula && element("p", "", ...formulaParts(formula)),
-    users.length && element("h3", "", `Equivalents in ${users[0].of} that use it`),
-    users.length && element("p", "", ...users.flatMap(({ metric }) => [nameButton(metric), " "])),
+    cell.flags.length && element("h3", {}, "Flags"),
+    ...cell.flags.map((flag) => element("p", {}, element("code", {}, flag), " ", flagMeanings.get(flag))),
+    formula && element("h3", {}, `Its equivalent in ${formula.profiler}`),
+    formula && element("p", {}, ...formulaParts(formula)),
+    users.length && element("h3", {}, `Equivalents in ${users[0].of} that use it`),
+    users.length && element("p", {}, ...users.flatMap(({ metric }) => [nameButton(metric), " "])),
   ];
   byId("details-title").textContent = row.metric;
   byId("details-body").replaceChildren(...parts.filter(Boolean));
@@ -361,9 +350,9 @@ function card(source, status, evidence, findings) {
   const shown = (value) => (value === citation ? withLinks(value) : [value]);
   const lines = [...findings, ...Object.entries(facts)]
     .filter(([, value]) => value)
-    .flatMap(([name, value]) => [element("dt", "", name), element("dd", "", ...shown(value))]);
-  const heading = element("p", "", status, ` ${title} `, element("span", "badge", evidence));
-  return element("div", "card", heading, element("dl", "", ...lines));
+    .flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, ...shown(value))]);
+  const heading = element("p", {}, status, ` ${title} `, element("span", { className: "badge" }, evidence));
+  return element("div", { className: "card" }, heading, element("dl", {}, ...lines));
 }
 
 function showSources() {

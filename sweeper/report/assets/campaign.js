@@ -9,7 +9,8 @@ const PLACES = DATA.dimensions.length ? DATA.places : DATA.places.map(() => [0])
 const view = { axis: Math.max(DIMENSIONS.findIndex((each) => each.is_numeric), 0), held: [], query: "" };
 const groups = [];
 
-function holdEnoughToFit() {
+// Holds dimensions at their first value, where a line for each would make too many.
+function limitSeries() {
   let lines = 1;
   view.held = DIMENSIONS.map(({ values }, at) => {
     if (at === view.axis) return ALL;
@@ -38,13 +39,15 @@ function named(dimension, value) {
 }
 
 function percent(share) {
-  return share >= 10 ? "over 1,000%" : `${(100 * share).toFixed(share && share < 0.1 ? 1 : 0)}%`;
+  if (share >= 10) return "over 1,000%";
+  const decimals = share > 0 && share < 0.1 ? 1 : 0;
+  return `${(100 * share).toFixed(decimals)}%`;
 }
 
 function inWords(point, unit, why) {
   if (!point) return `missing (${why || "no value"})`;
-  const range = point.spread === null ? "" : `, from ${digits(point.min)} to ${digits(point.max)}`;
-  return `${digits(point.median)}${unit && ` ${unit}`}${range} (n = ${point.n})`;
+  const range = point.spread === null ? "" : `, from ${valueText(point.min)} to ${valueText(point.max)}`;
+  return `${valueText(point.median)}${unit && ` ${unit}`}${range} (n = ${point.n})`;
 }
 
 // For each series, what the plot has at each place on the axis. A series without the metric has nothing.
@@ -56,24 +59,24 @@ function linesOf(plot, series) {
     if (!experiments.some((each) => points.has(each) || plot.why[each])) return [];
     const entries = experiments.map((experiment) => {
       const [at, point, why] = [PLACES[experiment][view.axis], points.get(experiment), plot.why[experiment]];
-      const told = () => [[named(view.axis, at), label].filter(Boolean).join(", "), inWords(point, plot.unit, why)].filter(Boolean).join(": ");
-      return { at, label, point, why, told, flags: plot.flags[experiment] || [] };
+      const tooltip = () => {
+        const setting = [named(view.axis, at), label].filter(Boolean).join(", ");
+        const value = inWords(point, plot.unit, why);
+        return setting ? `${setting}: ${value}` : value;
+      };
+      return { at, label, point, why, tooltip, flags: plot.flags[experiment] || [] };
     });
     return entries.sort((one, other) => one.at - other.at);
   });
 }
 
-function badge(text, tone, title = "") {
-  return element("span", { className: `badge is-${tone}`, title }, text);
-}
-
 function valuesRow({ at, point, why, flags }) {
   const number = (text) => element("td", { className: "number" }, text);
-  const notes = [...(why ? [badge(why, why)] : []), ...flags.map(flagBadge)];
+  const notes = [why && badge(why, why), ...flags.map(flagBadge)];
   const heading = element("th", { scope: "row" }, DIMENSIONS[view.axis].values[at], " ", ...notes);
   if (!point) return element("tr", {}, heading, element("td", { colSpan: 5, className: "number muted" }, "missing"));
   const spread = point.spread === null ? "–" : percent(point.spread);
-  const values = [point.median, point.min, point.max].map((value) => (value === null ? "–" : digits(value)));
+  const values = [point.median, point.min, point.max].map((value) => (value === null ? "–" : valueText(value)));
   return element("tr", {}, heading, ...[...values, point.isWide ? badge(spread, "no_value") : spread, `${point.n}`].map(number));
 }
 
@@ -82,7 +85,7 @@ function valuesTable(lines) {
   const head = element("thead", {}, element("tr", {}, element("th", { scope: "col" }, DIMENSIONS[view.axis].name), ...headings));
   const bodies = lines.filter((line) => line.length).map((line) => {
     const title = element("tr", {}, element("th", { scope: "rowgroup", colSpan: 6 }, line[0].label));
-    return element("tbody", {}, ...(line[0].label ? [title] : []), ...line.map(valuesRow));
+    return element("tbody", {}, line[0].label && title, ...line.map(valuesRow));
   });
   const scroller = element("div", { className: "scroll" }, element("table", {}, head, ...bodies));
   new Grid(scroller);
@@ -96,8 +99,8 @@ function cardOf(plot, series, axis) {
   const widest = entries.reduce((most, { point }) => Math.max(most, (point && point.spread) || 0), 0);
   const missing = entries.filter(({ point }) => !point).length;
   const badges = [
-    ...(widest > DATA.wide ? [badge(`spread ${percent(widest)}`, "no_value")] : []),
-    ...(missing ? [badge(`${missing} missing`, "freeze")] : []),
+    widest > DATA.wide && badge(`spread ${percent(widest)}`, "no_value"),
+    missing > 0 && badge(`${missing} missing`, "freeze"),
     ...[...new Set(entries.flatMap(({ flags }) => flags))].map(flagBadge),
   ];
   const title = element("figcaption", {}, element("b", { className: "mono" }, plot.metric), element("span", {}, plot.unit), ...badges);
@@ -114,16 +117,17 @@ function cardOf(plot, series, axis) {
 
 function drawLegend(series) {
   const key = (text, className, ...parts) =>
-    element("span", {}, drawn("svg", { viewBox: "-10 -8 20 16", class: className, "aria-hidden": true }, ...parts), abridged(text, 90, 40));
+    element("span", {}, svgElement("svg", { viewBox: "-10 -8 20 16", class: className, "aria-hidden": true }, ...parts), abridged(text, 90, 40));
   const lines = series.flatMap(({ label }, at) => (label ? [key(label, `series-${at}`, mark(at, 0, 0))] : []));
   const hints = [key(`spread over ${percent(DATA.wide)}`, "hint", halo(0, 0, 0)), key("missing", "hint", cross(0, 0))];
-  document.getElementById("legend").replaceChildren(...lines, ...hints);
+  byId("legend").replaceChildren(...lines, ...hints);
 }
 
 function draw() {
   const all = seriesInView();
-  const [series, axis] = [all.slice(0, MOST_SERIES), axisOf(DIMENSIONS[view.axis])];
-  const crowded = document.getElementById("crowded");
+  const series = all.slice(0, MOST_SERIES);
+  const axis = axisOf(DIMENSIONS[view.axis]);
+  const crowded = byId("crowded");
   crowded.hidden = all.length === series.length;
   crowded.textContent = `Only ${series.length} of ${all.length} lines are drawn. Choose one value above to see others.`;
   drawLegend(series);
@@ -147,17 +151,17 @@ function explainUnplotted() {
   const gaps = [...document.querySelectorAll("#gaps tbody tr")].map((row) => [...row.cells].map((cell) => cell.textContent.trim()));
   const lines = gaps
     .filter(([metric]) => isSought(metric))
-    .map(([metric, verdict, , where]) => element("div", {}, element("code", {}, metric), " has no value: ", badge(verdict, verdict), ` ${where}`));
-  const notice = document.getElementById("unplotted");
-  notice.hidden = !lines.length && groups.some(({ box }) => !box.hidden);
-  notice.replaceChildren(...(lines.length ? lines : ["Nothing matches."]));
+    .map(([metric, verdict, , where]) => whyNoValue(metric, verdict, where));
+  const answer = byId("unplotted");
+  answer.hidden = !lines.length && groups.some(({ box }) => !box.hidden);
+  answer.replaceChildren(...(lines.length ? lines : ["Nothing matches."]));
 }
 
-function whatIsNotPrinted() {
+function noticeOfUnprinted() {
   const count = (some) => some.reduce((sum, { plots }) => sum + plots.length, 0);
   const printed = document.querySelectorAll(".kernel[open]:not([hidden]) .plot").length;
   const text = `This print has ${printed} of ${count(groups)} plots. Open or filter kernels before printing to choose them. All values are in summary.csv.`;
-  return printed < count(groups) ? [element("p", { className: "notice is-neutral" }, text)] : [];
+  return printed < count(groups) ? [notice(text, "neutral")] : [];
 }
 
 function choice(text, options, chosen, onChange) {
@@ -170,7 +174,7 @@ function choice(text, options, chosen, onChange) {
 function drawChoices() {
   const filters = element("span", { id: "held" });
   const drawFilters = () => {
-    holdEnoughToFit();
+    limitSeries();
     const lists = DIMENSIONS.map(({ name, values }, at) =>
       choice(name, [[ALL, "a line for each"], ...values.entries()], view.held[at], (value) => {
         view.held[at] = value;
@@ -191,7 +195,7 @@ function drawChoices() {
     draw();
   };
   drawFilters();
-  document.getElementById("choices").append(axis, filters, search);
+  byId("choices").append(axis, filters, search);
 }
 
 // A kernel's plots are drawn only once it is opened.
@@ -201,11 +205,13 @@ for (const [at, [kernel, plots]] of DATA.kernels.entries()) {
   const grid = element("div", { className: "plots" });
   const box = element("details", { className: "kernel", open: plotsOpen < PLOTS_AT_FIRST }, element("summary", {}, name), grid);
   const group = { kernel, plots, box, grid };
-  box.ontoggle = () => group.isFilled || group.fill();
+  box.ontoggle = () => {
+    if (!group.isFilled) group.fill();
+  };
   plotsOpen += plots.length;
   groups.push(group);
-  document.getElementById("plots").append(box);
+  byId("plots").append(box);
 }
 drawChoices();
 draw();
-drawForPrint(document.getElementById("unprinted"), whatIsNotPrinted);
+drawForPrint(byId("unprinted"), noticeOfUnprinted);

@@ -1,12 +1,6 @@
-// What the reports' scripts share. Text only ever enters a page as text nodes.
+// What the scripts of a sweep's report and of a campaign's share.
 
-const DATA = JSON.parse(document.getElementById("data").textContent);
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
+const DATA = JSON.parse(byId("data").textContent);
 
 // Template instances share their beginnings, so the end of a name is kept too.
 function abridged(name, head, tail) {
@@ -21,5 +15,9 @@ function includesAll(text, query) {
 const flagWords = (flag) => DATA.flag_words[flag] || flag;
 
 function flagBadge(flag) {
-  return element("span", { className: "badge is-timeout", title: DATA.flags[flag] || "" }, flagWords(flag));
+  return badge(flagWords(flag), "timeout", DATA.flags[flag]);
+}
+
+function whyNoValue(metric, verdict, reason) {
+  return element("div", {}, element("code", {}, metric), " has no value: ", badge(verdict, verdict), ` ${reason}`);
 }

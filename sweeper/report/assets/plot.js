@@ -14,7 +14,7 @@ const MOST_MARKS = 30; // A longer line has a mark only now and then.
 const FOUR_DIGITS = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 
-function drawn(tag, attributes, ...children) {
+function svgElement(tag, attributes, ...children) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
   made.append(...children);
@@ -23,26 +23,27 @@ function drawn(tag, attributes, ...children) {
 
 function mark(series, x, y) {
   const className = series < MARKS.length ? "mark" : "mark hollow";
-  return drawn("path", { class: className, d: `M${x} ${y}${MARKS[series % MARKS.length]}` });
+  return svgElement("path", { class: className, d: `M${x} ${y}${MARKS[series % MARKS.length]}` });
 }
 
 function cross(x, y) {
-  return drawn("path", { class: "cross", d: `M${x - 3.5} ${y - 3.5}l7 7m0 -7l-7 7` });
+  return svgElement("path", { class: "cross", d: `M${x - 3.5} ${y - 3.5}l7 7m0 -7l-7 7` });
 }
 
 function halo(x, top, bottom) {
-  return drawn("rect", { class: "halo", x: x - 7, y: top - 7, width: 14, height: bottom - top + 14, rx: 7 });
+  return svgElement("rect", { class: "halo", x: x - 7, y: top - 7, width: 14, height: bottom - top + 14, rx: 7 });
 }
 
-function digits(value) {
+function valueText(value) {
   if (typeof value === "string") return value;
   return (Math.abs(value) < 1000 ? FOUR_DIGITS : WHOLE).format(value);
 }
 
-// Round numbers that take in these values. They take in 0 too, so that no change looks larger than it is.
+// Gives round numbers that span the values. They include 0, so that no change looks larger than it is.
 function ticksFor(values) {
   const low = values.reduce((a, b) => Math.min(a, b), 0);
-  const high = values.reduce((a, b) => Math.max(a, b), 0) || (low ? 0 : 1);
+  let high = values.reduce((a, b) => Math.max(a, b), 0);
+  if (low === high) high = 1;
   const power = 10 ** Math.floor(Math.log10((high - low) / 5));
   const step = power * [1, 2, 5, 10].find((factor) => (high - low) / (factor * power) <= 5.0001);
   const [first, last] = [Math.floor(low / step), Math.ceil(high / step - 1e-9)];
@@ -50,7 +51,9 @@ function ticksFor(values) {
 }
 
 function tickText(value) {
-  const notation = Math.abs(value) >= 1e4 ? "compact" : value && Math.abs(value) < 1e-4 ? "scientific" : "standard";
+  let notation = "standard";
+  if (Math.abs(value) >= 1e4) notation = "compact";
+  else if (value !== 0 && Math.abs(value) < 1e-4) notation = "scientific";
   return value.toLocaleString("en", { notation, maximumSignificantDigits: 3 });
 }
 
@@ -79,32 +82,33 @@ function axisLabels(axis, xOf, width) {
   const room = axis.isJoined ? 20 : Math.max(Math.floor(width / axis.values.length / CHARACTER_WIDTH) - 1, 7);
   const isCramped = axis.values.length > 1 && axis.values.some((value) => value.length > room);
   const labels = [];
+  const names = isCramped ? withoutSharedEnds(axis.values) : axis.values;
   let taken = -Infinity;
-  (isCramped ? withoutSharedEnds(axis.values) : axis.values).forEach((name, at) => {
+  names.forEach((name, at) => {
     const text = abridged(name, Math.ceil((room - 1) / 2), Math.floor((room - 1) / 2));
     const [x, half] = [xOf(at), (text.length * CHARACTER_WIDTH) / 2];
     if (x - half < taken) return;
     taken = x + half + (axis.values.length > MOST_MARKS ? 20 : 4);
-    labels.push(drawn("text", { x, y: PLOT.height - PLOT.bottom + 22 }, text, drawn("title", {}, axis.values[at])));
+    labels.push(svgElement("text", { x, y: PLOT.height - PLOT.bottom + 22 }, text, svgElement("title", {}, axis.values[at])));
   });
   return labels;
 }
 
-// `lines` has a list for each series, of { at, point, told() }. A missing value has no point.
+// `lines` has a list for each series, of { at, point, tooltip() }. A missing value has no point.
 function plotOf(label, axis, lines) {
   const ticks = ticksFor(lines.flat().flatMap(({ point }) => (point ? [point.min, point.max] : [])));
   const left = 10 + CHARACTER_WIDTH * Math.max(...ticks.map((tick) => tickText(tick).length));
   const [width, floor] = [PLOT.width - left - PLOT.right, PLOT.height - PLOT.bottom];
   const xOf = (at) => left + axis.at[at] * width;
   const yOf = (value) => floor - ((value - ticks[0]) / (ticks[ticks.length - 1] - ticks[0])) * (floor - PLOT.top);
-  const plot = drawn("svg", { viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, role: "img", "aria-label": label });
+  const plot = svgElement("svg", { viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, role: "img", "aria-label": label });
   for (const tick of ticks) {
     plot.append(
-      drawn("path", { class: tick ? "grid" : "zero", d: `M${left} ${yOf(tick)}h${width}` }),
-      drawn("text", { class: "tick", x: left - 6, y: yOf(tick) + 4 }, tickText(tick)),
+      svgElement("path", { class: tick ? "grid" : "zero", d: `M${left} ${yOf(tick)}h${width}` }),
+      svgElement("text", { class: "tick", x: left - 6, y: yOf(tick) + 4 }, tickText(tick)),
     );
   }
-  plot.append(...axisLabels(axis, xOf, width), drawn("text", { x: left + width / 2, y: PLOT.height - 5 }, abridged(axis.name, 30, 14)));
+  plot.append(...axisLabels(axis, xOf, width), svgElement("text", { x: left + width / 2, y: PLOT.height - 5 }, abridged(axis.name, 30, 14)));
   // Series stand side by side, so that one's bar does not hide another's.
   const apart = Math.min(axis.isJoined ? 3 : 12, (0.6 * width) / axis.values.length / lines.length);
   lines.forEach((line, series) => {
@@ -115,26 +119,26 @@ function plotOf(label, axis, lines) {
 }
 
 function seriesOf(line, series, isJoined, xOf, yOf) {
-  const group = drawn("g", { class: `series-${series}` });
-  const every = isJoined && line.length > MOST_MARKS ? Math.ceil(line.length / 8) : 1;
+  const group = svgElement("g", { class: `series-${series}` });
+  const markEvery = isJoined && line.length > MOST_MARKS ? Math.ceil(line.length / 8) : 1;
   const isThere = (index) => Boolean(line[index] && line[index].point);
   const halos = [];
   let [path, bars] = ["", ""];
-  line.forEach(({ at, point, told }, index) => {
+  line.forEach(({ at, point, tooltip }, index) => {
     const x = xOf(at);
     if (!point) {
       // Under the axis: a missing value is not a 0.
-      group.append(drawn("g", { class: "missing" }, cross(x, PLOT.height - PLOT.bottom + 7), drawn("title", {}, told())));
+      group.append(svgElement("g", { class: "missing" }, cross(x, PLOT.height - PLOT.bottom + 7), svgElement("title", {}, tooltip())));
       return;
     }
     const [y, top, bottom] = [point.median, point.max, point.min].map(yOf);
     path += `${isThere(index - 1) ? "L" : "M"}${x} ${y}`;
-    if (point.n > 1) bars += every > 1 ? `M${x} ${top}V${bottom}` : `M${x - 3} ${top}h6m-3 0V${bottom}m-3 0h6`;
+    if (point.n > 1) bars += markEvery > 1 ? `M${x} ${top}V${bottom}` : `M${x - 3} ${top}h6m-3 0V${bottom}m-3 0h6`;
     if (point.isWide) halos.push(halo(x, top, bottom));
-    if (index % every === 0 || !isThere(index - 1) || !isThere(index + 1)) {
-      group.append(drawn("g", { class: "point" }, mark(series, x, y), drawn("title", {}, told())));
+    if (index % markEvery === 0 || !isThere(index - 1) || !isThere(index + 1)) {
+      group.append(svgElement("g", { class: "point" }, mark(series, x, y), svgElement("title", {}, tooltip())));
     }
   });
-  group.prepend(...halos, drawn("path", { class: "line", d: isJoined ? path : "" }), drawn("path", { class: "bar", d: bars }));
+  group.prepend(...halos, svgElement("path", { class: "line", d: isJoined ? path : "" }), svgElement("path", { class: "bar", d: bars }));
   return group;
 }

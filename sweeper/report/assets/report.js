@@ -1,21 +1,25 @@
 // Connects the report's tables and controls.
 
-const byId = (id) => document.getElementById(id);
+const MOST_EXPLAINED = 5;
+const COMPARED_NAME_CHARS = 3000; // The page clips longer names.
+const COPIED_MS = 1500;
 
-function mount(name, options) {
+// Gives null if the page has no such table.
+function drawTable(name, options) {
   const root = byId(`${name}-table`);
-  const table = root && new Table(root, DATA.tables[name], options);
-  if (table) table.update();
+  if (!root) return null;
+  const table = new Table(root, DATA.tables[name], options);
+  table.update();
   return table;
 }
 
-const MOST_EXPLAINED = 5;
 const flagsOf = (cell) => (cell ? cell.slice(4) : []);
 
 function setUpKernels() {
-  const kernels = mount("kernels", { pageSize: 12, onSelect: showValues });
+  const kernels = drawTable("kernels", { pageSize: 12, onSelect: showValues });
   if (!kernels) return;
-  const [filter, flagFilter] = [byId("metric-filter"), byId("flag-filter")];
+  const filter = byId("metric-filter");
+  const flagFilter = byId("flag-filter");
   const headings = { Metric: "code", Mean: "number", Unit: "code", "Range over launches": "text", Flags: "flags", Description: "text", Attempt: "number" };
   const columns = Object.entries(headings).map(([label, kind]) => ({ label, kind }));
   const values = new Table(byId("kernel-values"), { columns, rows: [] }, { pageSize: 10 });
@@ -35,9 +39,12 @@ function setUpKernels() {
   function narrow() {
     const matches = ({ label, short, about }) => includesAll(`${label} ${short} ${about}`, filter.value);
     const passes = (flags) => !flagFilter.value || flags.includes(flagFilter.value);
-    const keepsMetric = (column, index) => matches(column) && kernels.rows.some((row) => passes(flagsOf(row[index])));
+    const keepsColumn = (column, index) => {
+      if (column.kind !== "metric") return column.kind === "name" || !flagFilter.value;
+      return matches(column) && kernels.rows.some((row) => passes(flagsOf(row[index])));
+    };
     kernels.update({
-      keepsColumn: (column, index) => (column.kind === "metric" ? keepsMetric(column, index) : column.kind === "name" || !flagFilter.value),
+      keepsColumn,
       keepsRow: (row) => row.some((cell) => passes(flagsOf(cell))),
     });
     values.update({ keepsRow: (row) => matches({ label: row[0], about: row[5], short: row[7] }) && passes(row[4]) });
@@ -46,7 +53,9 @@ function setUpKernels() {
   }
 
   function explain() {
-    explainMissing(filter.value || (kernels.found.length ? "" : kernels.query), kernels.columns);
+    // A search that finds no kernel may have been meant for a metric.
+    const query = filter.value || (kernels.found.length ? "" : kernels.query);
+    explainMissing(query, kernels.columns);
   }
 
   function showOnly(flag) {
@@ -55,17 +64,18 @@ function setUpKernels() {
     narrow();
   }
 
+  function showKernel({ kernel, shape = "" }) {
+    const beginning = (name) => name.slice(0, COMPARED_NAME_CHARS);
+    const named = kernels.rows.filter(([[index]]) => beginning(DATA.names[index]) === beginning(kernel));
+    const hasShape = ([[, place]]) => place === shape || place.startsWith(`${shape},`);
+    showOnly("");
+    if (named.length) kernels.turnTo(named.find(hasShape) || named[0]);
+  }
+
   kernels.input.addEventListener("input", explain);
   for (const control of [filter, flagFilter]) control.addEventListener("input", narrow);
   for (const link of document.querySelectorAll("a[data-flag]")) link.addEventListener("click", () => showOnly(link.dataset.flag));
-  for (const link of document.querySelectorAll("a[data-kernel]")) {
-    link.addEventListener("click", () => {
-      const { kernel, shape = "" } = link.dataset;
-      const named = kernels.rows.filter(([[index]]) => DATA.names[index].slice(0, 3000) === kernel.slice(0, 3000));
-      showOnly("");
-      if (named.length) kernels.turnTo(named.find(([[, place]]) => `${place},`.startsWith(`${shape},`)) || named[0]);
-    });
-  }
+  for (const link of document.querySelectorAll("a[data-kernel]")) link.addEventListener("click", () => showKernel(link.dataset));
   kernels.select(kernels.rows[0]);
 }
 
@@ -74,9 +84,7 @@ function explainMissing(query, columns) {
   const labels = new Set(columns.map(({ label }) => label));
   const isSought = ([metric, verdict]) => verdict !== "ok" && !labels.has(metric) && includesAll(metric, query);
   const missing = query.trim() ? DATA.tables.metrics.rows.filter(isSought) : [];
-  const lines = missing.slice(0, MOST_EXPLAINED).map(([metric, verdict, , reason]) =>
-    element("div", {}, element("code", {}, metric), " has no value: ", ...DRAW.verdict(verdict), ` ${reason}`),
-  );
+  const lines = missing.slice(0, MOST_EXPLAINED).map(([metric, verdict, , reason]) => whyNoValue(metric, verdict, reason));
   const more = missing.length - lines.length;
   if (more) lines.push(element("a", { href: "#metrics-table" }, `The records have the verdicts of ${thousands(more)} more.`));
   byId("missing-metrics").replaceChildren(...lines);
@@ -87,7 +95,7 @@ function setUpFlow() {
   const chooser = byId("flow-kernel");
   if (!chooser) return;
   const { columns, rows, methods } = DATA.tables.traffic;
-  const table = mount("traffic", { pageSize: 10, onSelect: show });
+  const table = drawTable("traffic", { pageSize: 10, onSelect: show });
 
   function show(row) {
     chooser.selectedIndex = rows.indexOf(row);
@@ -105,13 +113,17 @@ function setUpFlow() {
   for (const [[index, place]] of rows.slice(1)) {
     chooser.append(element("option", {}, `${DATA.labels[index]} ${place}`));
   }
-  const choose = () => (table ? table.select(rows[chooser.selectedIndex]) : show(rows[chooser.selectedIndex]));
+  const choose = () => {
+    const row = rows[chooser.selectedIndex];
+    if (table) table.select(row);
+    else show(row);
+  };
   chooser.addEventListener("change", choose);
   chooser.selectedIndex = 0;
   choose();
 }
 
-// "117" and "attempt 117" find that attempt. A metric finds each one that ran it, in however long a list.
+// "117" and "attempt 117" find that attempt. A metric finds every attempt that ran it, even where the cell clips the list.
 function findAttempts(query) {
   const { rows, batches, metrics } = DATA.tables.attempts;
   const [, number] = query.replaceAll(",", "").match(/^\s*(?:attempt)?\s*#?(\d+)\s*$/i) || [];
@@ -121,8 +133,8 @@ function findAttempts(query) {
 }
 
 function setUpRecords() {
-  mount("attempts", { pageSize: 10, search: findAttempts });
-  const metrics = mount("metrics", { pageSize: 10 });
+  drawTable("attempts", { pageSize: 10, search: findAttempts });
+  const metrics = drawTable("metrics", { pageSize: 10 });
   if (!metrics) return;
   const chooser = byId("verdict-filter");
   const narrow = () => metrics.update({ keepsRow: (row) => !chooser.value || row[1] === chooser.value });
@@ -142,7 +154,7 @@ function setUpCopying() {
       // The newer clipboard API is missing on a page served over plain HTTP, as from a board.
       getSelection().selectAllChildren(button.previousElementSibling);
       button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
-      setTimeout(() => (button.textContent = "Copy"), 1500);
+      setTimeout(() => (button.textContent = "Copy"), COPIED_MS);
     });
   }
 }

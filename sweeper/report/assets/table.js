@@ -3,30 +3,37 @@
 const MAX_COLUMNS = 250;
 const PRINT = { rows: 200, lines: 400, columnsAbreast: 5 };
 
-const thousands = (count) => count.toLocaleString("en");
-
 // A long name breaks between its words.
 function breakable(name) {
   return name.split(/(?=[._][a-zA-Z])/).flatMap((piece) => [piece, element("wbr")]);
 }
 
+// What a cell shows, by the kind of its column. report/tables.py describes the cells.
 const DRAW = {
   name: ([index, place]) => [
     element("div", { title: abridged(DATA.names[index], 400, 200) }, ...breakable(DATA.labels[index])),
     element("small", {}, place),
   ],
   code: breakable,
-  verdict: (word) => [element("span", { className: `badge is-${word}` }, word)],
+  verdict: (word) => [badge(word, word)],
   flags: (flags) => flags.map(flagBadge),
   share: ([text, fraction]) => [text, element("meter", { value: fraction })],
-  metric: ([text, , , , ...flags]) =>
-    flags.length ? [element("span", { className: "flagged", title: flags.map(flagWords).join(", ") }, `⚠ ${text}`)] : [text],
+  metric: ([text, , , , ...flags]) => {
+    if (!flags.length) return [text];
+    return [element("span", { className: "flagged", title: flags.map(flagWords).join(", ") }, `⚠ ${text}`)];
+  },
   figure: ([text, , standing]) => {
-    const badge = element("span", { className: "badge", title: standing }, text ? standing[0] : "n/a");
-    badge.dataset.standing = standing;
-    return [text, " ", badge];
+    const initial = element("span", { className: "badge", title: standing }, text ? standing[0] : "n/a");
+    initial.dataset.standing = standing;
+    return [text, " ", initial];
   },
 };
+
+function contentOf(cell, kind) {
+  if (cell === null) return ["–"];
+  if (DRAW[kind]) return DRAW[kind](cell);
+  return [Array.isArray(cell) ? cell[0] : cell];
+}
 
 function sortKey(cell, kind) {
   if (!Array.isArray(cell)) return cell || null;
@@ -35,7 +42,7 @@ function sortKey(cell, kind) {
 }
 
 class Table {
-  // `search(query)` gives the rows that a query finds, where their own words do not decide it.
+  // `search(query)` gives the rows that a query finds. By default it looks in their text.
   constructor(root, { columns, rows }, { pageSize = 15, onSelect = null, search = null } = {}) {
     Object.assign(this, { columns, rows, pageSize, onSelect, file: root.dataset.file });
     Object.assign(this, { page: 0, query: "", sorted: null, selected: null, matching: [] });
@@ -44,10 +51,11 @@ class Table {
     this.keepsColumn = () => true;
     this.table = element("table");
     this.status = element("span", { className: "muted", role: "status" });
-    this.back = element("button", { type: "button", onclick: () => this.turn(-1) }, "Previous");
-    this.on = element("button", { type: "button", onclick: () => this.turn(1) }, "Next");
-    const [scroller, paper] = [element("div", { className: "scroll" }, this.table), element("div")];
-    root.append(scroller, element("div", { className: "pager" }, this.status, this.back, this.on), paper);
+    this.previous = element("button", { type: "button", onclick: () => this.turn(-1) }, "Previous");
+    this.next = element("button", { type: "button", onclick: () => this.turn(1) }, "Next");
+    const scroller = element("div", { className: "scroll" }, this.table);
+    const paper = element("div");
+    root.append(scroller, element("div", { className: "pager" }, this.status, this.previous, this.next), paper);
     this.grid = new Grid(scroller, { onEnter: onSelect && ((line) => this.select(line.row)), onLeave: (pages) => this.turn(pages) });
     drawForPrint(paper, () => this.printed());
     this.input = root.querySelector("input[type=search]");
@@ -62,7 +70,7 @@ class Table {
     this.draw();
   }
 
-  // Says whether there is such a page.
+  // Moves by a number of pages, and says whether there was such a page.
   turn(pages) {
     const page = this.page + pages;
     if (page < 0 || page * this.pageSize >= this.matching.length) return false;
@@ -92,13 +100,15 @@ class Table {
     const { index, sign } = this.sorted;
     const [a, b] = [one, other].map((row) => sortKey(row[index], this.columns[index].kind));
     if (a === null || b === null) return (a === null) - (b === null);
-    return sign * ((a > b) - (a < b));
+    if (a > b) return sign;
+    return a < b ? -sign : 0;
   }
 
   sortBy(index) {
     const isText = ["name", "code", "text", "verdict"].includes(this.columns[index].kind);
-    const again = this.sorted && this.sorted.index === index;
-    this.update({ sorted: { index, sign: again ? -this.sorted.sign : isText ? 1 : -1 } });
+    let sign = isText ? 1 : -1;
+    if (this.sorted?.index === index) sign = -this.sorted.sign;
+    this.update({ sorted: { index, sign } });
     this.table.querySelector("[aria-sort] button").focus({ preventScroll: true });
   }
 
@@ -116,14 +126,14 @@ class Table {
     const shown = kept.slice(0, MAX_COLUMNS);
     const first = this.page * this.pageSize;
     const rows = this.matching.slice(first, first + this.pageSize);
-    this.table.replaceChildren(...this.parts(rows, shown));
+    this.table.replaceChildren(...this.headAndBody(rows, shown));
     const count = this.matching.length;
     this.status.textContent =
       (count ? `${first + 1} to ${first + rows.length} of ${thousands(count)}` : this.whyEmpty()) +
       (kept.length > shown.length ? `. Filter the metrics to see ${kept.length - shown.length} more columns.` : "");
-    this.back.hidden = this.on.hidden = count <= this.pageSize;
-    this.back.disabled = first === 0;
-    this.on.disabled = first + rows.length >= count;
+    this.previous.hidden = this.next.hidden = count <= this.pageSize;
+    this.previous.disabled = first === 0;
+    this.next.disabled = first + rows.length >= count;
     this.grid.refresh();
   }
 
@@ -139,18 +149,20 @@ class Table {
     if (!rows.length) return [element("p", { className: "muted" }, this.whyEmpty())];
     const abreast = this.columns[0].kind === "name" ? PRINT.columnsAbreast : others.length;
     const groups = inGroupsOf(abreast, others).slice(0, Math.ceil(PRINT.lines / (rows.length + 2)));
-    const tables = groups.map((group) => element("table", {}, ...this.parts(rows, [first, ...group])));
-    const parts = [[rows.length, this.rows.length, "rows"], [1 + groups.flat().length, this.filledColumns().length, "columns"]]
-      .filter(([some, all]) => some < all)
-      .map(([some, all, noun]) => `${thousands(some)} of ${thousands(all)} ${noun}`);
+    const tables = groups.map((group) => element("table", {}, ...this.headAndBody(rows, [first, ...group])));
+    const printedColumns = 1 + groups.flat().length;
+    const allColumns = this.filledColumns().length;
+    const parts = [];
+    if (rows.length < this.rows.length) parts.push(`${thousands(rows.length)} of ${thousands(this.rows.length)} rows`);
+    if (printedColumns < allColumns) parts.push(`${thousands(printedColumns)} of ${thousands(allColumns)} columns`);
     const note = `This print has ${parts.join(" and ")}. Search, filter or sort before printing to choose them. All are in ${this.file}.`;
-    return parts.length ? [element("p", { className: "notice is-neutral" }, note), ...tables] : tables;
+    return parts.length ? [notice(note, "neutral"), ...tables] : tables;
   }
 
-  parts(rows, shown) {
+  headAndBody(rows, shown) {
     return [
       element("thead", {}, element("tr", {}, ...shown.map((index) => this.heading(index)))),
-      element("tbody", {}, ...rows.map((row) => this.line(row, shown))),
+      element("tbody", {}, ...rows.map((row) => this.tableRow(row, shown))),
     ];
   }
 
@@ -168,11 +180,10 @@ class Table {
     return cell;
   }
 
-  line(row, shown) {
+  tableRow(row, shown) {
     const cells = shown.map((index) => {
-      const [{ kind }, cell] = [this.columns[index], row[index]];
-      const drawn = cell === null ? ["–"] : DRAW[kind] ? DRAW[kind](cell) : [Array.isArray(cell) ? cell[0] : cell];
-      return element("td", { className: kind }, ...drawn);
+      const { kind } = this.columns[index];
+      return element("td", { className: kind }, ...contentOf(row[index], kind));
     });
     const line = element("tr", { row, className: row === this.selected ? "selected" : "" }, ...cells);
     if (this.onSelect) {
