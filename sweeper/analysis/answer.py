@@ -79,7 +79,9 @@ def answer_from(
     """The same from what has been read already."""
     limits = bottlenecks(sweep, profiles)
     found = {each.kernel: each for each in limits.kernels}
-    metrics = sum(each.verdict is Verdict.OK for each in sweep.findings.values())
+    metrics = sum(
+        each.verdict is Verdict.OK or each.is_salvaged for each in sweep.findings.values()
+    )
     values: dict[Kernel, dict[str, Measure]] = {}
     if wanted or metrics <= FEW_METRICS:
         values = _values(sweep, wanted)

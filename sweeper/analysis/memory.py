@@ -22,7 +22,6 @@ from sweeper.analysis.recipes import (
 )
 from sweeper.analysis.times import read_times
 from sweeper.data.boards import XAVIER
-from sweeper.model.verdict import Verdict
 from sweeper.profilers.order import grouped, in_order
 from sweeper.profilers.readings import Number, Timing
 from sweeper.profilers.spool import Spool
@@ -105,11 +104,25 @@ def traffic_from(sweep: Sweep, operands: Sequence[Measure], times: KernelTimes) 
     if not kernels:
         return None
     total = {key: totals[key].figure(kernels) or missing[key] for key in missing}
+    total = {key: _with_left_out_kernels(each, sweep) for key, each in total.items()}
     if len(origins) > 1:
         mixed = "It adds up several workloads or GPUs."
         total = {key: each._replace(doubts=(*each.doubts, mixed)) for key, each in total.items()}
     mixed_kernels = {each.kernel for each in operands if MIXED_SHAPES in each.flags}
     return Traffic(by_kernel, kernels, total, is_gpu, mixed_kernels)
+
+
+def _with_left_out_kernels(total: Figure, sweep: Sweep) -> Figure:
+    """Say so if a total lacks kernels because one of its counters was salvaged without them."""
+    if total.value is None:
+        return total
+    used = (recipe for recipe in total.quantity.recipes if str(recipe) in total.formula)
+    doubts = list(total.doubts)
+    for name in (name for recipe in used for name in recipe.metrics):
+        finding = sweep.findings.get(name) or sweep.findings.get(name.partition(".")[0])
+        if finding and finding.is_salvaged and finding.workaround and not finding.is_collected:
+            doubts.append(f"{finding.metric} was salvaged {finding.workaround.how}.")
+    return total._replace(doubts=_said(*doubts))
 
 
 class _Counters:
@@ -158,6 +171,8 @@ class _Counters:
 def _doubts(quantity: Quantity, value: Number, used: Sequence[Measure]) -> Iterable[str]:
     if len({each.attempt for each in used}) > 1:
         yield "Its terms come from different attempts."
+    if any("other_launches" in each.flags for each in used):
+        yield "It was salvaged from other launches than the rest."
     if quantity.unit == "%" and value > 100:
         yield "A rate over 100% is impossible: its counters were not read in the same pass."
     if quantity.unit == "%" and any(MIXED_SHAPES in each.flags for each in used):
@@ -208,7 +223,7 @@ def _why_unavailable(quantity: Quantity, sweep: Sweep) -> str:
     lost = [
         f"{name}: {findings[name].verdict.value}"
         for name in names
-        if name in findings and findings[name].verdict is not Verdict.OK
+        if name in findings and not findings[name].is_collected
     ]
     if lost:
         return "; ".join(lost) + "."

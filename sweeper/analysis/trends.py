@@ -139,7 +139,7 @@ class Trends:
         for sweep in self.experiments[experiment]:
             # ncu adds a suffix, such as `.sum`, to the name that was asked for.
             finding = sweep.findings.get(metric) or sweep.findings.get(metric.partition(".")[0])
-            if finding and finding.verdict is not Verdict.OK:
+            if finding and not finding.is_collected:
                 found.append(finding)
         return worst_first(found)[0].verdict if found else None
 

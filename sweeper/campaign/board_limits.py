@@ -45,9 +45,9 @@ class BoardLimits:
         self._folder, self._pace = folder, pace
         self._is_at_boot = is_at_boot
         stored = read_progress(folder)
-        self._is_renewed = not stored or stored.is_renewed
+        self.is_renewed = not stored or stored.is_renewed
         # No reset stops a lab's host, so only a person resumes a lab, and that renews the budget.
-        self._keeps_budget = not (self._is_renewed or is_in_lab)
+        self._keeps_budget = not (self.is_renewed or is_in_lab)
         self._progress = stored or Progress()
         self._sweep_spent_s = 0.0
         self._resets: dict[str, int] = {}  # By task.
@@ -72,7 +72,7 @@ class BoardLimits:
         if self._keeps_budget:
             now = time.time() if self._is_at_boot else None
             self._pace.began_at -= progress.spent_by_now_s(self._sweep_spent_s, now)
-        if self._is_renewed:
+        if self.is_renewed:
             progress = replace(progress, resets_before={**self._workloads_resets})
         self._write(replace(progress, sweep="", sweep_spent_s=0.0, stop=None))
 

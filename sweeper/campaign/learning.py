@@ -17,6 +17,9 @@ from sweeper.matrix.sources import Column
 from sweeper.matrix.sweeps import column_of
 from sweeper.model.attempt import Outcome, Purpose
 from sweeper.model.setup import Setup
+from sweeper.model.workaround import Workaround
+from sweeper.planning import evidence
+from sweeper.planning.salvage import salvage_of
 from sweeper.planning.selection import Earlier
 from sweeper.runner.earlier import learn_from, lessons_in
 
@@ -35,6 +38,8 @@ class _OfABoard:
     safe: set[str] = field(default_factory=set)  # Passed, and would pass with any workload.
     hung: set[str] = field(default_factory=set)
     froze: dict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
+    workarounds: dict[str, Workaround] = field(default_factory=dict)  # By metric.
+    salvaged_in_vain: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     settings: dict[tuple[str, ...], _OfASetting] = field(
         default_factory=lambda: defaultdict(_OfASetting)
     )
@@ -57,6 +62,8 @@ class Learning:
             return  # One damaged sweep must not stop the others.
         attempts = part.history.trusted_attempts
         traces = {each.outcome for each in attempts if each.purpose is Purpose.TRACE}
+        has_hung = any(evidence.hung(each) for each in attempts if each.purpose is Purpose.SALVAGE)
+        in_vain = salvage_of(part.history).in_vain if has_hung else {}
         for lesson in lessons:
             sweep = f"sweep {lesson.id} ({part.task.name})"
             froze, survived = dict.fromkeys(lesson.froze, sweep), set(lesson.survived)
@@ -69,6 +76,8 @@ class Learning:
                 board.safe.update(name for name in lesson.passed if not is_instrumented(name))
                 board.hung |= lesson.hung
                 board.froze[part.task.workload].update(froze)
+                board.workarounds.update(lesson.workarounds)
+                board.salvaged_in_vain[part.task.workload].update(in_vain)
                 setting.passed |= lesson.passed
                 setting.survived |= survived
                 setting.froze.update(froze)
@@ -88,6 +97,8 @@ class Learning:
                 as_of=later_than([outside.as_of, self._latest], time.time()),
                 ruled_out=ruled_out,
                 why_no_trace=why_no_trace,
+                workarounds={**outside.workarounds, **board.workarounds},
+                salvaged_in_vain=frozenset(board.salvaged_in_vain[part.task.workload]),
             )
 
     def _known(self, part: CampaignSweep, column: Column) -> tuple[_OfABoard, _OfASetting]:

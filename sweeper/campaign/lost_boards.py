@@ -23,6 +23,10 @@ class ActiveBoards:
         self.count = boards
         self._lock = threading.Lock()
 
+    def add_one(self) -> None:
+        with self._lock:
+            self.count += 1
+
     def remove_one(self) -> None:
         with self._lock:
             self.count -= 1
@@ -33,8 +37,7 @@ class ActiveBoards:
         try:
             yield
         finally:
-            with self._lock:
-                self.count += 1
+            self.add_one()
 
 
 def patience_with_a_lost_board(config: Config) -> float:

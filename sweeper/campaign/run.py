@@ -113,6 +113,13 @@ def _carry_on(
             _on_threads([worker.run for worker in workers], observer, pace)
             _record_stops(directory, lists, pace)
             error, tables = _save(directory, observer)
+            # Salvage may cost a board, so it waits until all else is in the campaign's tables.
+            may_salvage = tables and (error is None or isinstance(error, SweeperError))
+            salvagers = [each for each in workers if may_salvage and each.queue_salvage()]
+            if salvagers:
+                _on_threads([worker.run_salvage for worker in salvagers], observer, pace)
+                _record_stops(directory, lists, pace)
+                error, tables = _save(directory, observer)
         finally:
             _on_threads([worker.leave for worker in workers], observer, pace)
     pace.is_over = True
@@ -198,7 +205,9 @@ def _refuse_jobs(parts: list[CampaignSweep]) -> None:
 
 def _error_of_sharer(part: CampaignSweep, pace: Pace) -> Exception | None:
     """Give what cut a sweep on a shared list short, or None if it has no work left."""
-    if is_done(part.history, planner):
+    if part.history.is_salvaging and part.error:
+        return part.error
+    if part.history.is_finished or is_done(part.history, planner):
         return None if isinstance(part.error, (Interrupted, SweeperError)) else part.error
     if part.error:
         return part.error

@@ -35,6 +35,7 @@ from sweeper.journal.lock import holding_lock
 from sweeper.journal.records import Resumed, State, Stop
 from sweeper.model.protection import Protection
 from sweeper.pace import Interrupted, OutOfTime, Pace
+from sweeper.planning import salvage
 from sweeper.planning.schedule import is_done, planner
 from sweeper.results.dataset import current_tables
 from sweeper.results.discovery import mark_as_latest
@@ -74,18 +75,38 @@ class BoardWorker:
         self._repeats = Repeats()
         self._was_given_up = False
         self._is_marked_latest = False
-        self._last_protection: Protection | None = (
-            None  # Set once a sweep of this run found the board.
-        )
+        self._is_salvaging = False
+        self._has_ended = False  # An error has ruled out all further use of the board.
+        # It is set once a sweep of this run has found the board.
+        self._last_protection: Protection | None = None
 
     def run(self) -> None:
         """Run the board's sweeps in turn. An error is stored in the sweeps that it cost."""
+        self._work(self._run_sweeps)
+
+    def queue_salvage(self) -> bool:
+        """After `run`, queue the sweeps that have something to salvage, and tell if any has."""
+        if self._has_ended or any(isinstance(part.error, StoppedEarly) for part in self._parts):
+            return False  # The rest of its sweeps comes first.
+        sound = (part for part in self._parts if part.task.config.salvage and not part.error)
+        self._to_do = deque(part for part in sound if salvage.is_due(part.history))
+        return bool(self._to_do)
+
+    def run_salvage(self) -> None:
+        self._is_salvaging, self._observer.is_done = True, False
+        self._shared.active.add_one()
+        self._work(self._use_the_board)
+
+    def _run_sweeps(self) -> None:
+        self._read_earlier_runs()
+        places.release(self._folder / RESERVATION)
+        while self._to_do or self._wait_for_leftovers():
+            self._use_the_board()
+
+    def _work(self, take_turns: Callable[[], None]) -> None:
         ending: Exception | None = None
         try:
-            self._read_earlier_runs()
-            places.release(self._folder / RESERVATION)
-            while self._to_do or self._wait_for_leftovers():
-                self._use_the_board()
+            take_turns()
         except Exception as error:
             ending = error
             self._end_all(error)
@@ -93,7 +114,7 @@ class BoardWorker:
             self._shared.active.remove_one()
         first = ending or next((part.error for part in self._parts if part.error), None)
         self._limits.end(Stop(state_after(first), cause_of(first)))
-        self._observer.is_done = True
+        self._observer.is_done, self._has_ended = True, ending is not None
         # The boot unit stays until the tables are written, in case of a reset before that.
         if ending or self._is_in_lab:
             self._use.leave(has_finished=False)
@@ -140,7 +161,8 @@ class BoardWorker:
         has_more = self._lists.has_more_for(part) or not is_done(history, planner)
         goes_on = has_more or bool(part.sweep().lost_attempts)
         needs_no_record = (history.is_finished and not goes_on) or _is_untouched(history)
-        if config != history.config or not needs_no_record:
+        renews_salvage = self._limits.is_renewed and salvage.is_due(history)
+        if config != history.config or renews_salvage or not needs_no_record:
             reopen(part.journal, config, self._observer)
         return goes_on
 
@@ -183,7 +205,9 @@ class BoardWorker:
         part.open()
         self._observer.begins(part)
         self._make_sure_it_is_back(part, config)
-        if config != part.history.config:
+        if self._is_salvaging:
+            part.journal.append(Resumed(config, is_automatic=True))
+        elif config != part.history.config:
             part.journal.append(Resumed(config))
         if not self._is_marked_latest:
             self._is_marked_latest = True
@@ -205,12 +229,13 @@ class BoardWorker:
         """Run one sweep, and give the error that cut it short, if any."""
         history, ready = part.history, part.history.ready
         context = partial(self._use.context_for, part, self._repeats.has_worked(part.task))
+        source = planner if self._is_salvaging else self._lists.source_for(part)
         try:
             result = carry_on(
-                part.journal, self._observer, self._pace, context, self._lists.source_for(part)
+                part.journal, self._observer, self._pace, context, source, self._is_salvaging
             )
         except Exception:
-            if not is_done(history, planner):
+            if self._is_salvaging or not is_done(history, planner):
                 raise
             return None  # Only its tables failed. The campaign tries them again at its end.
         finally:
@@ -302,10 +327,20 @@ class BoardWorker:
         self._observer.ends(part, history)
 
     def _end_all(self, error: Exception) -> None:
-        if self._to_do:
+        if self._is_salvaging:
+            self._end_salvage(error)
+        elif self._to_do:
             self._end(error)
         while self._to_do:
             self._close(self._to_do.popleft(), error)
+
+    def _end_salvage(self, error: Exception) -> None:
+        """Empty the queue. The sweeps whose salvage has not begun stay finished."""
+        if self._to_do and isinstance(error, OutOfTime) and self._to_do[0].history.is_finished:
+            self._observer.warn(f"Salvage stopped early. {error.cause}")
+        elif self._to_do:
+            self._end(error)
+        self._to_do.clear()
 
     def _close(self, part: CampaignSweep, error: Exception | None) -> None:
         part.error = error

@@ -10,7 +10,7 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import FrozenSet, Iterator, Tuple
+from typing import Dict, FrozenSet, Iterator, Tuple
 
 import msgspec
 
@@ -22,11 +22,12 @@ from sweeper.matrix.inputs import sources_of_sweep
 from sweeper.matrix.sources import RAN_TO_ITS_END, Basis, Column, Source
 from sweeper.matrix.sweeps import from_journal
 from sweeper.model.verdict import Verdict
+from sweeper.model.workaround import Workaround
 from sweeper.results.sweep import Sweep
 from sweeper.version import __version__
 
 # Raise the number when a journal comes to teach something else than it did.
-_MADE_BY = f"2 {__version__}"
+_MADE_BY = f"3 {__version__}"
 _LARGEST_BYTES = 16 * 2**20
 
 
@@ -45,6 +46,7 @@ class Lesson:
     survived: FrozenSet[str]  # Ran to its end, be that on a retry or without a value.
     froze: FrozenSet[str]  # And never passed.
     hung: FrozenSet[str]  # Froze or timed out, be it only once or only in company.
+    workarounds: Dict[str, Workaround]  # By metric. None of them makes its metric safe.
 
     @classmethod
     def of(cls, source: Source) -> Lesson:
@@ -62,6 +64,11 @@ class Lesson:
             survived=with_status(*RAN_TO_ITS_END),
             froze=with_status(Verdict.FREEZE),
             hung=frozenset(name for name, result in source.results.items() if result.hung),
+            workarounds={
+                name: result.workaround
+                for name, result in source.results.items()
+                if result.workaround
+            },
         )
 
 

@@ -18,7 +18,7 @@ from sweeper.model.setup import Setup
 from sweeper.model.verdict import Finding
 from sweeper.planning.combinations import combinations
 from sweeper.planning.kernel_filters import function_name
-from sweeper.planning.verdicts import findings
+from sweeper.planning.workarounds import findings_with_workarounds
 from sweeper.results.cells import value_cell
 from sweeper.results.flags import doubt
 from sweeper.results.privacy import Scrubber
@@ -37,7 +37,7 @@ def column_of(setup: Setup) -> Column:
 
 def from_journal(sweep: Sweep) -> Source:
     """Reduce a sweep without opening its logs. The source has no flags, and is not to be shared."""
-    return _source(sweep, findings(sweep.history.plan, sweep.history.trusted_attempts))
+    return _source(sweep, findings_with_workarounds(sweep.history, sweep.history.trusted_attempts))
 
 
 def from_logs(sweep: Sweep) -> Source:

@@ -14,6 +14,7 @@ from sweeper.matrix.inputs import found_in, ignore
 from sweeper.matrix.lessons import Lesson, lessons_of_file, lessons_of_sweep
 from sweeper.matrix.sweeps import column_of
 from sweeper.model.setup import Setup
+from sweeper.model.workaround import Workaround
 from sweeper.planning.selection import Earlier
 
 
@@ -40,12 +41,15 @@ def learn_from(
     passed_otherwise: set[str] = set()
     hung: set[str] = set()
     times: list[float] = []
+    with_workarounds: list[Lesson] = []
     for path, lesson in lessons:
         # A simulated board has a name of its own, so its results stay with it.
         if lesson.id == own_id or lesson.column.board != column.board:
             continue
         times.append(lesson.latest)
         hung |= lesson.hung
+        if lesson.workarounds:
+            with_workarounds.append(lesson)
         if not lesson.is_measured or lesson.column != column:
             continue
         if (lesson.workload_digest, lesson.scope_digest) == digests:
@@ -55,7 +59,13 @@ def learn_from(
             passed_otherwise |= lesson.passed
     passed.update(metric for metric in passed_otherwise if not is_instrumented(metric))
     froze = _standing_freezes(alike)
-    return Earlier(passed - hung, froze, hung - set(froze), later_than(times, now()))
+    workarounds: dict[str, Workaround] = {}
+    # The latest sweep of this very workload has the last word.
+    with_workarounds.sort(key=lambda each: (each.workload_digest == digests[0], each.latest))
+    for lesson in with_workarounds:
+        workarounds.update(lesson.workarounds)
+    as_of = later_than(times, now())
+    return Earlier(passed - hung, froze, hung - set(froze), as_of, workarounds=workarounds)
 
 
 def _standing_freezes(alike: Sequence[tuple[Path, Lesson]]) -> dict[str, str]:

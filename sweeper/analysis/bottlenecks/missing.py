@@ -6,7 +6,7 @@ from typing import Iterable
 
 from sweeper.analysis.commands import collecting
 from sweeper.analysis.recipes import Quantity
-from sweeper.model.verdict import Verdict
+from sweeper.model.verdict import Finding
 from sweeper.results.sweep import Sweep
 from sweeper.text.words import some_of
 
@@ -27,12 +27,15 @@ def command_for(sweep: Sweep, preset: str) -> str:
 def failures(sweep: Sweep, wanted: Iterable[Quantity]) -> list[str]:
     """A sentence for each verdict that kept one of their metrics from being collected."""
     names = (name for each in wanted for recipe in each.recipes for name in recipe.metrics)
-    by_verdict: dict[Verdict, list[str]] = {}
+    by_sentence: dict[str, list[str]] = {}
     for name in dict.fromkeys(names):
         finding = sweep.findings.get(name)
-        if finding and finding.verdict is not Verdict.OK:
-            by_verdict.setdefault(finding.verdict, []).append(name)
-    return [
-        f"There is no value for {some_of(lost, 3)}: the verdict is {verdict.value}."
-        for verdict, lost in by_verdict.items()
-    ]
+        if finding and not finding.is_collected:
+            by_sentence.setdefault(_sentence_for(finding), []).append(name)
+    return [sentence.format(some_of(lost, 3)) for sentence, lost in by_sentence.items()]
+
+
+def _sentence_for(finding: Finding) -> str:
+    if finding.is_salvaged and finding.workaround:
+        return f"Salvage collected {{}} {finding.workaround.how}."
+    return f"There is no value for {{}}: the verdict is {finding.verdict.value}."

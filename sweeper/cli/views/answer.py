@@ -39,7 +39,8 @@ _CALL_CHARS = 32
 def show_answer(sweep: Sweep, answer: Answer) -> None:
     mark = mark_of(sweep.setup.identity)
     show_top_kernels(sweep, answer, _MOST_KERNELS)
-    if answer.kernels and any(each.verdict is Verdict.OK for each in sweep.findings.values()):
+    findings = sweep.findings.values()
+    if answer.kernels and any(each.verdict is Verdict.OK or each.is_salvaged for each in findings):
         show_wrapped("For a kernel's metrics and all of its advice:", "dim")
         show(f"    {_details_command(sweep, answer.kernels[0].bottleneck.kernel.name)}", "dim")
     for times in answer.times[:MOST_WORKLOADS]:

@@ -6,6 +6,7 @@ from sweeper.campaign.directory import BOARDS, MATRIX
 from sweeper.campaign.status import CampaignStatus
 from sweeper.campaign.tables import CampaignTables
 from sweeper.cli.views.campaign_status import show_sweeps
+from sweeper.cli.views.salvage import show_campaign_salvage
 from sweeper.cli.views.summary import show_files, show_headline
 from sweeper.cli.views.terminal import show
 from sweeper.cli.views.trends import show_trends
@@ -22,6 +23,7 @@ def show_campaign_summary(campaign: CampaignStatus, tables: CampaignTables) -> N
     show()
     show_headline(f"{kind} {campaign.state}", tables.values, attempts, resets)
     show_sweeps(campaign)
+    show_campaign_salvage(tables.trends.sweeps, campaign.path)
     show_trends(tables.trends)
     show_files(
         Report=directory.report,

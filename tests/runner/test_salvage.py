@@ -1,0 +1,105 @@
+"""Salvage on simulated boards, as a user runs it."""
+
+import json
+
+from sweeper import load
+from sweeper.journal.journal import read_history
+from sweeper.model.attempt import Purpose
+from tests.in_process import sweeper, table
+from tests.user import fault, on_both_profilers, wait_until
+
+FREEZERS = ["flop_count_sp_add", "flop_count_sp_mul"]
+QUICK = ["--trace", "off", "--retries", "0", "--strategy", "isolate"]
+KERNELS = ["scale(float*)", "sgemm(float*)", "relu(float*)"]
+
+
+def freezing(user, *metrics, **details):
+    faults = [fault("freeze", metric, kernel="sgemm", **details) for metric in metrics]
+    return [*user.simulated(*faults, metrics=metrics, kernels=KERNELS), *QUICK]
+
+
+def flagged(user):
+    return {(row.metric, row.kernel.partition("(")[0], row.flags) for row in load(user.out).dataset}
+
+
+@on_both_profilers
+def test_the_hint_after_a_freeze_recovers_every_value_with_no_further_reset(user):
+    said = user.types(*freezing(user, *FREEZERS, avoided_by_application_replay=True)).stdout
+    before = [(row["verdict"], row["tries"], row["failures"]) for row in user.table("verdicts.csv")]
+    assert "To collect what hung: sweeper resume sweep --salvage" in said
+
+    said = user.types("resume", "sweep", "--salvage").stdout
+    assert "Salvaged 2 metrics with application replay" in said and "To collect" not in said
+    assert len(user.history.resets) == 2 and user.history.is_finished
+    assert [(r["verdict"], r["tries"], r["failures"]) for r in user.table("verdicts.csv")] == before
+    assert user.reasons[FREEZERS[0]].endswith("salvaged: works with application replay")
+    assert len(user.values) == 6
+    assert all("application_replay" in row["flags"] for row in user.table("dataset.csv"))
+    status = json.loads(sweeper("status", user.out, "--json").out)
+    assert status["salvaged"] == dict.fromkeys(FREEZERS, "works with application replay")
+
+
+@on_both_profilers
+def test_running_out_of_resets_leaves_a_finished_sweep_and_a_resume_goes_on(user):
+    ran = user.types(*freezing(user, *FREEZERS), "--salvage", "--max-resets", 3)
+    assert "Salvage stopped early. Reached --max-resets, with 3 resets." in ran.stderr
+    assert f"Not salvaged yet: {', '.join(FREEZERS)}" in ran.stdout
+    assert "To go on: sweeper resume sweep --salvage" in ran.stdout
+    assert user.history.is_finished and len(user.history.resets) == 3
+
+    assert "Salvaged 2 metrics without sgemm" in user.types("resume", "sweep").stdout
+    assert len(user.history.resets) == 4
+    assert {(metric, kernel) for metric, kernel, _ in flagged(user)} == {
+        (metric, kernel) for metric in FREEZERS for kernel in ("scale", "relu")
+    }
+    assert all("kernels_left_out" in flags for _, _, flags in flagged(user))
+
+
+def test_a_kill_during_salvage_finds_the_tables_written_and_loses_nothing(user):
+    metric = FREEZERS[0]
+    faults = [
+        fault("freeze", metric, kernel="sgemm", avoided_by_application_replay=True, only_first=1),
+        fault("slow", metric, seconds=1),
+    ]
+    command = user.simulated(*faults, metrics=["ipc", metric], kernels=KERNELS)
+    process = user.start(*command, *QUICK, "--salvage")
+
+    def is_salvaging():
+        running = (user.out / "journal.jsonl").exists() and user.history.open_attempt
+        return running and running.purpose is Purpose.SALVAGE
+
+    wait_until(is_salvaging)
+    process.kill()
+    process.communicate()
+    assert user.verdicts == {"ipc": "ok", metric: "freeze"} and len(user.values) == 3
+    assert (user.out / "report.html").exists()
+
+    user.types("resume", "sweep")
+    assert len(user.values) == 6 and len(user.history.resets) == 1
+
+
+def test_a_later_sweep_skips_the_freezer_and_salvages_it_as_the_first_did(user):
+    command = [*freezing(user, "l2_tex_read_transactions"), "--salvage", "--strategy", "auto"]
+    sweeper(*command)
+    later = user.home / "later"
+    said = sweeper(*command, "--history", user.out, "--out", later).out
+
+    assert not read_history(later).resets
+    assert table(later / "verdicts.csv", "verdict", "tries") == [("skipped", "0")]
+    assert len(table(later / "dataset.csv")) == 2
+    assert "Memory traffic of 2 kernels" in said
+    assert "l2_tex_read_transactions was salvaged without sgemm." in said
+
+
+def test_a_campaign_salvages_after_its_last_sweep_and_searches_only_once(user):
+    user.types(*freezing(user, FREEZERS[0]), "--salvage", "--repeat", 2)
+    first, second = map(
+        read_history, sorted(path.parent for path in user.out.rglob("journal.jsonl"))
+    )
+
+    began_at = min(each.started_at for each in first.attempts if each.purpose is Purpose.SALVAGE)
+    assert second.first_passed(Purpose.CONTROL).started_at < began_at
+    assert (len(first.resets), len(second.resets)) == (3, 0)
+    assert first.is_finished and second.is_finished
+    rows = [row for row in user.table("summary.csv") if row["metric"] == FREEZERS[0]]
+    assert [(row["n"], row["flags"]) for row in rows] == [("2", "simulated;kernels_left_out")] * 2
