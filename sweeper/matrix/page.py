@@ -92,6 +92,11 @@ def _cell(cell: Cell, numbers: dict[int, int]) -> dict[str, Any]:
         "unlisted": cell.unlisted,
         "listedBy": [numbers[id(source)] for source in cell.listed_by],
         "claims": [
-            {"source": numbers[id(source)], **result._asdict()} for source, result in cell.claims
+            {
+                "source": numbers[id(source)],
+                **result._asdict(),
+                "workaround": str(result.workaround or ""),
+            }
+            for source, result in cell.claims
         ],
     }

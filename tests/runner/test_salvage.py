@@ -5,6 +5,7 @@ import json
 from sweeper import load
 from sweeper.journal.journal import read_history
 from sweeper.model.attempt import Purpose
+from tests.campaign import labs
 from tests.in_process import sweeper, table
 from tests.user import fault, on_both_profilers, wait_until
 
@@ -103,3 +104,12 @@ def test_a_campaign_salvages_after_its_last_sweep_and_searches_only_once(user):
     assert first.is_finished and second.is_finished
     rows = [row for row in user.table("summary.csv") if row["metric"] == FREEZERS[0]]
     assert [(row["n"], row["flags"]) for row in rows] == [("2", "simulated;kernels_left_out")] * 2
+
+
+def test_boards_that_share_a_list_salvage_their_own_freezers(user):
+    faults = [fault("freeze", each, avoided_by_application_replay=True) for each in FREEZERS]
+    boards = [labs.simulated(user, name, *faults, kernels=KERNELS) for name in ("one", "two")]
+    command = labs.lab(user, *boards, metrics=FREEZERS, share=True, retries=0, salvage=True)
+
+    assert "with 2 resets" in user.types(*command).stdout
+    assert user.verdicts == dict.fromkeys(FREEZERS, "freeze") and len(user.values) == 6

@@ -27,6 +27,9 @@ def show_campaign_status(campaign: CampaignStatus) -> None:
     show(f"{campaign.path}: {campaign.state}; {progress}", "bold")
     show(times(campaign))
     show_sweeps(campaign)
+    salvaged = dict.fromkeys(metric for part in campaign.parts for metric in part.status.salvaged)
+    if salvaged:
+        show(f"Salvaged: {some_of(list(salvaged), _NAMES_IN_A_LINE)}", "green")
     stopped = [
         each for each in campaign.parts if each.status.state in (State.FAILED, State.STOPPED)
     ]
@@ -105,6 +108,8 @@ def _remarks(parts: Parts, sharers: Counter[str]) -> Iterator[tuple[str, str]]:
         metrics = [metric for metric, got in found if got == verdict]
         if metrics and verdict.is_failure:
             yield f"{verdict.value}: {some_of(metrics, _NAMES_IN_A_LINE)}", VERDICT_STYLES[verdict]
+    if any(part.status.salvage and part.status.state != State.FINISHED for part in parts):
+        yield "salvage follows, once every sweep is done", "dim"
     for part in parts:
         if part.suspects:
             yield f"the board was lost with {some_of(part.suspects, _NAMES_IN_A_LINE)}", "bold red"
