@@ -8,9 +8,9 @@ from sweeper.analysis.measures import Kernel
 from sweeper.analysis.times import Times
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.profilers.averages import means_by_shape
+from sweeper.profilers.kernel_names.spellings import Spellings
 from sweeper.profilers.readings import Side, Timing
 from sweeper.profilers.registry import PROFILERS
-from sweeper.profilers.spellings import Spellings
 from sweeper.profilers.spool import Spool
 from sweeper.results.launches import is_kernel
 from sweeper.results.sweep import Sweep

@@ -10,9 +10,9 @@ from typing import Iterable, NamedTuple
 from sweeper.analysis.measures import Kernel
 from sweeper.analysis.trace import Trace, length_s, united
 from sweeper.model.attempt import Attempt, Outcome, Purpose
+from sweeper.profilers.kernel_names.spellings import Spellings
 from sweeper.profilers.readings import Side, Timing, Value
 from sweeper.profilers.registry import PROFILERS
-from sweeper.profilers.spellings import Spellings
 from sweeper.results.sweep import Sweep
 from sweeper.results.timings import summed, timing_of
 

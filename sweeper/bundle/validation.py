@@ -12,7 +12,7 @@ from sweeper.bundle.archive import ASK_AGAIN
 from sweeper.bundle.manifest import FORMAT, Manifest, ReportedFailure, SharedWorkload
 from sweeper.errors import InputError
 from sweeper.model.setup import LATER_SCOPE_KEYS, REPLAY_MODES, Scope
-from sweeper.profilers.kernel_patterns import kernel_filter
+from sweeper.profilers.kernel_names.filters import kernel_filter
 from sweeper.profilers.registry import PROFILERS
 from sweeper.stored import Malformed
 from sweeper.text.values import nvtx_range

@@ -11,7 +11,7 @@ from sweeper.config.captures import captures
 from sweeper.config.parameters import declarations
 from sweeper.errors import did_you_mean
 from sweeper.model.setup import NO_PROFILER, REPLAY_MODES
-from sweeper.profilers.kernel_patterns import kernel_filter
+from sweeper.profilers.kernel_names.filters import kernel_filter
 from sweeper.profilers.registry import PROFILERS
 from sweeper.text import values
 from sweeper.text.metric_lists import metric_groups, metric_list

@@ -8,9 +8,9 @@ from typing import Mapping, Sequence
 
 from sweeper.model.setup import Scope
 from sweeper.model.workaround import Workaround
-from sweeper.profilers.kernel_patterns import is_copied_name, needs_whole_names
+from sweeper.profilers.kernel_names.filters import is_copied_name, needs_whole_names
+from sweeper.profilers.kernel_names.signatures import parse_signature
 from sweeper.profilers.registry import PROFILERS
-from sweeper.profilers.signatures import parse_signature
 
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 # How earlier sweeps told nvprof to take just one function.

@@ -15,7 +15,7 @@ from sweeper.config.options import Config
 from sweeper.errors import SetupError
 from sweeper.model.setup import Scope, Top, TopKernel
 from sweeper.planning.kernel_filters import function_name
-from sweeper.profilers.kernel_patterns import is_copied_name, matches
+from sweeper.profilers.kernel_names.filters import is_copied_name, matches
 from sweeper.text.words import some_of
 
 FEW = 3  # The launches to profile of each kernel.

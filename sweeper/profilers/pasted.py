@@ -9,7 +9,7 @@ from typing import Any, Callable, ClassVar, Iterable, Sequence
 from sweeper.errors import InputError
 from sweeper.model.setup import REPLAY_MODES
 from sweeper.profilers.command_lines import GivenOption, OptionTable, split_options
-from sweeper.profilers.kernel_patterns import kernel_filter
+from sweeper.profilers.kernel_names.filters import kernel_filter
 from sweeper.text import values
 
 NO_METRICS = "none"  # The preset of a sweep that takes only the timing and the trace.

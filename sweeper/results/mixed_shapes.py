@@ -6,8 +6,8 @@ from collections import Counter
 from typing import Container, Iterable, Iterator
 
 from sweeper.model.setup import Scope
+from sweeper.profilers.kernel_names.spellings import Spellings
 from sweeper.profilers.readings import Span, Value
-from sweeper.profilers.spellings import Spellings
 
 MIXED_SHAPES = "mixed_shapes"
 

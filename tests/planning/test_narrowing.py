@@ -11,7 +11,7 @@ from sweeper.model.setup import Scope
 from sweeper.planning.failures import Failure
 from sweeper.planning.kernel_filters import KernelFilters, function_name
 from sweeper.planning.narrowing import Answer, Narrowing
-from sweeper.profilers.kernel_patterns import mangled_patterns
+from sweeper.profilers.kernel_names.filters import mangled_patterns
 
 METRICS = ("flop_count_sp",)
 FLAKY = [Outcome.FREEZE, Outcome.OK]

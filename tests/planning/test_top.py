@@ -10,7 +10,7 @@ from sweeper.config.options import Config
 from sweeper.model.identity import Identity
 from sweeper.model.setup import Scope, Setup, Tool, TopKernel, Workload
 from sweeper.planning.top import Series, choose, launches_with_top
-from sweeper.profilers.kernel_patterns import mangled_patterns, matches
+from sweeper.profilers.kernel_names.filters import mangled_patterns, matches
 
 
 def chosen(*series, top=2, **settings):

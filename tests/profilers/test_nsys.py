@@ -2,9 +2,9 @@ import pytest
 
 from sweeper.model.setup import Scope, Tool
 from sweeper.profilers.base import Mode, Request
+from sweeper.profilers.kernel_names.spellings import Spellings
 from sweeper.profilers.nsys.profiler import Nsys
 from sweeper.profilers.readings import Problem, Side, Span, Timing
-from sweeper.profilers.spellings import Spellings
 from sweeper.results.logs import log_lines
 from tests.profilers.exports import KERNEL, SECRET, call, kernel, make_export, nvtx, work
 

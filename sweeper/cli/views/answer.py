@@ -23,8 +23,8 @@ from sweeper.cli.views.kernels import (
 from sweeper.cli.views.memory import show_memory
 from sweeper.cli.views.terminal import mark_of, plain, show, shown
 from sweeper.model.verdict import Verdict
+from sweeper.profilers.kernel_names.signatures import parse_signature
 from sweeper.profilers.readings import Timing
-from sweeper.profilers.signatures import parse_signature
 from sweeper.results.launches import is_kernel
 from sweeper.results.sweep import Sweep
 from sweeper.text.words import counted

@@ -15,7 +15,12 @@ from sweeper.model.setup import Scope
 from sweeper.profilers.base import LOG_NAME, Collected, Mode, Preset, Profiler, Request
 from sweeper.profilers.command_lines import take_option
 from sweeper.profilers.formula import Formula
-from sweeper.profilers.kernel_patterns import is_copied_name, mangled_patterns, needs_whole_names
+from sweeper.profilers.kernel_names.filters import (
+    is_copied_name,
+    mangled_patterns,
+    needs_whole_names,
+)
+from sweeper.profilers.kernel_names.regex_tokens import without_colons
 from sweeper.profilers.launch_numbers import launch_pattern
 from sweeper.profilers.ncu import labels, log, presets
 from sweeper.profilers.ncu.equivalents import (
@@ -29,7 +34,6 @@ from sweeper.profilers.ncu.pasted import NCU_OPTIONS, PastedNcu
 from sweeper.profilers.ncu.sections import is_computed, metrics_by_name
 from sweeper.profilers.order import grouped
 from sweeper.profilers.readings import Diagnosis, Number, Reading, Value
-from sweeper.profilers.regexes import without_colons
 from sweeper.profilers.spool import Spool
 
 DURATION = "gpu__time_duration.sum"
@@ -145,7 +149,7 @@ class Ncu(Profiler):
         return log.read(lines, decimal_mark=".")
 
     def for_sharing(self) -> Profiler:
-        """Make a copy for someone else's ncu, without --config-file, which older releases refuse."""
+        """Make a copy for anyone's ncu, without --config-file, which older releases refuse."""
         flags = tuple(flag for flag in self.tool.flags if flag != "--config-file")
         return Ncu(replace(self.tool, path=self.name, flags=flags), list(self.catalog.values()))
 

@@ -12,7 +12,7 @@ from sweeper.errors import InputError
 from sweeper.model.identity import Identity
 from sweeper.model.setup import Scope
 from sweeper.profilers.base import LOG_NAME, Mode, Preset, Profiler, Request
-from sweeper.profilers.kernel_patterns import mangled_patterns
+from sweeper.profilers.kernel_names.filters import mangled_patterns
 from sweeper.profilers.launch_numbers import launch_pattern
 from sweeper.profilers.nvprof import log, presets
 from sweeper.profilers.nvprof.native import NvprofReport

@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from typing import Sequence
 
-from sweeper.profilers.signatures import Signature, parse_signature
+from sweeper.profilers.kernel_names.signatures import Signature, parse_signature
 
 _ANYTHING = ".*"
 # A built-in type, or an enum's name, which must not run on into the next constant.

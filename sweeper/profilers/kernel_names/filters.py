@@ -11,8 +11,8 @@ import re
 from itertools import islice
 from typing import Iterator, NamedTuple
 
-from sweeper.profilers.mangling import is_built_in, suffix_pattern
-from sweeper.profilers.regexes import (
+from sweeper.profilers.kernel_names.mangled_suffix import is_built_in, suffix_pattern
+from sweeper.profilers.kernel_names.regex_tokens import (
     Tokens,
     group_end,
     outside_groups,
@@ -21,7 +21,7 @@ from sweeper.profilers.regexes import (
     without_colons,
     without_groups,
 )
-from sweeper.profilers.signatures import ANONYMOUS, UNKNOWN, Signature, parse_signature
+from sweeper.profilers.kernel_names.signatures import ANONYMOUS, UNKNOWN, Signature, parse_signature
 from sweeper.text import values
 
 _FLAGS = re.compile(r"\(\?[a-z]+\)|")

@@ -11,7 +11,7 @@ from sweeper.errors import InputError
 from sweeper.model.setup import Scope, Tool
 from sweeper.planning.kernel_filters import KernelFilters, function_name
 from sweeper.profilers.base import Mode, Request
-from sweeper.profilers.kernel_patterns import kernel_filter
+from sweeper.profilers.kernel_names.filters import kernel_filter
 from sweeper.profilers.registry import PROFILERS
 from tests import tools
 from tests.corpus import CORPUS, needs_corpus
