@@ -45,7 +45,7 @@ class Lines(Observer):
         self._total = len(plan.metrics)
         self._mark = mark_of(setup.identity)
         self._times_by_trace = not PROFILERS[setup.tool.name].catalog_queries
-        metrics = f"{counted(self._total, 'metric')}, {plan.strategy}"
+        metrics = f"{counted(self._total, 'metric')}, strategy {plan.strategy}"
         what = history.job.get("kind") or ("the trace only" if plan.only_traces else metrics)
         self.note(f"Board       {setup.identity}")
         self.note(f"Workload    {setup.workload.label}")
