@@ -2,7 +2,8 @@
 
 from sweeper.analysis import answer, memory
 from sweeper.analysis.bottlenecks import profiles
-from sweeper.profilers import averages, order, scratch, spool
+from sweeper.large_tables import order, scratch, spool
+from sweeper.profilers import averages
 from sweeper.report import kernels
 
 

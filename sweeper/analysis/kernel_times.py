@@ -6,12 +6,12 @@ from typing import Iterator
 
 from sweeper.analysis.measures import Kernel
 from sweeper.analysis.times import Times
+from sweeper.large_tables.spool import Spool
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.profilers.averages import means_by_shape
 from sweeper.profilers.kernel_names.spellings import Spellings
 from sweeper.profilers.readings import Side, Timing
 from sweeper.profilers.registry import PROFILERS
-from sweeper.profilers.spool import Spool
 from sweeper.results.launches import is_kernel
 from sweeper.results.sweep import Sweep
 from sweeper.results.timings import summed, timing_of

@@ -22,9 +22,9 @@ from sweeper.analysis.recipes import (
 )
 from sweeper.analysis.times import read_times
 from sweeper.data.boards import XAVIER
-from sweeper.profilers.order import grouped, in_order
+from sweeper.large_tables.order import grouped, in_order
+from sweeper.large_tables.spool import Spool
 from sweeper.profilers.readings import Number, Timing
-from sweeper.profilers.spool import Spool
 from sweeper.results.mixed_shapes import MIXED_SHAPES
 from sweeper.results.sweep import Sweep
 

@@ -8,13 +8,13 @@ from functools import cached_property
 from typing import Iterable, Iterator, NamedTuple, Sequence
 
 from sweeper.analysis.commands import by_hand, with_workload
+from sweeper.large_tables.order import in_order
+from sweeper.large_tables.spool import Spool
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.model.setup import NO_PROFILER, Tool
 from sweeper.profilers.base import Mode, Profiler, Request
-from sweeper.profilers.order import in_order
 from sweeper.profilers.readings import Side, Span
 from sweeper.profilers.registry import PROFILERS, TRACERS
-from sweeper.profilers.spool import Spool
 from sweeper.results.logs import reached_trace_limit
 from sweeper.results.sweep import Sweep
 

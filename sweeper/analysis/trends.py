@@ -10,10 +10,10 @@ from typing import Iterable, NamedTuple, Sequence
 from sweeper.analysis.comparison.pairing import pair_names, spelling
 from sweeper.analysis.display import scale_for
 from sweeper.analysis.telling import rank_by_name
+from sweeper.large_tables.spool import Spool
 from sweeper.model.attempt import power_mode_of
 from sweeper.model.figures import ENERGY, POWER, TOTAL_ENERGY, TOTAL_POWER, WALL_TIME, is_built_in
 from sweeper.model.verdict import Finding, Verdict, worst_first
-from sweeper.profilers.spool import Spool
 from sweeper.results.durations import GPU_TIME, TIME
 from sweeper.results.experiments import Experiment, variants
 from sweeper.results.figures import PER_WATT

@@ -12,9 +12,9 @@ from typing import Any, Dict, Iterable, Iterator, NamedTuple
 from sweeper import durable
 from sweeper.analysis.trace import Recording, read_trace
 from sweeper.errors import InputError
-from sweeper.profilers.order import in_order
+from sweeper.large_tables.order import in_order
+from sweeper.large_tables.spool import Spool
 from sweeper.profilers.readings import Side, Span
-from sweeper.profilers.spool import Spool
 from sweeper.results.sweep import Sweep
 from sweeper.version import __version__
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Iterator, NamedTuple, Sequence, Tuple
 
 from sweeper import durable
-from sweeper.profilers.order import grouped
-from sweeper.profilers.spool import Spool
+from sweeper.large_tables.order import grouped
+from sweeper.large_tables.spool import Spool
 from sweeper.results.cells import Cell, csv_line
 from sweeper.results.dataset import Row, rows
 from sweeper.results.experiments import Experiment, variants

@@ -7,10 +7,10 @@ from decimal import Context, Decimal
 from operator import attrgetter
 from typing import Callable, Hashable, Iterable, Iterator, Sequence
 
-from sweeper.profilers.kernel_counts import KernelCounts
-from sweeper.profilers.order import grouped
+from sweeper.large_tables.kernel_counts import KernelCounts
+from sweeper.large_tables.order import grouped
+from sweeper.large_tables.spool import Spool
 from sweeper.profilers.readings import Number, Value
-from sweeper.profilers.spool import Spool
 
 MEANS_AT_ONCE = 20_000
 

@@ -7,7 +7,7 @@ from enum import Enum
 from typing import NamedTuple, Union
 
 from sweeper.data.catalogs import Listed
-from sweeper.profilers.spool import Spool
+from sweeper.large_tables.spool import Spool
 
 Number = Union[int, float]
 

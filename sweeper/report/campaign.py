@@ -14,10 +14,10 @@ from sweeper.analysis.display import clipped, percent
 from sweeper.analysis.names import short_names
 from sweeper.analysis.trends import Trend, Trends
 from sweeper.journal.directory import SweepDirectory
+from sweeper.large_tables.spool import Spool
 from sweeper.model.verdict import Verdict, severity
 from sweeper.pages.pages import render
 from sweeper.profilers.readings import Number
-from sweeper.profilers.spool import Spool
 from sweeper.report.doubts import FLAG_WORDS
 from sweeper.results.dataset import saved_rows
 from sweeper.results.experiments import Experiment

@@ -19,8 +19,8 @@ from sweeper.analysis.names import short_names
 from sweeper.analysis.recipes import STANDINGS
 from sweeper.analysis.times import read_times
 from sweeper.analysis.trace import read_trace
+from sweeper.large_tables.spool import Spool
 from sweeper.pages.pages import render
-from sweeper.profilers.spool import Spool
 from sweeper.report.doubts import FLAG_WORDS, doubts
 from sweeper.report.failures import failures
 from sweeper.report.findings import findings, in_brief

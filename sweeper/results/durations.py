@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import Iterator, NamedTuple
 
+from sweeper.large_tables.spool import Spool
 from sweeper.model.attempt import Attempt, Purpose
 from sweeper.profilers.averages import means_by_shape
 from sweeper.profilers.readings import Side, Timing
 from sweeper.profilers.registry import PROFILERS
-from sweeper.profilers.spool import Spool
 from sweeper.results.launches import cut_by_cap, is_kernel
 from sweeper.results.sweep import Sweep
 from sweeper.results.timings import timing_rows

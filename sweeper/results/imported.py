@@ -11,6 +11,8 @@ from typing import Dict, Iterable, Iterator, List
 
 from sweeper.errors import InputError
 from sweeper.journal.history import History
+from sweeper.large_tables.order import grouped
+from sweeper.large_tables.spool import Spool
 from sweeper.model.attempt import Attempt, ImportedRun
 from sweeper.model.plan import Plan
 from sweeper.model.setup import Tool
@@ -20,9 +22,7 @@ from sweeper.profilers.averages import mean_of
 from sweeper.profilers.base import Collected
 from sweeper.profilers.gpu_names import only_gpu
 from sweeper.profilers.log_files import read_log
-from sweeper.profilers.order import grouped
 from sweeper.profilers.readings import Problem, Reading, Value
-from sweeper.profilers.spool import Spool
 from sweeper.results.flags import doubt
 from sweeper.results.sweep import Origin, Sweep
 

@@ -16,6 +16,7 @@ from sweeper.data.catalogs import Listed
 from sweeper.errors import InputError
 from sweeper.journal.journal import Journal
 from sweeper.journal.records import Catalog, End, Start, State, Stop
+from sweeper.large_tables.spool import Spool
 from sweeper.model.attempt import ImportedRun, Outcome, Purpose
 from sweeper.model.identity import Identity
 from sweeper.model.setup import Scope, Setup, Tool, Workload
@@ -23,7 +24,6 @@ from sweeper.profilers.advice import explained
 from sweeper.profilers.gpu_names import gpus_named_in, only_gpu
 from sweeper.profilers.log_files import check_size, read_log
 from sweeper.profilers.readings import Problem, Reading
-from sweeper.profilers.spool import Spool
 from sweeper.results.dataset import write_tables
 from sweeper.results.destination import drafting
 from sweeper.results.imported import (

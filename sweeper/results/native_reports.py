@@ -13,9 +13,9 @@ from pathlib import Path
 
 from sweeper import durable
 from sweeper.errors import InputError
+from sweeper.large_tables.scratch import roomy_folder
 from sweeper.profilers.base import NativeFormat, Profiler, UnreadableReport
 from sweeper.profilers.registry import PROFILERS
-from sweeper.profilers.scratch import roomy_folder
 from sweeper.text.files import decode
 
 _LIMIT_S = 600

@@ -9,10 +9,10 @@ from itertools import chain, groupby
 from operator import attrgetter
 from typing import Callable, Iterable, Iterator, NamedTuple, Sequence
 
+from sweeper.large_tables.order import grouped
+from sweeper.large_tables.spool import Spool
 from sweeper.profilers.averages import mean_of
-from sweeper.profilers.order import grouped
 from sweeper.profilers.readings import Number, Value
-from sweeper.profilers.spool import Spool
 from sweeper.results.dataset import Row, rows, shared_flags
 from sweeper.results.durations import GPU_TIME, TIME, durations, flags_of_totals
 from sweeper.results.experiments import Experiment

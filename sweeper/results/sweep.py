@@ -12,6 +12,7 @@ from sweeper.data.catalogs import Listed
 from sweeper.journal.directory import AttemptFolder, SweepDirectory
 from sweeper.journal.history import History
 from sweeper.journal.records import State
+from sweeper.large_tables.spool import Spool
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.model.identity import Identity
 from sweeper.model.setup import Setup, Tool, Workload
@@ -22,7 +23,6 @@ from sweeper.profilers.averages import means_by_shape
 from sweeper.profilers.base import Collected, Profiler
 from sweeper.profilers.readings import Reading, Span, Value
 from sweeper.profilers.registry import PROFILERS
-from sweeper.profilers.spool import Spool
 from sweeper.results.experiments import Experiment, Pairs, details_of
 from sweeper.results.figures import Figures, read_figures
 from sweeper.results.logs import collected_from, joined, log_stamp, read_logs

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from itertools import chain
 from typing import Any, Iterable, Iterator, Sequence, Tuple
 
-from sweeper.profilers.kernel_counts import KernelCounts
+from sweeper.large_tables.kernel_counts import KernelCounts
 from sweeper.profilers.readings import Problem, Reading, Value
 from sweeper.results.experiments import Experiment, in_words
 from sweeper.text.words import counted

@@ -14,11 +14,11 @@ from sweeper.boards.orders import Ended, Ending
 from sweeper.errors import InputError
 from sweeper.journal.directory import AttemptFolder
 from sweeper.journal.records import End
+from sweeper.large_tables.kernel_counts import KernelCounts
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.planning.blame import kernel_signs
 from sweeper.planning.limits import longest_s
 from sweeper.profilers.base import Collected, Profiler
-from sweeper.profilers.kernel_counts import KernelCounts
 from sweeper.profilers.log_files import MAX_FILE_MB
 from sweeper.profilers.output.diagnoses import missing_libraries
 from sweeper.profilers.readings import NO_KERNELS, Diagnosis, Problem, Reading

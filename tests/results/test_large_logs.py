@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from sweeper.profilers import log_files, spool
+from sweeper.large_tables import spool
+from sweeper.profilers import log_files
 from sweeper.results import logs
 from sweeper.runner.judge import Judge
 from tests.benchmarks.large_sweeps import prepare

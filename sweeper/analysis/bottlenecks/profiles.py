@@ -15,11 +15,11 @@ from sweeper.analysis.measures import Kernel, Measure, measures
 from sweeper.analysis.memory import MAX_KERNELS, Figure
 from sweeper.analysis.recipes import KERNEL_TIME, Quantity, Recipe, Standing
 from sweeper.analysis.times import read_times
+from sweeper.large_tables.order import grouped
+from sweeper.large_tables.spool import Spool
 from sweeper.model.identity import Identity
-from sweeper.profilers.order import grouped
 from sweeper.profilers.readings import Number, Timing
 from sweeper.profilers.registry import PROFILERS
-from sweeper.profilers.spool import Spool
 from sweeper.results.flags import MEANINGS
 from sweeper.results.rules import RuleRow, rule_rows
 from sweeper.results.sweep import Sweep

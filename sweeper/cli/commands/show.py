@@ -18,7 +18,7 @@ from sweeper.cli.views.kernels import show_kernel_details
 from sweeper.cli.views.summary import show_caveats, show_subject
 from sweeper.cli.views.trends import show_trends
 from sweeper.errors import InputError
-from sweeper.profilers.spool import Spool
+from sweeper.large_tables.spool import Spool
 from sweeper.results.dataset import Row, current_tables, rows, saved_rows
 from sweeper.results.discovery import open_sweep, open_sweeps
 from sweeper.results.repeats import group_repeats

@@ -7,15 +7,15 @@ from collections import Counter
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
+from sweeper.large_tables.order import grouped
+from sweeper.large_tables.spool import Spool
 from sweeper.profilers.ncu.results import KernelResult, Label, PrintedRun
 from sweeper.profilers.ncu.rules import PrintedRule, rule_in_row
 from sweeper.profilers.ncu.shapes import extent_in
-from sweeper.profilers.order import grouped
 from sweeper.profilers.output.cells import Header, find_header, has_open_quote, is_padding
 from sweeper.profilers.output.lines import LineEnd, UnreadableRow
 from sweeper.profilers.output.numbers import read_count
 from sweeper.profilers.output.units import ncu_unit
-from sweeper.profilers.spool import Spool
 
 _LAUNCH_COLUMNS = (
     "id",

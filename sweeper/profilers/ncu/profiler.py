@@ -10,6 +10,8 @@ from typing import Iterable, Iterator, Mapping, Sequence
 
 from sweeper.data.boards import SOCS_BEFORE_VOLTA
 from sweeper.errors import InputError
+from sweeper.large_tables.order import grouped
+from sweeper.large_tables.spool import Spool
 from sweeper.model.identity import Identity
 from sweeper.model.setup import Scope
 from sweeper.profilers.base import LOG_NAME, Collected, Mode, Preset, Profiler, Request
@@ -32,9 +34,7 @@ from sweeper.profilers.ncu.equivalents import (
 from sweeper.profilers.ncu.native import NcuReport
 from sweeper.profilers.ncu.pasted import NCU_OPTIONS, PastedNcu
 from sweeper.profilers.ncu.sections import is_computed, metrics_by_name
-from sweeper.profilers.order import grouped
 from sweeper.profilers.readings import Diagnosis, Number, Reading, Value
-from sweeper.profilers.spool import Spool
 
 DURATION = "gpu__time_duration.sum"
 _GPU_NAME = "device__attribute_display_name"

@@ -6,11 +6,11 @@ from collections import defaultdict
 from typing import Iterator, NamedTuple
 
 from sweeper.data.catalogs import Listed
+from sweeper.large_tables.spool import Spool
 from sweeper.profilers.ncu.rules import PrintedRule
 from sweeper.profilers.output.skipped_lines import SkippedLines
 from sweeper.profilers.output.units import Unit, ncu_unit
 from sweeper.profilers.readings import Reading
-from sweeper.profilers.spool import Spool
 
 
 class Label(NamedTuple):

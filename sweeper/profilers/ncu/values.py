@@ -8,16 +8,16 @@ from itertools import chain, groupby
 from operator import attrgetter
 from typing import Iterable, Iterator
 
+from sweeper.large_tables.kernel_counts import KernelCounts
+from sweeper.large_tables.order import grouped
+from sweeper.large_tables.spool import Spool
 from sweeper.profilers.averages import mean_of
-from sweeper.profilers.kernel_counts import KernelCounts
 from sweeper.profilers.ncu.results import KernelResult, Label, PrintedRun
 from sweeper.profilers.ncu.shapes import shape_of
-from sweeper.profilers.order import grouped
 from sweeper.profilers.output.lines import UnreadableRow, note_unread
 from sweeper.profilers.output.numbers import Numbers, mark_shown_by
 from sweeper.profilers.output.units import Unit
 from sweeper.profilers.readings import Gap, Number, Reading, RuleResult, Value
-from sweeper.profilers.spool import Spool
 from sweeper.text.words import counted
 
 _GAPS = {

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Callable
 
+from sweeper.large_tables.spool import Spool
 from sweeper.profilers.output.cells import Header, find_header
 from sweeper.profilers.output.lines import Line, UnreadableRow
 from sweeper.profilers.output.units import NVPROF_UNITS
 from sweeper.profilers.readings import Side
-from sweeper.profilers.spool import Spool
 
 
 class TableKind(Enum):

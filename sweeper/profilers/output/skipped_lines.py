@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Iterator
 
+from sweeper.large_tables.spool import Spool
 from sweeper.profilers.output.lines import excerpt
-from sweeper.profilers.spool import Spool
 
 # Each completes both 'Line 7 ...' and 'Lines 7 to 9 ...'.
 NO_HEADER = "could not be read without a table's header"

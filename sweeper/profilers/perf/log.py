@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Iterable, Iterator
 
+from sweeper.large_tables.spool import Spool
 from sweeper.profilers.output.cells import is_padding
 from sweeper.profilers.output.diagnoses import add_diagnosis
 from sweeper.profilers.output.lines import Line, LineEnd, UnreadableRow, note_unread, numbered
@@ -15,7 +16,6 @@ from sweeper.profilers.perf import rows
 from sweeper.profilers.perf.messages import take_message
 from sweeper.profilers.perf.rows import CountRow
 from sweeper.profilers.readings import Diagnosis, Gap, Problem, Reading, Value
-from sweeper.profilers.spool import Spool
 
 DEVICE = "cpu"
 

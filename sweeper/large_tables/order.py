@@ -7,7 +7,7 @@ from itertools import groupby, islice
 from operator import itemgetter
 from typing import Any, Callable, Hashable, Iterable, Iterator, TypeVar
 
-from sweeper.profilers.spool import Spool
+from sweeper.large_tables.spool import Spool
 
 SORTED_AT_ONCE = 25_000
 

@@ -8,7 +8,7 @@ from itertools import chain, islice, repeat
 from sys import intern
 from typing import Any, Iterable, Iterator, Sequence, TypeVar, overload
 
-from sweeper.profilers.scratch import DiskBytes, store
+from sweeper.large_tables.scratch import DiskBytes, store
 
 CHUNK_ROWS = 500
 _NAMES = ("kernel", "name")  # Fields whose texts are long, and repeat from chunk to chunk.

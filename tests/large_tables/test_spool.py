@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sweeper.profilers import scratch
-from sweeper.profilers.order import grouped, in_order
+from sweeper.large_tables import scratch
+from sweeper.large_tables.order import grouped, in_order
+from sweeper.large_tables.spool import Spool
 from sweeper.profilers.readings import Gap, Side, Span, Value
-from sweeper.profilers.spool import Spool
 from tests.small_buffers import shrink_buffers
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=60)
