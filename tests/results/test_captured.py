@@ -2,7 +2,7 @@
 
 import pytest
 
-from sweeper.agent.capture import Stream
+from sweeper.agent.capture import StreamSender
 from sweeper.config.load import load_settings, parse_flags
 from sweeper.errors import InputError
 from sweeper.journal.directory import AttemptFolder
@@ -98,7 +98,7 @@ def test_a_figure_outlasts_the_limit_on_output(folder, limit, before):
 
 def test_half_a_number_at_the_agents_cut_is_not_taken(folder):
     sent = bytearray()
-    stream = Stream("stdout", 16, lambda name, offset, data: sent.extend(data))
+    stream = StreamSender("stdout", 16, lambda name, offset, data: sent.extend(data))
     stream.add(b"fps: 123456\n" + b"x" * 100 + b"not fps: 78\n")
     stream.finish()
     assert sent.startswith(b"fps: 123\n")
