@@ -6,8 +6,6 @@ from collections import defaultdict
 from typing import Iterator, NamedTuple, Sequence
 
 from sweeper.matrix.sources import Basis, Claim, Source
-from sweeper.model.identity import Identity
-from sweeper.model.setup import Scope, Setup, Tool, Workload
 from sweeper.model.verdict import Verdict
 from sweeper.model.workaround import APPLICATION_REPLAY, Workaround
 
@@ -24,18 +22,6 @@ class Avoidance(NamedTuple):
     passed: Claim | None = None  # The other sweep that shows it, if it took two.
 
 
-def _scope_digest(replay_mode: str, child_processes: bool) -> str:
-    scope = Scope(replay_mode=replay_mode, child_processes=child_processes)
-    return Setup(Identity(""), Tool(""), Workload(""), scope).scope_digest
-
-
-# Older matrix files have only a scope's digest. This maps kernel replay's to application replay's.
-_WITH_APPLICATION_REPLAY = {
-    _scope_digest("kernel", children): _scope_digest(_APPLICATION, children)
-    for children in (False, True)
-}
-
-
 def avoidances(claims: Sequence[Claim]) -> list[Avoidance]:
     """Find the workarounds among the claims about one metric in one column."""
     found = [Avoidance(each, each.result.workaround) for each in claims if each.result.workaround]
@@ -45,7 +31,7 @@ def avoidances(claims: Sequence[Claim]) -> list[Avoidance]:
     failed_with_replay = {
         source.workload_digest
         for source, result in claims
-        if result.status.is_failure and _replays_application(source)
+        if result.status.is_failure and source.replay_mode == _APPLICATION
     }
     return [
         each
@@ -83,21 +69,13 @@ def _is_a_run(source: Source) -> bool:
     return source.evidence is Basis.MEASURED and not source.imported
 
 
-def _replays_application(source: Source) -> bool:
-    known_digests = _WITH_APPLICATION_REPLAY.values()
-    return source.replay_mode == _APPLICATION or source.scope_digest in known_digests
-
-
 def _difference(failed: Source, passed: Source) -> Workaround | None:
     """Give the workaround that is all that two sweeps differ in, if there is one."""
-    same_filters = failed.workload_digest == passed.workload_digest
-    if not failed.program_digest or not passed.program_digest:
-        is_replay = _WITH_APPLICATION_REPLAY.get(failed.scope_digest) == passed.scope_digest
-        return APPLICATION_REPLAY if same_filters and is_replay else None
-    if failed.program_digest != passed.program_digest:
+    # Older matrix files have no program digest, which leaves only the workload's to go by.
+    if failed.program_digest and failed.program_digest != passed.program_digest:
         return None
-    if same_filters:
-        is_replay = _replays_application(passed) and not _replays_application(failed)
+    if failed.workload_digest == passed.workload_digest:
+        is_replay = passed.replay_mode == _APPLICATION and failed.replay_mode != _APPLICATION
         return APPLICATION_REPLAY if is_replay else None
     if failed.replay_mode != passed.replay_mode:
         return None

@@ -2,9 +2,12 @@ import json
 
 import pytest
 
+from sweeper.cli.views.diff_markdown import diff_markdown
 from sweeper.matrix.diff import compare
-from sweeper.matrix.sources import Basis, Column, Source
+from sweeper.matrix.sources import Basis, Column, Result, Source
+from sweeper.model.verdict import Verdict
 from tests.in_process import sweeper
+from tests.matrix.sources import source
 from tests.sweeps import make_sweep
 
 
@@ -132,3 +135,52 @@ def test_bad_input_is_no_regression(lab, tmp_path):
     sweeper("diff", lab, "missing", exits=2)
     (lab / "a" / "journal.jsonl").write_text("rubbish\n")
     sweeper("diff", lab / "b", lab, exits=2)
+
+
+def test_markdown_gives_the_verdict_first_and_keeps_text_inert(tmp_path):
+    odd = "<b>|@team #1"
+    make_sweep(tmp_path / "old", {"a": "freeze", "l2": "ok", odd: "ok"}, l4t="32.5.1")
+    make_sweep(tmp_path / "new", {"a": "ok", "l2": "pending", odd: "unavailable"})
+    expected = """\
+**1 regression.**
+
+NEW did not retest 1 metric that passed in OLD.
+
+### tx2, L4T 32.7.1, JetPack 4.6.1, nvprof
+
+OLD is tx2, L4T 32.5.1, JetPack 4.5.1, nvprof.
+
+| Metric | Change | OLD | NEW | Why |
+| --- | --- | --- | --- | --- |
+| &lt;b&gt;\\|@&#8203;team #&#8203;1 | **removed** | ok | unavailable | this board's catalog lacks it |
+| a | fixed | freeze | ok |  |
+| l2 | not retested | ok | pending | no result yet |
+
+0 metrics had the same verdict on both sides.
+
+This compared verdicts and no values. `sweeper compare OLD NEW` shows what got slower.
+"""  # noqa: E501
+    assert sweeper("diff", "old", "new", "--format", "md", exits=1) == (expected, "")
+    sweeper("diff", "old", "new", "-o", "comment.md", exits=1)
+    assert (tmp_path / "comment.md").read_text() == expected
+    as_json = sweeper("diff", "old", "new", "--json", exits=1)
+    assert sweeper("diff", "old", "new", "-f", "json", exits=1) == as_json
+    assert "two forms" in sweeper("diff", "old", "new", "--json", "-f", "md", exits=2).err
+
+
+def test_markdown_says_why_strict_fails():
+    found = compare([source(1, "ok")], [source(2, "pending")])
+    assert diff_markdown(found, strict=False).startswith("**No regressions.**\n")
+    assert diff_markdown(found, strict=True).startswith("**No regressions, but NEW is incomplete")
+
+
+def test_markdown_fits_a_comment_and_counts_what_it_leaves_out():
+    def lab(result):
+        results = {f"{'&' * 300}{number}": result for number in range(60)}
+        return [source(1, results, column=Column(f"b{n}", "", "ncu")) for n in range(20)]
+
+    text = diff_markdown(compare(lab("ok"), lab(Result(Verdict.ERROR, reason="<" * 999))), False)
+    assert len(text.encode()) < 65_536
+    assert text.startswith("**1,200 regressions.**")
+    assert "Not shown: 35 broke." in text
+    assert "There is no room for " in text

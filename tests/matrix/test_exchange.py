@@ -7,11 +7,13 @@ import pytest
 
 from sweeper.errors import InputError
 from sweeper.journal.journal import Journal
+from sweeper.matrix import exchange
 from sweeper.matrix.exchange import SCHEMA_FILE, as_json, read_matrix_file
-from sweeper.matrix.files import FORMS
+from sweeper.matrix.files import FORMS, write_matrix_files
 from sweeper.matrix.grid import Matrix
 from sweeper.matrix.inputs import read_sources
 from tests.in_process import sweeper
+from tests.matrix.sources import ORIN, source
 from tests.sweeps import add_attempt, make_sweep, metric_log
 
 SCHEMA = json.loads(SCHEMA_FILE.read_text())
@@ -139,3 +141,18 @@ def test_any_one_change_is_judged_as_jsonschema_does_and_what_passes_can_be_show
             if judge.is_valid(candidate) and not {"catalog", "catalogs"} & set(place):
                 matrix = Matrix.of(read_matrix_file(path))
                 assert all(form(matrix).encode() for form in FORMS.values()), (place, value)
+
+
+def test_thousands_of_sweeps_share_one_catalog():
+    catalog = frozenset(f"sm__{number}" for number in range(3100))
+    sources = [source(day, "ok", column=ORIN, catalog=catalog) for day in range(1, 3400)]
+    Path("many.json").write_text(as_json(sources))
+    assert len(read_matrix_file(Path("many.json"))) == 3399
+
+
+def test_a_file_that_could_not_be_read_is_not_written(lab, monkeypatch):
+    make_sweep(lab / "again", {"ipc": "ok"}, board="nano", l4t="32.5.1")
+    monkeypatch.setattr(exchange, "MOST_SOURCES", 4)
+    assert "Add --latest" in sweeper("matrix", lab, "-o", "m.json", exits=2).err
+    assert not Path("m.json").exists()
+    assert read_matrix_file(write_matrix_files([lab], lab)[-1])

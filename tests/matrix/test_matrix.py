@@ -242,3 +242,12 @@ def test_warns_of_lost_lines_and_logs(lab):
         "warning: logs/b/journal.jsonl has 1 damaged line.\n"
         "warning: logs/b lacks the logs of 1 attempt, whose values do not count.\n"
     )
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_board_keeps_only_its_columns(lab, form):
+    assert (
+        "tx2" not in sweeper("matrix", "--board", "Jetson Nano", "-f", form).out.split("<script")[0]
+    )
+    both = sweeper("matrix", "--board", "nano", "--board", "TX2, nano", "-f", form)
+    assert both == sweeper("matrix", "-f", form)

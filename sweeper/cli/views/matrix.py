@@ -48,7 +48,7 @@ def table(matrix: Matrix, every_row: bool, width: Optional[int]) -> Iterator[Tex
         band_widths = [min(widths[0], max(room, _NARROWEST_NAME)), *(widths[each] for each in band)]
         lines = [[texts[each] for each in (0, *band)] for texts in (*head, *body)]
         lines.insert(len(head), [line("-" * each, "dim") for each in band_widths])
-        for texts in lines:
+        for texts in filter(any, lines):  # A band's line of JetPack names can be empty.
             yield from _aligned(texts, band_widths)
         yield Text()
     for text in _footer(shown, len(matrix.rows) - len(shown.rows)):
