@@ -43,20 +43,23 @@ def avoidances(claims: Sequence[Claim]) -> list[Avoidance]:
 
 
 def _from_two_sweeps(claims: Sequence[Claim]) -> Iterator[Avoidance]:
-    failures = [each for each in claims if each.result.status in _ALWAYS_FAILED]
+    # A campaign has thousands of sweeps, so one failure stands for all with the same set-up,
+    # and it is paired only with the passes that share a digest with it.
+    failures = {
+        each.source.set_up: each
+        for each in claims
+        if each.result.status in _ALWAYS_FAILED and _is_a_run(each.source)
+    }
     if not failures:
         return
-    # A campaign has thousands of sweeps, so only those that share a digest are paired.
     passes: dict[str, list[Claim]] = defaultdict(list)
     for claim in claims:
         if claim.result.status is Verdict.OK and _is_a_run(claim.source):
             for digest in filter(None, {claim.source.workload_digest, claim.source.program_digest}):
                 passes[digest].append(claim)
     failed_set_ups = {each.source.set_up for each in claims if each.result.status.is_failure}
-    for failure in failures:
+    for failure in failures.values():
         source = failure.source
-        if not _is_a_run(source):
-            continue
         alike = [*passes[source.workload_digest], *passes[source.program_digest]]
         for passed in {id(each): each for each in alike}.values():
             workaround = _difference(source, passed.source)
