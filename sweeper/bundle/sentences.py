@@ -6,7 +6,8 @@ from collections import defaultdict
 from typing import Callable, NamedTuple, Sequence
 
 from sweeper.bundle.case import Case
-from sweeper.planning.narrowing import Answer, launch_words
+from sweeper.planning.narrowing import launch_words
+from sweeper.planning.trials import Answer
 from sweeper.text.words import counted, some_of
 
 _NAMES_IN_A_SENTENCE = 8

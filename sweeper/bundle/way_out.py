@@ -10,8 +10,10 @@ import yaml
 
 from sweeper.config.options import Config
 from sweeper.model.setup import Scope
+from sweeper.model.workaround import APPLICATION_REPLAY
 from sweeper.planning.kernel_filters import KernelFilters
-from sweeper.planning.narrowing import Answer, Narrowed
+from sweeper.planning.narrowing import Narrowed
+from sweeper.planning.trials import Answer
 from sweeper.text.words import counted
 
 # These belong to one run, or chose the metrics and kernels of the sweep that failed.
@@ -57,7 +59,7 @@ def ways_out(found: Narrowed, filters: KernelFilters) -> list[WayOut]:
             covers += " (not yet tried together)"
         ways.append(WayOut("way-out.yaml", metrics, filters.only(found.passed), covers))
     if found.replay is Answer.PASSES:
-        scope = replace(filters.scope, replay_mode="application")
+        scope = filters.scope_of(APPLICATION_REPLAY)
         covers = "for every kernel, by application replay"
         ways.append(WayOut("way-out-replay.yaml", metrics, scope, covers))
     return [replace(way, is_combination=len(metrics) > 1) for way in ways]

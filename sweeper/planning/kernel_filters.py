@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 from typing import Mapping, Sequence
 
 from sweeper.model.setup import Scope
@@ -43,7 +44,8 @@ class KernelFilters:
                 earlier = self.launches.get(name, 0)
                 together = max(earlier, count) if self.counts_each_apart else earlier + count
                 self.launches[name] = together
-        self._patterns = {name: self._pattern(name) for name in self.launches}
+        # Each pattern is checked against all other kernels, so it is made only when needed.
+        self._pattern = lru_cache(maxsize=None)(self._make_pattern)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -56,7 +58,7 @@ class KernelFilters:
         """A scope with every launch of these kernels that the sweep profiled, and no other's."""
         if len(names) == len(self.launches):
             return self.scope
-        scope = replace(self._plain_scope, kernels="|".join(self._patterns[name] for name in names))
+        scope = replace(self._plain_scope, kernels="|".join(map(self._pattern, names)))
         if self.counts_each_apart:
             return scope
         # ncu would now skip among these kernels alone, and so pass over the launches in question.
@@ -101,7 +103,7 @@ class KernelFilters:
         now = self.only(names)
         return replace(tried, kernels=now.kernels, profiler_args=now.profiler_args)
 
-    def _pattern(self, name: str) -> str:
+    def _make_pattern(self, name: str) -> str:
         """The bare name where that is clear, since people read these commands."""
         scope, own = self.scope, self.printed_names(name)
         others = (printed for printed, function in self._functions.items() if function != name)

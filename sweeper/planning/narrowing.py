@@ -12,8 +12,7 @@ from sweeper.model.workaround import APPLICATION_REPLAY, Workaround
 from sweeper.planning.evidence import counts
 from sweeper.planning.failures import Failure, is_like
 from sweeper.planning.kernel_filters import KernelFilters
-from sweeper.planning.trials import Answer as Answer
-from sweeper.planning.trials import KernelSearch, Trials, Untried
+from sweeper.planning.trials import Answer, KernelSearch, Trials, Untried
 from sweeper.text.words import counted
 
 # A failure that comes only sometimes has to stay away several times before a part is cleared.

@@ -12,6 +12,7 @@ from sweeper.analysis.bottlenecks.profiles import number
 from sweeper.analysis.bottlenecks.roofline import Roofline
 from sweeper.analysis.memory import Figure
 from sweeper.model.attempt import Outcome
+from sweeper.model.workaround import Workaround
 from sweeper.report.ranks import Ranked, ranked
 from sweeper.report.roofline import Chart, chart
 from sweeper.report.tiles import Tile, count_tiles, plain_tiles, time_tiles
@@ -23,6 +24,7 @@ _MAX_COUNTS = 15
 
 class Findings(NamedTuple):
     frozen: list[str]  # The metrics that froze the board, even once.
+    salvaged: dict[Workaround, list[str]]  # The metrics that each gave values for.
     totals: list[Tile]
     plain: list[Tile]
     counts: list[Tile]
@@ -37,7 +39,7 @@ class Findings(NamedTuple):
 
     def __bool__(self) -> bool:
         """Say whether there is more than the run with no profiler, which has its own section."""
-        return bool(self.frozen or self.totals or self.counts or self.top)
+        return bool(self.frozen or self.salvaged or self.totals or self.counts or self.top)
 
     @property
     def other_kernels(self) -> int:
@@ -57,6 +59,7 @@ def findings(sweep: Sweep, answer: Answer, roofline: Roofline) -> Findings:
         frozen=[
             name for name, finding in sweep.findings.items() if finding.worst is Outcome.FREEZE
         ],
+        salvaged=_salvaged(sweep),
         totals=time_tiles(answer.times),
         plain=plain_tiles(sweep),
         counts=counts[:_MAX_COUNTS],
@@ -85,3 +88,11 @@ def _by_limit(answer: Answer) -> dict[Limit, float]:
         if each.bottleneck.time_s:
             seconds[each.bottleneck.limit] += each.bottleneck.time_s
     return dict(sorted(seconds.items(), key=lambda item: item[1], reverse=True))
+
+
+def _salvaged(sweep: Sweep) -> dict[Workaround, list[str]]:
+    metrics: dict[Workaround, list[str]] = defaultdict(list)
+    for finding in sweep.findings.values():
+        if finding.is_salvaged and finding.workaround:
+            metrics[finding.workaround].append(finding.metric)
+    return dict(metrics)

@@ -113,7 +113,9 @@ def plan_sweep(context: Context, tool: Tool, workload: BoardWorkload) -> Command
     for warning in selection.idle_exclusions(context.config, profiler):
         context.warn(warning)
     record_plan(context, commands)
-    if warning := selection.nothing_to_collect(context.history.plan):
+    plan = context.history.plan
+    will_salvage = context.config.salvage and plan.skipped
+    if not will_salvage and (warning := selection.nothing_to_collect(plan)):
         context.warn(warning)
     return commands
 

@@ -10,7 +10,8 @@ from sweeper.model.attempt import Attempt, Outcome, Purpose, Step
 from sweeper.model.setup import Scope
 from sweeper.planning.failures import Failure
 from sweeper.planning.kernel_filters import KernelFilters, function_name
-from sweeper.planning.narrowing import Answer, Narrowing
+from sweeper.planning.narrowing import Narrowing
+from sweeper.planning.trials import Answer
 from sweeper.profilers.kernel_names.filters import mangled_patterns
 
 METRICS = ("flop_count_sp",)

@@ -35,6 +35,7 @@ def test_the_hint_after_a_freeze_recovers_every_value_with_no_further_reset(user
     assert [(r["verdict"], r["tries"], r["failures"]) for r in user.table("verdicts.csv")] == before
     assert user.reasons[FREEZERS[0]].endswith("salvaged: works with application replay")
     assert len(user.values) == 6
+    assert "2 metrics salvaged</a> with application" in (user.out / "report.html").read_text()
     assert all("application_replay" in row["flags"] for row in user.table("dataset.csv"))
     status = json.loads(sweeper("status", user.out, "--json").out)
     assert status["salvaged"] == dict.fromkeys(FREEZERS, "works with application replay")
