@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import json
-from typing import Any
+from typing import Any, Iterator, Sequence
 
 from sweeper.matrix import labels
 from sweeper.matrix.cells import MEANINGS, Cell
 from sweeper.matrix.grid import Matrix
-from sweeper.matrix.sources import Source
+from sweeper.matrix.rows import MatrixRow
+from sweeper.matrix.sources import Claim, Source
 from sweeper.pages.pages import render
 from sweeper.planning.search import CACHES, TOPICS
 from sweeper.profilers.registry import PROFILERS
 from sweeper.results import flags
 from sweeper.text.lines import one_line
+
+_MOST_LISTERS = 5  # In a campaign, each of thousands of sweeps has the catalog.
 
 
 def as_html(matrix: Matrix) -> str:
@@ -23,27 +26,22 @@ def as_html(matrix: Matrix) -> str:
         matrix=matrix,
         headings=[list(map(one_line, column.heading)) for column in matrix.columns],
         labels=labels,
+        has_workarounds=any(cell.workaround for row in matrix.rows for cell in row.cells),
         statuses={status: meaning for status, meaning in MEANINGS.items() if status in shown},
         data=_data(matrix),
     )
 
 
 def _data(matrix: Matrix) -> dict[str, Any]:
-    numbers = {id(source): number for number, source in enumerate(matrix.sources)}
-    # Most cells are alike, so each kind is sent once and the rows refer to it.
-    kinds: dict[str, int] = {}
-
-    def kind_of(cell: Cell) -> int:
-        return kinds.setdefault(json.dumps(_cell(cell, numbers)), len(kinds))
-
-    rows = [[row.metric, *map(kind_of, row.cells)] for row in matrix.rows]
+    cells = _Cells(matrix.sources)
+    rows = [[row.names, *cells.kinds_in(row)] for row in matrix.rows]
     return {
         "columns": [
             {"id": "/".join(each), "name": str(each), "simulated": each.simulated}
             for each in matrix.columns
         ],
         "sources": [_source(each) for each in matrix.sources],
-        "cells": [json.loads(kind) for kind in kinds],
+        "cells": cells.kinds,
         "rows": rows,
         "formulas": _formulas(),
         "caches": CACHES,
@@ -79,24 +77,55 @@ def _formulas() -> list[dict[str, Any]]:
     ]
 
 
-def _cell(cell: Cell, numbers: dict[int, int]) -> dict[str, Any]:
-    return {
-        "status": cell.status,
-        "evidence": cell.evidence,
-        "remark": labels.remark(cell),
-        "cautions": labels.cautions(cell),
-        "flags": cell.flags,
-        "verdicts": sorted(cell.verdicts),
-        "exists": cell.exists,
-        "lacking": cell.lacking,
-        "unlisted": cell.unlisted,
-        "listedBy": [numbers[id(source)] for source in cell.listed_by],
-        "claims": [
-            {
-                "source": numbers[id(source)],
-                **result._asdict(),
-                "workaround": str(result.workaround or ""),
-            }
-            for source, result in cell.claims
-        ],
-    }
+class _Cells:
+    """Most cells are alike, so each kind is sent once and the rows refer to it by number."""
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self._source_numbers = {id(source): number for number, source in enumerate(sources)}
+        self._kinds: dict[str, int] = {}
+
+    @property
+    def kinds(self) -> list[Any]:
+        return [json.loads(kind) for kind in self._kinds]
+
+    def kinds_in(self, row: MatrixRow) -> Iterator[int]:
+        for column, cell in enumerate(row.cells):
+            data = self._cell(cell, [part.cells[column] for part in row.unfolded])
+            yield self._kinds.setdefault(json.dumps(data), len(self._kinds))
+
+    def _cell(self, cell: Cell, unfolded: Sequence[Cell]) -> dict[str, Any]:
+        return {
+            "status": cell.status,
+            "evidence": cell.evidence,
+            "remark": labels.remark(cell),
+            "cautions": labels.cautions(cell),
+            "flags": sorted({flag for each in unfolded for flag in each.flags}),
+            "verdicts": sorted({verdict for each in unfolded for verdict in each.verdicts}),
+            "exists": any(each.exists for each in unfolded),
+            "lacking": any(each.lacking for each in unfolded),
+            "whyAbsent": "" if cell.claims else cell.reason,
+            "listedBy": [self._source_numbers[id(each)] for each in cell.listed_by[:_MOST_LISTERS]],
+            "otherListers": max(len(cell.listed_by) - _MOST_LISTERS, 0),
+            "tried": [self._tried(name, part) for name, part in cell.parts or [("", cell)]],
+        }
+
+    def _tried(self, sub_metric: str, cell: Cell) -> dict[str, Any]:
+        return {
+            "subMetric": sub_metric,
+            "workaround": cell.workaround,
+            "claims": [self._claim(claim) for claim in cell.claims],
+            "earlier": [self._claim(claim) for claim in cell.earlier],
+        }
+
+    def _claim(self, claim: Claim) -> dict[str, Any]:
+        source, result = claim
+        return {
+            "source": self._source_numbers[id(source)],
+            "status": result.status,
+            "froze": result.froze,
+            "reason": result.reason,
+            "tries": result.tries,
+            "failures": result.failures,
+            "attempts": result.attempts,
+            "value": result.flagged_value,
+        }

@@ -3,9 +3,11 @@ import pytest
 from sweeper.matrix.grid import Matrix
 from sweeper.matrix.inputs import read_sources
 from sweeper.matrix.known import known_sources
+from sweeper.matrix.latest import latest
 from sweeper.matrix.page import as_html
 from sweeper.matrix.sources import Basis, Column, Result, Source
 from sweeper.model.verdict import Verdict
+from sweeper.model.workaround import APPLICATION_REPLAY
 from tests.browser import as_printed, fits, focused, is_focus_in_sight, tab_stops_in
 from tests.matrix.in_browser import cell, names
 from tests.sweeps import make_sweep
@@ -129,3 +131,49 @@ def test_a_print_has_every_board_and_tells_of_filters(page, open_matrix, nine_bo
     assert page.locator("td:visible").count() == 90
     assert "The filters leave 10 of 30 metrics" in page.inner_text("#paper")
     assert fits(page)
+
+
+def orin(day, results, **facts):
+    column = Column("agx-orin", "36.4.0", "ncu")
+    return Source(day, Basis.MEASURED, column, f"2025-01-{day}", results=results, **facts)
+
+
+def test_sub_metrics_workarounds_and_earlier_freezes_are_shown(page, open_matrix):
+    passed, froze = Result(Verdict.OK), Result(Verdict.FREEZE, reason="the board was reset")
+    salvaged = froze._replace(workaround=APPLICATION_REPLAY)
+    catalog = frozenset(["gpu__time_duration", "sm__cycles_active", "sm__warps_active"])
+    old = {"sm__cycles_active.sum": froze, "sm__warps_active.max": salvaged}
+    new = {"sm__cycles_active.sum": passed, "sm__warps_active.avg": passed}
+    nano = Source("n", Basis.MEASURED, Column("nano", "32.7.1", "nvprof"), results={"x": passed})
+    sources = [orin("01", old), orin("02", new, catalog=catalog), nano]
+    matrix = open_matrix(latest(sources))
+    assert names(page) == ["sm__cycles_active", "sm__warps_active", "x", "gpu__time_duration"]
+    page.get_by_label("Differences only").check()
+    assert names(page) == [row.metric for row in matrix.narrowed([], True).rows] != []
+    page.get_by_label("Differences only").uncheck()
+
+    assert "froze earlier" in cell(page, "sm__cycles_active", 0).inner_text()
+    cell(page, "sm__cycles_active", 0).click()
+    now, _, before = page.inner_text("#details").partition(
+        "Earlier evidence for sm__cycles_active."
+    )
+    assert ("2025-01-02" in now, "the board was reset" in before) == (True, True)
+    page.keyboard.press("Escape")
+
+    assert cell(page, "gpu__time_duration", 1).inner_text().split("\n") == [
+        "unavailable",
+        "ncu only",
+    ]
+    cell(page, "gpu__time_duration", 1).click()
+    assert "it is a metric of ncu" in page.inner_text("#details")
+    page.keyboard.press("Escape")
+
+    page.fill("#search", ".max")
+    assert names(page) == ["sm__warps_active"]
+    page.fill("#search", "")
+    page.select_option("#status", "workaround")
+    assert names(page) == ["sm__warps_active"]
+    cell(page, "sm__warps_active", 0).click()
+    shown = page.inner_text("#details")
+    assert "Evidence for sm__warps_active.max\n\nIt works with application replay." in shown
+    assert "Evidence for sm__warps_active.avg" in shown

@@ -10,16 +10,20 @@ const data = JSON.parse(byId("data").textContent);
 const headings = [...document.querySelectorAll("th[data-board]")];
 const formulas = new Map(data.formulas.map((formula) => [formula.metric, formula]));
 const flagMeanings = new Map(Object.entries(data.flags));
-const rows = data.rows.map(([metric, ...kinds]) => ({
-  metric,
+// A row's names are its own, and then those of its sub-metrics.
+const rows = data.rows.map(([names, ...kinds]) => ({
+  metric: names[0],
+  names,
   cells: kinds.map((kind) => data.cells[kind]),
 }));
+const rowsByName = new Map(rows.flatMap((row) => row.names.map((name) => [name, row])));
+const claimsOf = (cell) => cell.tried.flatMap(({ claims }) => claims);
 // Thousands of ncu names that are only listed would otherwise bury the results.
-const hasVerdict = (row) => row.cells.some((cell) => cell.claims.length);
+const hasVerdict = (row) => row.cells.some((cell) => claimsOf(cell).length);
 rows.sort((a, b) => hasVerdict(b) - hasVerdict(a));
 
 const grid = new Grid(byId("scroller"));
-const search = new Search(rows.map((row) => row.metric), data.caches, data.topics);
+const search = new Search([...rowsByName.keys()], data.caches, data.topics);
 
 let columns = []; // The numbers of those that are shown.
 let matching = [];
@@ -48,8 +52,9 @@ function passes(cell, { status, evidence }) {
   if (evidence && cell.evidence !== evidence) return false;
   if (status === "failing") return FAILURES.includes(cell.status);
   if (status === "caution") return cell.cautions.length > 0;
+  if (status === "workaround") return cell.tried.some(({ workaround }) => workaround);
   // A flaky metric that froze is among the freezes, too.
-  const froze = status === "freeze" && cell.claims.some((claim) => claim.worst === status);
+  const froze = status === "freeze" && claimsOf(cell).some((claim) => claim.froze);
   return !status || cell.status === status || froze;
 }
 
@@ -87,7 +92,7 @@ function applyFilters() {
   columns = [...headings.keys()].filter((column) => !headings[column].hidden);
   const terms = search.terms(filters.metrics);
   const names = new Set(terms.flatMap((term) => term.names));
-  const found = terms.length ? rows.filter((row) => names.has(row.metric)) : rows;
+  const found = terms.length ? rows.filter((row) => row.names.some((name) => names.has(name))) : rows;
   matching = found.filter((row) => passesFilters(row, filters));
   const hidden = terms.length ? found.length - matching.length : 0;
   byId("count").value = `${thousands(matching.length)} of ${thousands(rows.length)}`;
@@ -122,8 +127,7 @@ function hiddenHint(count) {
 }
 
 function isOfferedHere(term) {
-  const names = new Set(term.names);
-  return rows.some((row) => names.has(row.metric) && columns.some((column) => row.cells[column].exists));
+  return term.names.some((name) => columns.some((column) => rowsByName.get(name).cells[column].exists));
 }
 
 /** Gives a line for each profiler that has no equivalent, from its own names in the columns shown. */
@@ -134,7 +138,7 @@ function nearMatchHints(term) {
   return profilers.map((profiler) => {
     const its = columns.filter((column) => profilerOf(column) === profiler);
     const offered = rows.filter((row) => its.some((column) => row.cells[column].exists));
-    const names = offered.map((row) => row.metric).filter((metric) => !translates(profiler, metric));
+    const names = offered.map((row) => baseOf(row.metric)).filter((metric) => !translates(profiler, metric));
     const choices = search.nearMatches(term.text, names).flatMap((name) => [" ", nameButton(name, term)]);
     return choices.length && element("p", { className: "near" }, `Near matches in ${profiler}:`, ...choices);
   });
@@ -203,7 +207,7 @@ function followAddress() {
 
 /** The page may have been made anew since the link was, with other results and columns. */
 function openLinkedCell(metric, columnId) {
-  const row = rows.find((each) => each.metric === metric) || rows.find((each) => each.metric === baseOf(metric));
+  const row = rowsByName.get(metric) || rows.find((each) => baseOf(each.metric) === baseOf(metric));
   const column = data.columns.findIndex(({ id }) => id === columnId);
   if (!row || column < 0) {
     writeFilters({ metrics: metric });
@@ -270,7 +274,7 @@ function tableCell(row, column) {
     showEvidence(row, column);
     history.pushState(null, "", address());
   };
-  const opener = button("", open, statusOf(cell), remark, caution);
+  const opener = button(cell.whyAbsent ? "absent" : "", open, statusOf(cell), remark, caution);
   opener.title = cell.cautions.join("\n");
   return element("td", {}, opener);
 }
@@ -293,7 +297,7 @@ function printedTables() {
   const isFiltered = matching.length < rows.length || columns.length < headings.length;
   const notes = [
     isFiltered && `The filters leave ${thousands(matching.length)} of ${thousands(rows.length)} metrics and ${columns.length} of ${headings.length} columns.`,
-    tables.length > 1 && `The columns are in ${tables.length} tables. Each leaves out the metrics that are untested in all of its columns.`,
+    tables.length > 1 && `The columns are in ${tables.length} tables. Each leaves out the metrics that none of its columns has tried or lists.`,
   ];
   return [...notes.filter(Boolean).map((note) => element("p", { className: "notice" }, note)), ...tables];
 }
@@ -302,22 +306,20 @@ function printedTables() {
 
 function showEvidence(row, column) {
   const cell = row.cells[column];
-  const claimants = cell.claims.map((claim) => claim.source);
+  const claimants = claimsOf(cell).map((claim) => claim.source);
   const listers = cell.listedBy.filter((source) => !claimants.includes(source));
-  const cards = [
-    ...cell.claims.map(claimCard),
-    ...listers.map((source) => card(source, statusOf({ status: "offered" }), "listed", [])),
-  ];
   const formula = formulas.get(row.metric);
   const users = formulasOver(row.metric);
   const parts = [
     element("p", { className: "muted" }, data.columns[column].name),
     data.columns[column].simulated && notice(data.flags.simulated, "timeout"),
     element("p", {}, statusOf(cell), " ", data.statuses[cell.status]),
-    cell.unlisted && !cell.claims.length && element("p", {}, "This board's catalog lacks the name."),
+    cell.whyAbsent && element("p", {}, `Reason: ${cell.whyAbsent}.`),
     ...cell.cautions.map((caution) => notice(caution, "timeout")),
-    cards.length && element("h3", {}, "Evidence"),
-    ...cards,
+    ...cell.tried.flatMap(triedParts),
+    listers.length && element("h3", {}, "Catalogs that list it"),
+    ...listers.map((source) => card(source, statusOf({ status: "offered" }), "listed", [])),
+    listers.length && cell.otherListers && element("p", { className: "muted" }, `And ${thousands(cell.otherListers)} more.`),
     cell.flags.length && element("h3", {}, "Flags"),
     ...cell.flags.map((flag) => element("p", {}, element("code", {}, flag), " ", flagMeanings.get(flag))),
     formula && element("h3", {}, `Its equivalent in ${formula.profiler}`),
@@ -336,12 +338,24 @@ function closeEvidence() {
   byId("details").close();
 }
 
+/** Shows what is known of one name: the row's own, or a sub-metric's. */
+function triedParts({ subMetric, workaround, claims, earlier }) {
+  const heading = (text) => element("h3", {}, text, subMetric && " for ", subMetric && element("code", {}, subMetric));
+  return [
+    claims.length && heading("Evidence"),
+    workaround && notice(`It ${workaround}.`, "ok"),
+    ...claims.map(claimCard),
+    earlier.length && heading("Earlier evidence"),
+    ...earlier.map(claimCard),
+  ];
+}
+
 function claimCard(claim) {
   return card(claim.source, statusOf(claim), data.sources[claim.source].evidence, [
     ["reason", claim.reason],
     ["tries", claim.failures ? `${claim.tries}, of which ${claim.failures} failed` : claim.tries],
     ["attempts", claim.attempts.join(", ")],
-    ["value", claim.flagged_value],
+    ["value", claim.value],
   ]);
 }
 
