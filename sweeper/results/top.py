@@ -31,7 +31,7 @@ def in_brief(top: Top) -> str:
 
 
 def described(scope: Scope, top: Top) -> list[str]:
-    """The lines for a terminal."""
+    """Give the lines that announce the choice: each kernel, and the launches to profile."""
     lines = [f"The sweep keeps to {coverage(top)}:"]
     for kernel in top.kernels[:_LISTED]:
         share, name = _percent(top.share_of(kernel)), kernel.name
@@ -39,13 +39,12 @@ def described(scope: Scope, top: Top) -> list[str]:
         lines.append(f"  {share:>6}  {clipped}")
     if len(top.kernels) > _LISTED:
         lines.append(f"  and {len(top.kernels) - _LISTED} more")
-    if top.passed_over:
-        lines.append(f"Left out as warm-up: {_shares(top, top.passed_over)}.")
-    skipped = f"after {scope.launch_skip:,} of each as warm-up"
-    if not scope.launch_skip:
-        skipped = "from the first of each, so with their warm-up. --launch-skip N leaves that out"
-    launches = "1 launch" if top.launches == 1 else f"{top.launches:,} launches"
-    return [*lines, f"That is about {launches} an attempt, {skipped}."]
+    return lines + _warm_up_lines(scope, top)
+
+
+def recap(scope: Scope, top: Top) -> list[str]:
+    """Give the lines for a closing summary, whose own table names the kernels."""
+    return [f"The sweep kept to {coverage(top)}.", *_warm_up_lines(scope, top)]
 
 
 def missed(top: Top, control: Attempt) -> str:
@@ -59,6 +58,18 @@ def missed(top: Top, control: Attempt) -> str:
         f"The control saw no launch of {counted(len(lacking), 'chosen kernel')}, which will have "
         f"no values: {some_of(lacking, 5)}. --launch-count 0 profiles all their launches."
     )
+
+
+def _warm_up_lines(scope: Scope, top: Top) -> list[str]:
+    lines = []
+    if top.passed_over:
+        lines.append(f"Left out as warm-up: {_shares(top, top.passed_over)}.")
+    if scope.launch_skip:
+        skipped = f"after {scope.launch_skip:,} of each as warm-up"
+    else:
+        skipped = "from the first of each, so with their warm-up. --launch-skip N leaves that out"
+    launches = "1 launch" if top.launches == 1 else f"{top.launches:,} launches"
+    return [*lines, f"That is about {launches} an attempt, {skipped}."]
 
 
 def _shares(top: Top, kernels: Sequence[TopKernel]) -> str:

@@ -36,7 +36,7 @@ from sweeper.results.launches import cut_by_cap
 from sweeper.results.mixed_shapes import MIXED_SHAPES
 from sweeper.results.status import RUNNING, Status, in_words, status_of, tally
 from sweeper.results.sweep import Sweep
-from sweeper.results.top import described
+from sweeper.results.top import recap
 from sweeper.text.words import counted, format_duration, some_of
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def show_summary(sweep: Sweep, tables: Tables) -> None:
     _show_verdicts(sweep)
     show_salvage(sweep)
     if top := sweep.setup.top:
-        show("\n" + "\n".join(described(sweep.setup.scope, top)))
+        show("\n" + "\n".join(recap(sweep.setup.scope, top)))
     show_caveats(sweep)
     show_answer(sweep, answer_of(sweep))
     files = {"Values": directory.dataset}
