@@ -208,7 +208,7 @@ def _unfiltered_run(history: History) -> Attempt | None:
 
 
 def _plain_run(history: History, control: Attempt) -> Attempt | None:
-    """The one that followed this control. One that froze the board is never repeated."""
+    """The inquiry that followed this control. One that froze the board is never repeated."""
     runs = (each for each in Trouble.of(history).controls if each.purpose is Purpose.PLAIN)
     telling = (it for it in runs if it.number >= control.number or it.outcome is Outcome.FREEZE)
     return next(telling, None)

@@ -59,7 +59,7 @@ class Rates(NamedTuple):
 
 
 class Durations:
-    """A fold over ended attempts."""
+    """Fits the rates to the attempts that have passed."""
 
     def __init__(self, passes: Passes) -> None:
         self._passes = passes
@@ -96,7 +96,7 @@ class Durations:
         return sorted(self._plain or self._instrumented)
 
     def rates(self) -> Rates | None:
-        """None until a control has passed."""
+        """The rates that fit the attempts so far. None until a control has passed."""
         timed = self._plain or self._instrumented
         if not timed:
             return None

@@ -31,7 +31,7 @@ class Estimate(NamedTuple):
 
 
 def estimate(history: History) -> Estimate | None:
-    """None until a control has passed, and during a job or salvage."""
+    """What the sweep still needs. None until a control has passed, and in a job or salvage."""
     return Forecast(history).estimate()
 
 
@@ -73,17 +73,17 @@ class Forecast:
         return Estimate(left_s, attempts, min(open_s, left_s))
 
     def steps(self) -> list[Step]:
-        """Empty where there is no estimate."""
-        return (
-            [step for step, _ in self._steps.values()] if self._catch_up() and self._steps else []
-        )
+        """The steps to come. Empty where there is no estimate."""
+        if not self._catch_up() or not self._steps:
+            return []
+        return [step for step, _ in self._steps.values()]
 
     def guesses_passes(self) -> bool:
         """Whether steps to come need passes whose price is still a guess."""
         if not self._catch_up():
             return False
         timed = self._durations.timed_passes
-        return len(timed) == 1 and any(work.passes > timed[0] for work in +self._work)
+        return len(timed) == 1 and any(work.passes > timed[0] for work in self._work.elements())
 
     def freeze_s(self) -> float:
         """What a metric adds if it freezes the board: each try has a reset, and a control."""

@@ -43,7 +43,7 @@ class Lane:
         self._usual = self._largest = max(largest, 1) if policy.batches else 1
         self._prior_metrics, self._weight = policy.prior_metrics, 1.0
         if policy.is_priced:
-            metrics = costs.makeup.woven(metrics)
+            metrics = costs.makeup.in_batch_order(metrics)
             self._weight = costs.makeup.size(metrics) / len(metrics)
             # Culprits come by the counter, so a longer list does not hold more of them.
             self._prior_metrics = max(policy.prior_metrics, len(metrics))

@@ -13,7 +13,7 @@ _NO_COUNTER = ("launch__", "device__")
 
 
 class Makeup:
-    """Without a chip it knows no metric."""
+    """The counters behind each metric on one chip. Without a chip it knows no metric."""
 
     def __init__(self, chip: str) -> None:
         self._table = counter_table(chip) if chip else None
@@ -25,7 +25,7 @@ class Makeup:
         return formula.operands if formula else (metric,)
 
     def counters(self, metric: str) -> list[str]:
-        """Empty for an unknown name."""
+        """The hardware counters that the metric needs. Empty for an unknown name."""
         needs = map(self._table.needs, self.operands(metric)) if self._table else ()
         return [counter for each in needs if each for counter in each.counters]
 
@@ -49,8 +49,8 @@ class Makeup:
         passes = self._table.passes(names) if self._table and names else 0
         return passes + len(metrics) - len(priced)
 
-    def woven(self, metrics: Iterable[str]) -> list[str]:
-        """Those with the same counters side by side, and the L2's spread evenly among the others.
+    def in_batch_order(self, metrics: Iterable[str]) -> list[str]:
+        """Put metrics with the same counters side by side, and spread the L2's among the others.
 
         A pass has room for a few counters of each unit, so a batch of one unit's wastes the rest.
         """
@@ -59,7 +59,10 @@ class Makeup:
         strands: dict[bool, list[str]] = {True: [], False: []}
         for metric in sorted(last, key=lambda metric: _number(last[metric])):
             strands[self._table.is_of_the_l2(last[metric])].append(metric)
-        place = {m: at / len(strand) for strand in strands.values() for at, m in enumerate(strand)}
+        place: dict[str, float] = {}
+        for strand in strands.values():
+            for index, metric in enumerate(strand):
+                place[metric] = index / len(strand)
         return sorted(place, key=place.__getitem__)
 
 

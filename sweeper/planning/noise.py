@@ -35,13 +35,13 @@ def _kind(attempt: Attempt) -> Outcome | None:
 
 
 def _witness(failure: Attempt) -> Metrics:
-    """Where the profiler owns up, the workload is not shown to be at fault."""
+    """Whose failure it is: the metrics', or the profiler's if that admits to a fault."""
     owns_up = failure.problem in OF_THE_PROFILER or failure.accused
     return _THE_PROFILER if owns_up else failure.metrics
 
 
 class Noise:
-    """A fold over ended attempts."""
+    """Counts the strays among the attempts that have ended."""
 
     def __init__(self, attempts: Iterable[Attempt] = ()) -> None:
         self.strays: Counter[Outcome] = Counter()
@@ -109,7 +109,7 @@ class Noise:
         return self._passes + sum(self.strays.values())
 
     def _add_control(self, control: Attempt) -> None:
-        """An outage is one stray, however many controls it spans. A slow start-up is none."""
+        """Count an outage as one stray, however many controls it spans. A slow start is none."""
         is_warm = control.boot_id == self._working_boot
         if control.outcome is Outcome.OK:
             if self._failed_control and is_warm:

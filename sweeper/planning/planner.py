@@ -41,7 +41,7 @@ class Risk(Enum):
 
 
 class Planner:
-    """A fold over ended attempts. It goes by what each one held, never by what it had asked for."""
+    """Gives the next step from the attempts that have ended, whoever asked for them."""
 
     def __init__(self, plan: Plan, attempts: Iterable[Attempt] = ()) -> None:
         self._plan = plan
@@ -234,7 +234,7 @@ class Planner:
         return None
 
     def _outdates_searches(self, attempt: Attempt) -> bool:
-        """Working them out after every trial and confirmation would take quadratic time."""
+        """Whether to work out the searches anew. Doing so every time would be quadratic."""
         if not counts(attempt):
             return False
         if attempt.purpose is Purpose.COMBINATION:

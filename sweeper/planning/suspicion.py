@@ -9,7 +9,7 @@ from sweeper.planning.makeup import Makeup
 
 
 class Suspicion:
-    """A pass clears its counters, so that suspicion can end as well as begin."""
+    """Tracks the counters of failed metrics. A metric that passes clears its own."""
 
     def __init__(
         self, makeup: Makeup, metrics: Sequence[str], groups: Mapping[str, Sequence[str]]
@@ -41,7 +41,7 @@ class Suspicion:
         return bool(counters) and self._cleared.issuperset(counters)
 
     def suspects(self, is_waiting: Callable[[str], bool]) -> dict[str, str]:
-        """Why each is one. `is_waiting`: whether a metric is yet to run in its usual turn."""
+        """Each suspect, with the reason. `is_waiting` says whether a metric is yet to run."""
         found: dict[str, str] = {}
         for culprit in self._culprits:
             relatives = self._groups.get(self._group_of.get(culprit, ""), ())

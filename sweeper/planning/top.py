@@ -73,7 +73,7 @@ def launches_with_top(launches: Mapping[str, int], top: int) -> int:
 
 
 def _candidates(config: Config, kernels: Sequence[TopKernel]) -> list[TopKernel]:
-    """Those that `--kernels` takes, the one with most time first."""
+    """The kernels that `--kernels` takes, the one with most time first."""
     ranked = sorted(kernels, key=lambda each: (-each.time_s, each.name))
     if taken := [each for each in ranked if matches(config.kernels, each.name)]:
         return taken
@@ -85,7 +85,7 @@ def _candidates(config: Config, kernels: Sequence[TopKernel]) -> list[TopKernel]
 
 
 def _warm_up(kernels: Sequence[TopKernel], series: Mapping[str, list[Series]]) -> set[TopKernel]:
-    """Those that run only a few times, at the start. To reach one, no warm-up could be skipped."""
+    """The kernels that run only at the start. To reach one, no warm-up could be skipped."""
 
     def is_warm_up(kernel: TopKernel) -> bool:
         early = [each.launches for each in series[kernel.name] if each.ends_at <= _START]
@@ -104,7 +104,7 @@ def _weighty(series: Sequence[Series]) -> list[Series]:
 
 
 def _launch_range(config: Config, series: Sequence[Series]) -> tuple[int, int]:
-    """The skip and the count. The user's own win."""
+    """How many launches to skip and to profile, unless the user has said so."""
     count = config.launch_count
     if count is None:
         # A kernel that takes its shapes in turn needs a whole round.

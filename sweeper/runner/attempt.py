@@ -35,7 +35,7 @@ def run_attempt(
     limit_s: float,
     remaining: int | None,
 ) -> None:
-    """What became of it is then the history's last attempt."""
+    """Run the step. Afterwards, the history's last attempt says what became of it."""
     history = context.history
     if seconds := commands.scope.duration:
         seconds *= duration.Stretch.of(history, step).factor
@@ -74,21 +74,21 @@ def _judged(context: Context, commands: Commands, started: Attempt, ended: Ended
     step, folder, now = started.step, context.folder(started.number), context.board.pace.now
     if step.purpose is Purpose.PLAIN:
         end = judge_plain_run(started, folder, ended)
-        return (
-            plain_run.with_figures(end, folder, context.config) if started.is_for_figures else end
-        )
+        if started.is_for_figures:
+            return plain_run.with_figures(end, folder, context.config)
+        return end
     profiler = commands.profiler_for(step)
     expected = _expected_launches(context.history, step) if profiler.uses_gpu else {}
     began_at, stretch = now(), duration.Stretch()
     if commands.scope.duration:
         stretch = duration.Stretch.of(context.history, step)
-        ended = replace(ended, at_duration=duration.ended_it(profiler, folder, ended))
+        ended = replace(ended, at_duration=duration.has_ended_workload(profiler, folder, ended))
     end = Judge(profiler, started, folder, commands.workload.command, expected, stretch).end(ended)
     return replace(end, reading_s=round(now() - began_at, 4))
 
 
 def _expected_launches(history: History, step: Step) -> dict[str, int]:
-    """By kernel, those that the step ought to see. Empty where no control tells."""
+    """How many launches of each kernel the step ought to see. Empty if no control tells."""
     control = history.first_passed(Purpose.CONTROL)
     if not control or step.purpose.is_control or (step.scope and not step.workaround):
         return {}
@@ -147,7 +147,9 @@ def _order(context: Context, commands: Commands, started: Attempt) -> Order:
         min_free_memory=config.min_free_memory,
         min_free_disk=config.min_free_disk,
         patience_s=context.patience_s,
-        duration=duration.terms(commands.scope.duration, profiler if is_profiled else None),
+        duration=duration.limit_for_agent(
+            commands.scope.duration, profiler if is_profiled else None
+        ),
         after_kill=tuple(profiler.cleanup_after_kill(request.scope)) if is_profiled else (),
     )
 

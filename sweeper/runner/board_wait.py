@@ -49,12 +49,12 @@ class BoardWait:
         self._silence_s = usual_s if given_s is None else max(given_s, chance_s)
         needs_help_now = doomed_boot and not chance_s
         self._act_at = self._now() + (0 if needs_help_now else self._silence_s)
-        self._plead_at = 0.0  # Set while connections are being refused.
+        self._ask_for_help_at = 0.0  # Set while connections are being refused.
         self._cycles = 0
         self._give_up_at = self._now() + context.config.patience
 
     def wait(self) -> None:
-        """Return connected to a board that is not in its doomed boot."""
+        """Reconnect, until the board answers from another boot than the one that had to end."""
         board, pause_s = self._context.board, _FIRST_PAUSE_S
         while True:
             try:
@@ -80,7 +80,7 @@ class BoardWait:
         if not _SILENCE.search(error.cause):
             self._after_refusal(error.cause)
             return
-        self._plead_at = 0.0
+        self._ask_for_help_at = 0.0
         if self._now() < self._act_at:
             return
         if context.config.power_command:
@@ -96,10 +96,10 @@ class BoardWait:
         """Put off the power cycle, which cures no refusal, and ask for a person if this lasts."""
         now = self._now()
         self._act_at = max(self._act_at, now + self._silence_s)
-        self._plead_at = self._plead_at or now + max(self._silence_s, _UNGUARDED_S)
-        if now > self._plead_at:
+        self._ask_for_help_at = self._ask_for_help_at or now + max(self._silence_s, _UNGUARDED_S)
+        if now > self._ask_for_help_at:
             self._context.observer.needs_a_person(cause)
-            self._plead_at = float("inf")
+            self._ask_for_help_at = float("inf")
 
     def _cycle_power(self) -> None:
         context = self._context

@@ -15,7 +15,10 @@ _CODE = (".py", ".pyc", ".sh", ".so", ".jar", ".js", ".jl", ".lua", ".m", ".pl",
 
 
 def check_files(context: Context, workload: BoardWorkload, ran: Attempt | None) -> None:
-    """`ran`: the attempt in which a change was made. None if the sweep stood still meanwhile."""
+    """Stop the sweep, or flag its later values, if a file of the workload has changed.
+
+    `ran` is the attempt that has just ended, or None if the sweep stood still meanwhile.
+    """
     history = context.history
     if not history.setup or (history.changed_from and context.config.allow_changed_workload):
         return

@@ -61,13 +61,18 @@ class Controls:
         return self._history.first_passed(Purpose.CONTROL) is not None
 
     def _next_control(self, trouble: Trouble) -> Step:
-        """Until one has passed, the two harmless metrics take turns. Only the first has riders."""
+        """Repeat the control that has passed. Until there is one, two harmless metrics take turns.
+
+        The very first control also collects its riders: planned metrics that add no cost or risk.
+        """
         commands, passed = self._commands, self._history.first_passed(Purpose.CONTROL)
         if passed:
             chosen = self._context.config.control_metric
             return commands.control() if chosen else Step(Purpose.CONTROL, passed.metrics[:1])
         failures = sum(each.purpose is Purpose.CONTROL for each in trouble.failures)
-        metric = (commands.spare_metric if failures % 2 else "") or commands.control_metric
+        metric = commands.control_metric
+        if failures % 2 and commands.spare_metric:
+            metric = commands.spare_metric
         riders = () if failures else self._riders(metric)
         return Step(Purpose.CONTROL, tuple(dict.fromkeys((metric, *riders))), riders=riders)
 
@@ -80,14 +85,14 @@ class Controls:
             pass_timing()
 
     def _pass_timing(self, patience: Patience, purpose: Purpose = Purpose.TIMING) -> int:
-        """Give the number of tries that it took."""
+        """Repeat the timing control until it passes, and return the number of tries."""
         while (timing := self._run_step(Step(purpose), True)).failed:
-            if not self._waits(timing, patience):
+            if not self._wait_for_another_try(timing, patience):
                 self._give_up(timing)
         return patience.failures + 1
 
     def _after_failure(self, control: Attempt) -> None:
-        """Return when the next control may run."""
+        """Wait, reset the board or give up. If this returns, the next control may run."""
         history = self._history
         if history.recovery.wedge:
             raise NeedsReset
@@ -98,7 +103,7 @@ class Controls:
             self._reset(control, f"again and again, while {evidence}")
         if trouble.wants_timing(self._has_collected):
             self._try_without_metrics(control)
-        elif not self._waits(control, self._patience):
+        elif not self._wait_for_another_try(control, self._patience):
             follows_a_failure = controls.cause_of_wedge(history, control) is not control
             may_help = follows_a_failure and not controls.is_of_the_setup(control)
             can_reset = history.protection.can_reset or history.config.power_command
@@ -116,7 +121,7 @@ class Controls:
         else:
             self._run_step(Step(Purpose.TIMING), False)
 
-    def _waits(self, control: Attempt, patience: Patience) -> bool:
+    def _wait_for_another_try(self, control: Attempt, patience: Patience) -> bool:
         has_passed = self._history.first_passed(control.purpose) is not None
         has_worked = has_passed or self._context.is_proven_repeat
         if controls.is_of_the_setup(control) and not has_worked:

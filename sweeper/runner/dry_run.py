@@ -56,7 +56,7 @@ def _pretend(context: Context, commands: Commands, step: Step, *_: object) -> No
 
 
 def _catalog(context: Context, tool: Tool) -> tuple[Listed, ...]:
-    """Named metrics can be planned even where the board gives no catalog."""
+    """Ask for the board's catalog. If it gives none, list the metrics that the user named."""
     try:
         return query_catalog(context.board, tool)
     except SetupError as error:

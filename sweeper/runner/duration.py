@@ -36,8 +36,8 @@ class Stretch(NamedTuple):
         return self.factor <= len(step.metrics)
 
 
-def terms(duration_s: float | None, profiler: Profiler | None) -> DurationLimit | None:
-    """What the agent is to do. A profiler that can end the workload gets its chance first."""
+def limit_for_agent(duration_s: float | None, profiler: Profiler | None) -> DurationLimit | None:
+    """When the agent is to end the workload. A profiler that can do so gets its chance first."""
     if not duration_s:
         return None
     delay_s = max(duration_s, _START_UP_S) if profiler and profiler.trace_limit_flag else 0.0
@@ -46,11 +46,11 @@ def terms(duration_s: float | None, profiler: Profiler | None) -> DurationLimit 
 
 
 def added_to_limit_s(duration_s: float | None) -> float:
-    """Enough for a workload that only the third signal ends."""
+    """What an attempt's limit needs on top, if only the third signal ends the workload."""
     return duration_s + 2 * _grace_s(duration_s) if duration_s else 0.0
 
 
-def ended_it(profiler: Profiler, folder: AttemptFolder, ended: Ended) -> bool:
+def has_ended_workload(profiler: Profiler, folder: AttemptFolder, ended: Ended) -> bool:
     """Whether the agent or the profiler ended the workload on time, and the profiler then left."""
     if ended.ending is not Ending.EXITED:
         return False

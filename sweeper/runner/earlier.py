@@ -69,7 +69,7 @@ def learn_from(
 
 
 def _standing_freezes(alike: Sequence[tuple[Path, Lesson]]) -> dict[str, str]:
-    """The freezes that no pass has outweighed. One that may have come later does so."""
+    """Name the sweep in which each metric last froze, unless it may have passed since."""
     last_freeze: dict[str, tuple[Path, Lesson]] = {}
     for path, lesson in sorted(alike, key=lambda found: found[1].earliest):
         last_freeze.update(dict.fromkeys(lesson.froze, (path, lesson)))

@@ -27,7 +27,7 @@ class Rebooting(Exception):
 
 
 def get_root(context: Context) -> None:
-    """jetson_clocks, nvpmodel and mount need it. Without it a hook still runs, as the user."""
+    """Get root for hooks such as nvpmodel or mount. Without it a hook still runs, as the user."""
     config = context.config
     given = [key for key in ("after_boot", "setup", "teardown") if getattr(config, key)]
     if given and config.sudo != "off":
@@ -51,7 +51,7 @@ def run_after_boot(context: Context) -> None:
 
 
 def set_up(context: Context) -> None:
-    """Call this only in a verified boot, because the command may end it."""
+    """Run the setup command. It may reboot the board, so the boot must have been verified."""
     board, history = context.board, context.history
     if len(history.setup_boots - {board.boot_id}) >= MOST_SETUP_REBOOTS:
         raise _endless_reboots()
@@ -105,7 +105,7 @@ def _reach_for_teardown(context: Context) -> None:
 
 
 def _finish_teardown(context: Context) -> None:
-    """One that was cut off runs again, unless it may have rebooted the board and would again."""
+    """Run the teardown, unless it began in an earlier boot: it may have rebooted the board."""
     if context.history.teardown_boot not in ("", context.board.boot_id):
         context.journal.append(HookEnded(Hook.TEARDOWN, succeeded=True))
         return
@@ -116,7 +116,7 @@ def _finish_teardown(context: Context) -> None:
 
 
 def _run_hook(context: Context, hook: Hook, command: str) -> Output:
-    """The journal hears of it first, so that no attempt is blamed if it reboots the board."""
+    """Record the hook and then run it, so that no attempt is blamed if it reboots the board."""
     board = context.board
     context.journal.append(HookBegun(hook, board.boot_id))
     done = _run(context, command, _SETUP_S, context.config.env)

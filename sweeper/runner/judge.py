@@ -46,7 +46,7 @@ _CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL, signal
 
 
 def judge_plain_run(attempt: Attempt, folder: AttemptFolder, ended: Ended) -> End:
-    """With no profiler there is no log, and the status is the workload's own."""
+    """Judge a run with no profiler, which has no log, by the workload's own exit status."""
     outcome, reason = _stopped(attempt, ended) or (Outcome.OK, "")
     if ended.at_duration and ended.status is not None:
         ended = replace(ended, status=0)
@@ -56,7 +56,10 @@ def judge_plain_run(attempt: Attempt, folder: AttemptFolder, ended: Ended) -> En
 
 
 class Judge:
-    """`expected`: the launches of each kernel that the attempt ought to see, where known."""
+    """Reads an attempt's logs, and gives its outcome.
+
+    `expected` has the launches of each kernel that the attempt ought to see, where known.
+    """
 
     def __init__(
         self,
@@ -78,9 +81,9 @@ class Judge:
         self._reading = _read(profiler, folder, workload)
         self._launches = _Launches(collected_from(profiler, self._reading, attempt.metrics, False))
         self._is_cut = False  # Whether --duration ended the workload.
-        self._heed(self._reading.diagnoses)
+        self._note_diagnoses(self._reading.diagnoses)
 
-    def _heed(self, diagnoses: Sequence[Diagnosis]) -> None:
+    def _note_diagnoses(self, diagnoses: Sequence[Diagnosis]) -> None:
         self._problems = {each.problem for each in diagnoses}
         self._said = _gravest_message(diagnoses)
 
@@ -89,7 +92,9 @@ class Judge:
         if ended.at_duration and ended.status is not None and not self._has_crashed(ended):
             # However the workload took its signal, it did as it was told.
             said = self._reading.diagnoses
-            self._heed([each for each in said if each.problem is not Problem.WORKLOAD_FAILED])
+            self._note_diagnoses(
+                [each for each in said if each.problem is not Problem.WORKLOAD_FAILED]
+            )
             self._is_cut, ended = True, replace(ended, status=0)
         outcome, reason = self._outcome(ended)
         delivered = [metric for metric in attempt.metrics if metric in launches]
@@ -101,7 +106,10 @@ class Judge:
             # A failed batch keeps what covers every launch. A metric that failed alone runs again.
             whole = self._expected if len(attempt.metrics) > 1 else None
             delivered = [name for name in delivered if launches[name] == whole]
-        is_control = attempt.purpose is Purpose.CONTROL
+        if attempt.purpose is Purpose.CONTROL:
+            kernel_launches = launches.get(attempt.metrics[0], {})
+        else:
+            kernel_launches = timed_launches(attempt, self._reading)
         return End(
             attempt.number,
             outcome,
@@ -112,9 +120,7 @@ class Judge:
             accused=self._named(as_unknown=False),
             unknown=tuple(name for name in self._named(as_unknown=True) if name not in launches),
             shortfalls={name: text for name in delivered if (text := self._shortfall(name))},
-            launches=launches.get(attempt.metrics[0], {})
-            if is_control
-            else timed_launches(attempt, self._reading),
+            launches=kernel_launches,
             calls=sum(each.calls for each in self._reading.timings),
             log_stamp=log_stamp(self._folder.logs()),
             problem=problem.value if problem else "",
@@ -146,7 +152,7 @@ class Judge:
         return outcome, self._said or self._describe_silence()
 
     def _may_be_a_cut_trace(self, ended: Ended) -> bool:
-        """A workload that handles the tracer's TERM may exit with any status, as torchrun does."""
+        """Whether the tracer may have ended the workload, which can then exit with any status."""
         attempt = replace(self._attempt, duration_s=ended.duration_s)
         has_reached = bool(reached_trace_limit(self._profiler, attempt, self._workload))
         return attempt.purpose is Purpose.TRACE or has_reached
@@ -185,7 +191,7 @@ class Judge:
         return launches if unseen and 2 * launches <= sum(self._expected.values()) else None
 
     def _problem(self, ended: Ended) -> Problem | None:
-        """The gravest of those that the profiler complains of, and those that show without that."""
+        """The gravest problem, whether or not the profiler complained of it."""
         lacks_values = not self._launches.keys() >= set(self._needed)
         shown = {
             Problem.PROFILER_CRASHED: self._has_crashed(ended),
@@ -199,8 +205,10 @@ class Judge:
         """Whether the profiler itself died. A wrapper script tells that as a shell does."""
         if not ended.status or Problem.WORKLOAD_FAILED in self._problems:
             return False
-        is_a_shells = self._profiler.tells_of_workload_failures and ended.status - 128 in _CRASHES
-        return -ended.status in _CRASHES or is_a_shells
+        is_from_a_shell = (
+            self._profiler.tells_of_workload_failures and ended.status - 128 in _CRASHES
+        )
+        return -ended.status in _CRASHES or is_from_a_shell
 
     def _unfinished_kernel(self) -> str:
         pattern, kernel = self._profiler.progress_pattern, ""
@@ -211,7 +219,7 @@ class Judge:
         return kernel[:_MESSAGE_LENGTH]
 
     def _circumstances(self, problem: Problem | None, kernel: str) -> str:
-        """What the reason leaves unsaid. A code alone tells the reader nothing."""
+        """Words to add to the reason: the kernel that was running, and what an error code means."""
         where = f", in the kernel {kernel}" if kernel and kernel not in self._said else ""
         if problem is Problem.LAUNCH_TIME_LIMIT:
             return where + (
@@ -235,7 +243,7 @@ class Judge:
         )
 
     def _shortfall(self, metric: str) -> str:
-        """Kernels that are merely absent are the dataset's to warn of: the workload varies."""
+        """Say why the metric lacks values. Empty if the workload merely ran other kernels."""
         lacking = self._expected.keys() - self._launches[metric].keys()
         if self._reading.unread:
             return self._describe_silence()
@@ -289,7 +297,7 @@ def _describe_exit(status: int, folder: AttemptFolder) -> str:
 
 
 def _gravest_message(diagnoses: Sequence[Diagnosis]) -> str:
-    """ncu hints at child processes whenever it has profiled nothing, so that hint comes last."""
+    """The message to quote. ncu's hint at child processes is last, as any empty run prints it."""
     findings = [each for each in diagnoses if each.problem is not Problem.CHILDREN_NOT_PROFILED]
     gravest = min(findings or diagnoses, key=lambda each: each.problem.rank, default=None)
     return _briefly(gravest.message) if gravest else ""

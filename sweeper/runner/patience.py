@@ -57,7 +57,7 @@ class Patience:
         self._pace.sleep(pause_s)
         return True
 
-    def insist(self, action: Callable[[], T], what: str, has_worked: bool) -> T:
+    def retry(self, action: Callable[[], T], what: str, has_worked: bool) -> T:
         """Repeat a step of making the board ready, for as long as its failure may pass."""
         while True:
             try:

@@ -141,30 +141,31 @@ class Runner:
             context.observer.estimated(outlook(self._history, forecast))
 
     def _prepare(self, tool: Tool | None) -> Commands:
-        """After a reset, the disk that holds the profiler may come late, or by the hook."""
+        """Run the hooks, and find the profiler and the workload.
+
+        Each gets further tries, because after a reset their disk may be mounted late.
+        """
         context, board = self._context, self._board
         is_unattended = (
             self._has_been_ready or board.was_started_at_boot or context.is_proven_repeat
         )
-        has_worked, patience = (
-            self._history.has_worked or context.is_proven_repeat,
-            Patience(context),
-        )
+        has_worked = self._history.has_worked or context.is_proven_repeat
+        patience = Patience(context)
 
         def find_all() -> Commands:
             return prepare(context, tool or find_tool(board, context.config), is_unattended)
 
         run_hook = partial(hooks.run_after_boot, context)
-        patience.insist(run_hook, "the --after-boot command to succeed", has_worked)
+        patience.retry(run_hook, "the --after-boot command to succeed", has_worked)
         if context.config.setup and self._set_up_boot != board.boot_id:
             if has_worked:
-                patience.insist(partial(hooks.set_up, context), "the setup to succeed", True)
+                patience.retry(partial(hooks.set_up, context), "the setup to succeed", True)
             else:
                 hooks.set_up(context)
             self._set_up_boot = board.boot_id
         if not is_unattended:  # Whoever typed the command can mend it.
             return find_all()
-        return patience.insist(find_all, "the profiler and the workload", has_worked)
+        return patience.retry(find_all, "the profiler and the workload", has_worked)
 
     def _protect(self) -> None:
         context, board = self._context, self._board

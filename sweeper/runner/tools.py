@@ -52,7 +52,7 @@ def find_tool(board: Board, config: Config) -> Tool:
 
 
 def find_tracer(board: Board, kind: type[Profiler]) -> Tool | None:
-    """A sweep can do without one, so a copy that does not start is passed over."""
+    """Find nsys, if one starts. A sweep can do without it."""
     for path in board.installed(kind.name, kind.locations):
         with suppress(SetupError):
             if version := kind.version_in(_said(board, path, "--version")):

@@ -22,7 +22,7 @@ def choose_kernels(
     run_step: Callable[[Step, bool], Attempt],
     pass_timing: Callable[[], object],
 ) -> None:
-    """Pass the timing control too. Where no kernel shows, the control after it finds out why."""
+    """Pass the timing control, and narrow the scope. If no kernel shows, it is left wide."""
     config, profiler, wants_trace = context.config, commands.profiler, context.history.wants_trace
 
     def traced() -> Reading:

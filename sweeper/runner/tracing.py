@@ -72,5 +72,5 @@ def length_s(history: History) -> int:
 def ended_at_its_limit(
     profiler: Profiler, attempt: Attempt, workload: Sequence[str], status: int | None
 ) -> bool:
-    """nsys then terminates the workload, and passes on its exit code."""
+    """Whether nsys ended the workload at its limit, and only passed on its exit code."""
     return status == 128 + signal.SIGTERM and bool(trace_limit(profiler, attempt, workload))
