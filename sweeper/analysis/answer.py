@@ -17,8 +17,7 @@ from sweeper.analysis.memory import MAX_KERNELS, Traffic, memory_traffic
 from sweeper.analysis.times import Summary, Times, read_times
 from sweeper.analysis.trace import Trace, read_trace
 from sweeper.model.verdict import Verdict
-from sweeper.profilers.readings import Timing
-from sweeper.results.launches import is_kernel
+from sweeper.profilers.readings import Timing, is_kernel
 from sweeper.results.sweep import Sweep
 from sweeper.results.timings import summed, timing_of
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from sweeper.analysis.display import amount, clipped
+from sweeper.analysis.display import amount
 from sweeper.analysis.measures import Measure, measures
 from sweeper.profilers.registry import PROFILERS
 from sweeper.results.sweep import Sweep
+from sweeper.text.words import clipped
 
 _UNITS_IN_AMOUNTS = ("s", "%", "W", "J", "level", "B", "B/s", "Hz")
 _VALUE_CHARS = 24

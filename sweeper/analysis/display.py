@@ -1,4 +1,4 @@
-"""Numbers and names as people read them, the same in the report and in the terminal."""
+"""Numbers as people read them, the same in the report and in the terminal."""
 
 from __future__ import annotations
 
@@ -66,10 +66,6 @@ def scale_for(largest: Number, unit: str) -> tuple[float, str]:
     if unit == "Hz":
         return _prefix_for(largest, unit, 1000, _DECIMAL_PREFIXES)
     return 1, unit
-
-
-def clipped(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def _prefix_for(size: Number, unit: str, step: int, prefixes: tuple[str, ...]) -> tuple[int, str]:

@@ -10,9 +10,8 @@ from sweeper.large_tables.spool import Spool
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.profilers.averages import means_by_shape
 from sweeper.profilers.kernel_names.spellings import Spellings
-from sweeper.profilers.readings import Side, Timing
+from sweeper.profilers.readings import Side, Timing, is_kernel
 from sweeper.profilers.registry import PROFILERS
-from sweeper.results.launches import is_kernel
 from sweeper.results.sweep import Sweep
 from sweeper.results.timings import summed, timing_of
 

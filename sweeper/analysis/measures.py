@@ -7,7 +7,7 @@ from typing import Iterable, Iterator, NamedTuple
 
 from sweeper.model.attempt import Attempt
 from sweeper.profilers.readings import Number
-from sweeper.results.flags import attempt_flags, doubt
+from sweeper.results.flags import attempt_flags, value_flag
 from sweeper.results.mixed_shapes import mixed_flag
 from sweeper.results.sweep import Sweep
 
@@ -55,7 +55,7 @@ def _of_attempt(sweep: Sweep, attempt: Attempt, shared: tuple[str, ...]) -> Iter
     board, workload = sweep.setup.identity.board, sweep.origin(attempt).workload
     mixed = sweep.mixed_kernels(attempt)
     for _, mean, flag in sweep.by_shape(attempt):
-        flags = (*shared, flag, doubt(board, mean), mixed_flag(mean, mixed))
+        flags = (*shared, flag, value_flag(board, mean), mixed_flag(mean, mixed))
         yield Measure(
             Kernel(mean.device, mean.kernel, workload, mean.grid, mean.block),
             mean.metric,

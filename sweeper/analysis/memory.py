@@ -119,7 +119,7 @@ def _with_left_out_kernels(total: Figure, sweep: Sweep) -> Figure:
     used = (recipe for recipe in total.quantity.recipes if str(recipe) in total.formula)
     doubts = list(total.doubts)
     for name in (name for recipe in used for name in recipe.metrics):
-        finding = sweep.findings.get(name) or sweep.findings.get(name.partition(".")[0])
+        finding = sweep.finding_for(name)
         if finding and finding.is_salvaged and finding.workaround and not finding.is_collected:
             doubts.append(f"{finding.metric} was salvaged {finding.workaround.how}.")
     return total._replace(doubts=_said(*doubts))

@@ -7,8 +7,8 @@ from collections import defaultdict
 from os.path import commonprefix
 from typing import Iterable, Iterator
 
-from sweeper.analysis.display import clipped
 from sweeper.profilers.kernel_names.signatures import parse_signature
+from sweeper.text.words import clipped
 
 _NAMESPACE = re.compile(r"(?:\b\w+|\(anonymous namespace\)|<unnamed>)::")
 _CAST = re.compile(r"\([a-z ]+\)(?=-?\d)")  # nsys prints `(int)64`.

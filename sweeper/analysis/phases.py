@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from sweeper.analysis.trace import Interval, Recording, Trace, busy, length_s, united
-from sweeper.profilers.readings import Span
-from sweeper.results.launches import is_kernel
+from sweeper.profilers.readings import Span, is_kernel
 
 _LAUNCHES = re.compile(r"cu(da)?(Graph)?Launch")
 

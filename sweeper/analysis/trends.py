@@ -137,8 +137,7 @@ class Trends:
         """The worst verdict among the repeats, where one of them did not collect the metric."""
         found: list[Finding] = []
         for sweep in self.experiments[experiment]:
-            # ncu adds a suffix, such as `.sum`, to the name that was asked for.
-            finding = sweep.findings.get(metric) or sweep.findings.get(metric.partition(".")[0])
+            finding = sweep.finding_for(metric)
             if finding and not finding.is_collected:
                 found.append(finding)
         return worst_first(found)[0].verdict if found else None

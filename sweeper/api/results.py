@@ -14,17 +14,18 @@ from sweeper.campaign.remainder import not_begun, remainder_warnings
 from sweeper.errors import InputError, did_you_mean
 from sweeper.export.columns import TypedColumns, optional_library
 from sweeper.export.wide import Wide
-from sweeper.results.attempts import AttemptRow, attempt_rows
 from sweeper.results.dataset import (
+    AttemptRow,
     Row,
     ShapeRow,
     VerdictRow,
+    attempt_rows,
     rows,
     shape_rows,
     verdict_rows,
     warnings_about,
 )
-from sweeper.results.discovery import open_sweeps, unfinished
+from sweeper.results.discovery import open_sweeps, unfinished_warnings
 from sweeper.results.parameters import Parameters
 from sweeper.results.repeats import group_repeats
 from sweeper.results.rules import RuleRow, rule_rows
@@ -102,7 +103,7 @@ class Results:
     def warnings(self) -> list[str]:
         """Unfinished sweeps, missing logs, and workloads that vary between runs."""
         remainder = remainder_warnings(not_begun(self._named, self._sweeps))
-        return unfinished(self._sweeps) + remainder + warnings_about(self._sweeps)
+        return unfinished_warnings(self._sweeps) + remainder + warnings_about(self._sweeps)
 
     def to_pandas(self, table: str = "dataset") -> Any:
         """A DataFrame of one of the tables above, by its name, or of the "wide" one."""

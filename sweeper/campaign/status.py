@@ -18,7 +18,7 @@ from sweeper.journal.records import State, Stop
 from sweeper.model.verdict import Verdict
 from sweeper.results.discovery import open_sweep
 from sweeper.results.elapsed import elapsed
-from sweeper.results.status import CUT_OFF, RUNNING, Status, in_words, rounded, status_of
+from sweeper.results.status import CUT_OFF, RUNNING, Status, in_words, status_of
 from sweeper.results.sweep import Sweep
 from sweeper.runner.ending import cause_of, state_after
 from sweeper.text.words import counted
@@ -219,7 +219,7 @@ def _with_share_of(untaken: int, part: PartStatus, parts: list[PartStatus]) -> P
         if each.elapsed_s and each.state == status.state
     )
     left_s = status.left_s + untaken / metrics_a_second if metrics_a_second else None
-    return replace(part, status=replace(status, left_s=rounded(left_s)))
+    return replace(part, status=replace(status, left_s=_rounded(left_s)))
 
 
 def _with_estimates(parts: list[PartStatus]) -> list[PartStatus]:
@@ -235,6 +235,10 @@ def _with_estimates(parts: list[PartStatus]) -> list[PartStatus]:
         if part.status.attempts or part.status.left_s is not None:
             return part
         estimate_s = usual_s.get(part.setting_key, usual_s.get(part.workload_name))
-        return replace(part, status=replace(part.status, left_s=rounded(estimate_s)))
+        return replace(part, status=replace(part.status, left_s=_rounded(estimate_s)))
 
     return list(map(with_estimate, parts))
+
+
+def _rounded(seconds: float | None) -> float | None:
+    return None if seconds is None else round(seconds, 1)

@@ -13,7 +13,7 @@ from sweeper.export.parquet import write_parquet
 from sweeper.export.timeline import write_timeline
 from sweeper.export.wide import write_wide
 from sweeper.results.dataset import warnings_about
-from sweeper.results.discovery import unfinished
+from sweeper.results.discovery import unfinished_warnings
 from sweeper.results.sweep import Sweep
 
 _MOST_LISTED = 20
@@ -39,7 +39,7 @@ def write_export(form: ExportFormat, sweeps: Sequence[Sweep], path: Path) -> Seq
         ExportFormat.JUNIT: write_junit,
     }
     writers[form](sweeps, path)
-    return unfinished(sweeps) + warnings_about(sweeps)
+    return unfinished_warnings(sweeps) + warnings_about(sweeps)
 
 
 def only_sweep(sweeps: Sequence[Sweep], form: ExportFormat) -> Sweep:

@@ -13,7 +13,7 @@ from sweeper.matrix.workarounds import avoidances
 from sweeper.model.setup import Tool
 from sweeper.profilers.readings import Value
 from sweeper.profilers.registry import PROFILERS, equivalents_of
-from sweeper.results.flags import doubt
+from sweeper.results.flags import value_flag
 
 
 class Stack:
@@ -69,7 +69,7 @@ class Stack:
     def _warnings(self, metric: str) -> tuple[str, ...]:
         zero = Value("", "", None, metric, 0, "", None, None, None)
         translated = self.column.profiler in equivalents_of(metric)
-        flags = (doubt(self.column.board, zero), "translated" if translated else "")
+        flags = (value_flag(self.column.board, zero), "translated" if translated else "")
         return tuple(filter(None, flags))
 
 

@@ -20,7 +20,7 @@ from sweeper.planning.combinations import combinations
 from sweeper.planning.kernel_filters import function_name
 from sweeper.planning.workarounds import findings_with_workarounds
 from sweeper.results.cells import value_cell
-from sweeper.results.flags import doubt
+from sweeper.results.flags import value_flag
 from sweeper.results.privacy import Scrubber
 from sweeper.results.sweep import Sweep
 
@@ -148,7 +148,7 @@ def _flags(sweep: Sweep) -> tuple[dict[str, set[str]], dict[str, str]]:
     values: dict[str, str] = {}
     for attempt in sweep.history.attempts:
         for metric, value, flag in sweep.collected(attempt):
-            doubted = doubt(sweep.setup.identity.board, value)
+            doubted = value_flag(sweep.setup.identity.board, value)
             if flag or doubted:
                 flags.setdefault(metric, set()).update(filter(None, (flag, doubted)))
             if doubted and metric not in values:

@@ -89,6 +89,11 @@ class Span(NamedTuple):
     process: int = 0  # Where one trace holds several. Correlation ids count within one.
 
 
+def is_kernel(row: Timing | Span) -> bool:
+    """Tell a kernel from other GPU work, which is named in brackets: "[CUDA memcpy HtoD]"."""
+    return row.side is Side.GPU and not row.name.startswith("[")
+
+
 class Problem(str, Enum):
     """What a profiler's message says went wrong.
 

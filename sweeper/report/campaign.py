@@ -10,7 +10,7 @@ from typing import Any, Iterator, NamedTuple, Sequence
 from urllib.parse import quote
 
 from sweeper import durable
-from sweeper.analysis.display import clipped, percent
+from sweeper.analysis.display import percent
 from sweeper.analysis.names import short_names
 from sweeper.analysis.trends import Trend, Trends
 from sweeper.journal.directory import SweepDirectory
@@ -26,7 +26,7 @@ from sweeper.results.parameters import Parameters
 from sweeper.results.repeats import WIDE_SPREAD, group_repeats
 from sweeper.results.summary import write_summary
 from sweeper.results.sweep import Sweep
-from sweeper.text.words import some_of
+from sweeper.text.words import clipped, some_of
 
 _MOST_NAMED = 8
 _KERNEL_CHARS = 180

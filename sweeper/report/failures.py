@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import Callable, Iterator, NamedTuple, Sequence
 
 from sweeper.analysis.commands import by_hand, on_board, on_sweep
-from sweeper.analysis.display import clipped
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.model.verdict import Finding, Verdict, worst_first
 from sweeper.planning.combinations import Combination, combinations
 from sweeper.profilers.base import Mode
 from sweeper.results.imported import ImportedSweep, run_of
 from sweeper.results.sweep import Sweep
-from sweeper.text.words import counted
+from sweeper.text.words import clipped, counted
 
 MAX_FAILURES = 100
 _TITLES = {

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import chain
 from typing import Any, Mapping
 
-from sweeper.analysis.display import amount, clipped, share, unit_beside
+from sweeper.analysis.display import amount, share, unit_beside
 from sweeper.analysis.kernel_times import KernelTimes
 from sweeper.analysis.measures import Kernel, Measure
 from sweeper.analysis.memory import MAX_KERNELS
@@ -13,6 +13,7 @@ from sweeper.analysis.telling import SHORT_HEADINGS, telling_first
 from sweeper.profilers.readings import Timing
 from sweeper.report.tables import Names, Table, column, number_cell, table
 from sweeper.results.mixed_shapes import MIXED_SHAPES
+from sweeper.text.words import clipped
 
 MAX_VALUES = 120_000
 _DESCRIPTION_CHARS = 300

@@ -9,11 +9,11 @@ import itertools
 from dataclasses import dataclass
 from typing import NamedTuple, Sequence
 
-from sweeper.analysis.display import clipped, duration
+from sweeper.analysis.display import duration
 from sweeper.journal.history import History
 from sweeper.journal.records import Reset
 from sweeper.model.attempt import Attempt, Outcome, Purpose
-from sweeper.text.words import counted
+from sweeper.text.words import clipped, counted
 
 _FINEST = 0.25  # Narrower neighbours are drawn as one, which bounds the chart's size.
 _LANES = ("control", "ok", "error", "timeout", "freeze", "interrupted")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Iterator, NamedTuple
 
 from sweeper.analysis.commands import on_sweep
-from sweeper.analysis.display import clipped, duration
+from sweeper.analysis.display import duration
 from sweeper.analysis.times import UNNAMED_WORKLOAD
 from sweeper.journal.records import State
 from sweeper.model.attempt import power_mode_of
@@ -20,7 +20,7 @@ from sweeper.results.experiments import in_words
 from sweeper.results.launches import cut_by_cap, profiled_in
 from sweeper.results.sweep import Sweep
 from sweeper.results.top import in_brief
-from sweeper.text.words import counted
+from sweeper.text.words import clipped, counted
 
 _MAX_WARNINGS = 10
 _TITLE_CHARS = 200

@@ -31,6 +31,7 @@ from sweeper.report.tables import Names, Table, attempt_table, metric_table, tra
 from sweeper.report.time_spent import time_spent
 from sweeper.results.flags import MEANINGS
 from sweeper.results.sweep import Sweep
+from sweeper.text.words import clipped
 
 
 def write_report(sweep: Sweep) -> Path:
@@ -89,7 +90,7 @@ def _page(sweep: Sweep) -> str:
         export_timeline=on_sweep(sweep, "export", "--format", "timeline", "-o", "trace.json"),
         duration=display.duration,
         share=display.share,
-        clipped=display.clipped,
+        clipped=clipped,
         in_brief=in_brief,
         with_unit=with_unit,
         short_names=short_names,

@@ -6,10 +6,11 @@ from typing import NamedTuple, Sequence
 
 from sweeper.analysis.answer import KernelAnswer
 from sweeper.analysis.bottlenecks.findings import Bottleneck
-from sweeper.analysis.display import clipped, share
+from sweeper.analysis.display import share
 from sweeper.analysis.measures import Measure
 from sweeper.analysis.names import short_names
 from sweeper.report.tables import varying_fields
+from sweeper.text.words import clipped
 
 _MAX_RANKS = 12
 _NAME_CHARS = 48

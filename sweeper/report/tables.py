@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from typing import Any, Container, Dict, Iterable, Sequence
 
-from sweeper.analysis.display import amount, clipped
+from sweeper.analysis.display import amount
 from sweeper.analysis.measures import Kernel
 from sweeper.analysis.memory import Figure, Traffic
 from sweeper.analysis.names import short_names
 from sweeper.model.attempt import Attempt
 from sweeper.profilers.readings import Number
 from sweeper.results.sweep import Sweep
+from sweeper.text.words import clipped
 
 MAX_ROWS = 10_000
 _NAME_CHARS = 4000

@@ -7,11 +7,11 @@ from typing import NamedTuple, Sequence
 from sweeper.analysis.answer import TimeAnswer
 from sweeper.analysis.copies import Copies
 from sweeper.analysis.counts import Count, with_unit
-from sweeper.analysis.display import amount, clipped, duration, share
+from sweeper.analysis.display import amount, duration, share
 from sweeper.analysis.figures import shown_figures
-from sweeper.results.launches import is_kernel
+from sweeper.profilers.readings import is_kernel
 from sweeper.results.sweep import Sweep
-from sweeper.text.words import counted
+from sweeper.text.words import clipped, counted
 
 _MAX_DIRECTIONS = 3
 _MAX_PLAIN_FIGURES = 4

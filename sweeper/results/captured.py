@@ -41,10 +41,12 @@ _START_OF_A_NUMBER = re.compile(r"(?:\d|\d[.,]|\d[eE][-+]?)$")
 def read_captures(
     folder: AttemptFolder, patterns: Mapping[str, str]
 ) -> tuple[list[Value], list[str]]:
-    """The values, and what there is to say about them. stderr counts if stdout has no match."""
+    """Give the captured values, and notes on them. stderr counts if stdout has no match."""
     values: list[Value] = []
-    notes = []
-    texts, slow = _output_in(folder) if patterns else [], _slow_in(folder)
+    notes: list[str] = []
+    if not patterns:
+        return values, notes
+    texts, slow = _output_in(folder), _slow_in(folder)
     for name, pattern in patterns.items():
         if name in slow:
             notes.append(
@@ -57,8 +59,10 @@ def read_captures(
             notes.append(f"--capture {name} has no value: nothing in the output matches {pattern}")
             continue
         value, note = _value_in(matches[-1], name)
-        values += filter(None, [value])
-        notes += filter(None, [note])
+        if value:
+            values.append(value)
+        if note:
+            notes.append(note)
         if value and len(matches) > 1:
             notes.append(f"--capture {name} matches more than once. The last match counts.")
     return values, notes
@@ -67,7 +71,7 @@ def read_captures(
 def without_slow(
     folder: AttemptFolder, patterns: Mapping[str, str], limit_s: float = _SEARCH_LIMIT_S
 ) -> list[str]:
-    """Try each pattern on the output, and record those that take too long, so no reader waits."""
+    """Give the patterns whose search ends in time. Record the others, so that no reader waits."""
     texts = _output_in(folder)
     slow = [name for name, pattern in patterns.items() if _is_slow(pattern, texts, limit_s)]
     if slow:
@@ -82,8 +86,8 @@ def shorten(path: Path, limit_bytes: int, patterns: Iterable[str]) -> None:
     data, tail_bytes = path.read_bytes(), min(limit_bytes // 2, _TAIL_BYTES)
     start = data.rfind(b"\n", 0, limit_bytes - tail_bytes) + 1
     end = data.find(b"\n", len(data) - tail_bytes) + 1 or len(data)
-    middle = _as_seen(data[start:end])
-    spans = {_lines_of(match) for each in patterns for match in _last_matches(each, middle)}
+    middle = _plain_text(data[start:end])
+    spans = {_line_span(match) for each in patterns for match in _last_matches(each, middle)}
     kept = "".join(f"{middle[first:last]}\n" for first, last in sorted(spans))
     never_fetched = sum(map(int, _CUT.findall(data[start:end].decode(errors="replace"))))
     cut = f"\n[sweeper left out {end - start + never_fetched} bytes here]\n\n"
@@ -92,7 +96,7 @@ def shorten(path: Path, limit_bytes: int, patterns: Iterable[str]) -> None:
 
 
 def _is_slow(pattern: str, texts: list[str], limit_s: float) -> bool:
-    """Nothing can interrupt a search in a thread, so it gets a process, which ends itself."""
+    """Try a pattern in a process that ends itself, as nothing interrupts a thread's search."""
     command, asked = [sys.executable, "-I", "-S", "-c", _SEARCH], (pattern, texts, limit_s)
     search = subprocess.run(
         command, input=marshal.dumps(asked), capture_output=True, start_new_session=True
@@ -106,11 +110,11 @@ def _slow_in(folder: AttemptFolder) -> list[str]:
 
 def _output_in(folder: AttemptFolder) -> list[str]:
     paths = (folder.stdout, folder.stderr)
-    return [_as_seen(path.read_bytes()) for path in paths if path.is_file()]
+    return [_plain_text(path.read_bytes()) for path in paths if path.is_file()]
 
 
-def _as_seen(printed: bytes) -> str:
-    """Without terminal codes, or the halves of lines around a cut. A CR ends a line."""
+def _plain_text(printed: bytes) -> str:
+    """Decode output without terminal codes, or the half lines around a cut. A CR ends a line."""
     pieces = _CUT.split(printed.decode(errors="replace"))[::2]
     pieces = [re.sub("\r\n?", "\n", _TERMINAL_CODE.sub("", piece)) for piece in pieces]
     for index in range(len(pieces) - 1):
@@ -120,27 +124,28 @@ def _as_seen(printed: bytes) -> str:
 
 
 def _last_matches(pattern: str, text: str) -> deque[re.Match[str]]:
-    """Two of them, which is enough to show that there were several."""
+    """Give the last two matches, which is enough to show that there were several."""
     matches = re.finditer(pattern, text, re.MULTILINE)
     return deque((match for match in matches if any(match.groups())), maxlen=2)
 
 
-def _lines_of(match: re.Match[str]) -> tuple[int, int]:
+def _line_span(match: re.Match[str]) -> tuple[int, int]:
     text = match.string
     end = text.find("\n", match.end())
     return text.rfind("\n", 0, match.start()) + 1, len(text) if end < 0 else end
 
 
 def _value_in(match: re.Match[str], name: str) -> tuple[Value | None, str]:
-    """The first group that holds a number gives the value."""
+    """Give the number in the first group that holds one, and a note if it is in doubt."""
     for group, text in enumerate(match.groups(""), 1):
         number = read_number(text)
         if number is None:
             continue
         value, (start, end) = figure(name, 0)._replace(value=number), match.span(group)
-        follows = _START_OF_A_NUMBER.search(match.string[max(start - 3, 0) : start])
-        is_cut = follows and text[0].isdigit() and match.start() == start
-        if is_cut or (match.end() == end and _REST_OF_A_NUMBER.match(match.string, end)):
+        follows_digits = _START_OF_A_NUMBER.search(match.string[max(start - 3, 0) : start])
+        lacks_start = follows_digits and text[0].isdigit() and match.start() == start
+        lacks_end = match.end() == end and _REST_OF_A_NUMBER.match(match.string, end)
+        if lacks_start or lacks_end:
             note = f"--capture {name} takes only a part of a longer number. Try ([-+\\d.,e]+)"
             return value._replace(flag=PARTIAL_MATCH), note
         return value, ""
@@ -149,7 +154,7 @@ def _value_in(match: re.Match[str], name: str) -> tuple[Value | None, str]:
 
 
 def read_number(text: str) -> Number | None:
-    """Such as 12, -.5, 1.2e+03, 1,234.5, 1_000 or 12,5. A sentence's full stop may follow."""
+    """Read 12, -.5, 1.2e+03, 1,234.5, 1_000 or 12,5. A sentence's full stop may follow."""
     plain = text.strip().rstrip(".,%").replace("_", "").replace("\u2212", "-")
     plain = re.sub(r"^([-+]?)\.", r"\g<1>0.", plain)
     plain = re.sub(r"\.?([eE][-+]?)0*(?=\d)", r"\1", plain)

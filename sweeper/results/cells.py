@@ -18,7 +18,7 @@ _NEEDS_QUOTES = re.compile('[",;\t\r\n]')
 
 
 def text_cell(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
+    """Put an apostrophe before a text that a spreadsheet would run as a formula."""
     return "'" + text if text.startswith(_FORMULA_STARTS) else text
 
 

@@ -1,4 +1,4 @@
-"""dataset.csv, shapes.csv, verdicts.csv and attempts.csv."""
+"""A sweep's four tables: dataset.csv, shapes.csv, verdicts.csv and attempts.csv."""
 
 from __future__ import annotations
 
@@ -16,9 +16,8 @@ from sweeper import durable
 from sweeper.journal.directory import SweepDirectory
 from sweeper.model.attempt import Attempt
 from sweeper.profilers.readings import Number, Value
-from sweeper.results.attempts import AttemptRow, attempt_rows
-from sweeper.results.cells import RepeatedCells, csv_cell, csv_line, text_in, value_in
-from sweeper.results.flags import attempt_flags, doubt
+from sweeper.results.cells import Cell, RepeatedCells, csv_cell, csv_line, text_in, value_in
+from sweeper.results.flags import attempt_flags, value_flag
 from sweeper.results.mixed_shapes import mixed_flag
 from sweeper.results.sweep import Sweep
 from sweeper.results.variation import Census
@@ -78,7 +77,7 @@ class ShapeRow(NamedTuple):
     sweep: str
 
 
-_OF_A_SHAPE = attrgetter(*ShapeRow._fields[: ShapeRow._fields.index("board")])
+_SHAPE_CELLS = attrgetter(*ShapeRow._fields[: ShapeRow._fields.index("board")])
 
 
 class VerdictRow(NamedTuple):
@@ -94,9 +93,43 @@ class VerdictRow(NamedTuple):
     sweep: str
 
 
+class AttemptRow(NamedTuple):
+    """An attempt, and the board's conditions just before it. One that is not known is None."""
+
+    attempt: int
+    purpose: str
+    metrics: str  # Joined by ";".
+    outcome: str  # Empty while it runs.
+    duration_s: float | None
+    temperature_c: float | None
+    power_mode: int | None
+    power_mode_name: str | None
+    gpu_hz: int | None
+    gpu_min_hz: int | None
+    gpu_max_hz: int | None
+    cpu_min_khz: int | None
+    cpu_max_khz: int | None
+    free_memory_bytes: int | None
+    over_current_events: int | None  # Since the boot.
+    uptime_s: float | None
+    exit_code: int | None
+    reason: str
+    board: str
+    l4t: str
+    profiler: str
+    workload: str
+    sweep: str
+
+
+_ATTEMPT_FIELDS = AttemptRow._fields
+_CONDITIONS = _ATTEMPT_FIELDS[
+    _ATTEMPT_FIELDS.index("temperature_c") : _ATTEMPT_FIELDS.index("exit_code")
+]
+
+
 @dataclass(frozen=True)
 class Tables:
-    """What there is to say about the tables."""
+    """What the written tables hold, and what they lack."""
 
     values: int
     census: Census
@@ -114,14 +147,14 @@ def rows(sweep: Sweep) -> Iterator[Row]:
         usual = (attempt.number, ";".join(shared), sweep_id)
         for _, value, flag in sweep.collected(attempt):
             row = Row._make(origin + value[:_MEASURED] + usual)
-            doubted, mixing = doubt(board, value), mixed_flag(value, mixed)
-            if flag or doubted or mixing:
-                row = row._replace(flags=_joined(*shared, flag, doubted, mixing))
+            own = (flag, value_flag(board, value), mixed_flag(value, mixed))
+            if any(own):
+                row = row._replace(flags=_flags_cell(*shared, *own))
             yield row
 
 
 def saved_rows(sweep: Sweep) -> Iterator[Row]:
-    """What `rows` gives, from a dataset.csv that is up to date. That spares parsing the logs."""
+    """Read the rows back from a dataset.csv that is up to date, which spares parsing the logs."""
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     with sweep.directory.dataset.open(encoding="utf-8", newline="") as file:
         for cells in islice(csv.reader(file), 1, None):
@@ -133,12 +166,14 @@ def saved_rows(sweep: Sweep) -> Iterator[Row]:
 def shape_rows(sweep: Sweep) -> Iterator[ShapeRow]:
     board, sweep_id = sweep.setup.identity.board, sweep.history.sweep_id
     for attempt, shared in _with_flags(sweep):
+        if not sweep.tells_shapes(attempt):
+            continue
         origin = sweep.origin(attempt)
-        for _, mean, flag in sweep.by_shape(attempt) if sweep.tells_shapes(attempt) else ():
+        for _, mean, flag in sweep.by_shape(attempt):
             if mean.grid:
-                flags = _joined(*shared, flag, doubt(board, mean))
+                flags = _flags_cell(*shared, flag, value_flag(board, mean))
                 source = (mean.device, attempt.number, flags, sweep_id)
-                yield ShapeRow._make(_OF_A_SHAPE(mean) + origin + source)
+                yield ShapeRow._make(_SHAPE_CELLS(mean) + origin + source)
 
 
 def verdict_rows(sweep: Sweep) -> Iterator[VerdictRow]:
@@ -149,9 +184,20 @@ def verdict_rows(sweep: Sweep) -> Iterator[VerdictRow]:
             yield VerdictRow(*verdict, *origin, sweep_id)
 
 
+def attempt_rows(sweep: Sweep) -> Iterator[AttemptRow]:
+    for each in sweep.history.attempts:
+        outcome = each.outcome.value if each.outcome else ""
+        # The journal has 0 for a time that nobody measured, as of an imported run.
+        duration_s = round(each.duration_s, 4) or None
+        what = (each.number, each.purpose.value, ";".join(each.metrics), outcome, duration_s)
+        conditions = map(each.conditions.get, _CONDITIONS)
+        source = (*sweep.origin(each), sweep.history.sweep_id)
+        yield AttemptRow._make((*what, *conditions, each.exit_code, each.reason, *source))
+
+
 def warnings_about(sweeps: Sequence[Sweep]) -> list[str]:
-    """Missing logs, and workloads that vary between runs. After `rows` it parses nothing."""
-    return _tables(sweeps, 0).warnings
+    """Warn of missing logs, and of workloads that vary between runs."""
+    return _describe_tables(sweeps, 0).warnings
 
 
 def write_tables(path: Path, sweeps: Iterable[Sweep]) -> Tables:
@@ -159,26 +205,17 @@ def write_tables(path: Path, sweeps: Iterable[Sweep]) -> Tables:
     directory, sweeps = SweepDirectory(path), list(sweeps)
     with durable.replacing(directory.dataset) as file:
         file.write(csv_line(Row._fields))
-        tables = _tables(sweeps, sum(_write_rows(file, rows(sweep)) for sweep in sweeps))
-    with durable.replacing(directory.shapes) as file:
-        file.write(csv_line(ShapeRow._fields))
-        for sweep in sweeps:
-            file.writelines(map(csv_line, shape_rows(sweep)))
-    with durable.replacing(directory.verdicts) as file:
-        file.write(csv_line(VerdictRow._fields))
-        for sweep in sweeps:
-            file.writelines(map(csv_line, verdict_rows(sweep)))
-    with durable.replacing(directory.attempts_table) as file:
-        file.write(csv_line(AttemptRow._fields))
-        for sweep in sweeps:
-            file.writelines(map(csv_line, attempt_rows(sweep)))
+        tables = _describe_tables(sweeps, sum(_write_rows(file, rows(sweep)) for sweep in sweeps))
+    _write_table(directory.shapes, ShapeRow._fields, map(shape_rows, sweeps))
+    _write_table(directory.verdicts, VerdictRow._fields, map(verdict_rows, sweeps))
+    _write_table(directory.attempts_table, AttemptRow._fields, map(attempt_rows, sweeps))
     stamp = [_fingerprint(directory, sweeps), tables.values, tables.census.to_json(), tables.losses]
     durable.write(directory.tables_stamp, json.dumps(stamp))
     return tables
 
 
 def current_tables(sweep: Sweep) -> Tables | None:
-    """The sweep's own tables, unless they are missing, edited or behind its journal."""
+    """Give the sweep's own tables, unless they are missing, edited or behind its journal."""
     try:
         fingerprint, values, census, losses = json.loads(sweep.directory.tables_stamp.read_bytes())
         if fingerprint == _fingerprint(sweep.directory, [sweep]):
@@ -199,11 +236,11 @@ def _with_flags(sweep: Sweep) -> Iterator[tuple[Attempt, tuple[str, ...]]]:
     return ((each, flags[each.number]) for each in sweep.history.attempts)
 
 
-def _joined(*flags: str) -> str:
+def _flags_cell(*flags: str) -> str:
     return ";".join(filter(None, flags))
 
 
-def _tables(sweeps: Sequence[Sweep], values: int) -> Tables:
+def _describe_tables(sweeps: Sequence[Sweep], values: int) -> Tables:
     losses = [
         f"Sweep {sweep.history.sweep_id} lacks the values of {counted(len(lost), 'attempt')}, "
         f"starting with number {min(lost)}: the log is missing from attempts/."
@@ -214,8 +251,17 @@ def _tables(sweeps: Sequence[Sweep], values: int) -> Tables:
     return Tables(values, Census.of_all([sweep.census for sweep in sweeps]), losses)
 
 
+def _write_table(
+    path: Path, columns: Sequence[str], rows_by_sweep: Iterable[Iterable[Sequence[Cell]]]
+) -> None:
+    with durable.replacing(path) as file:
+        file.write(csv_line(columns))
+        for of_sweep in rows_by_sweep:
+            file.writelines(map(csv_line, of_sweep))
+
+
 def _write_rows(file: IO[str], dataset: Iterable[Row]) -> int:
-    """The same as `csv_line` for each row, in a third of the time."""
+    """Write the rows and count them. `csv_line` gives the same text in three times as long."""
     cell, count = RepeatedCells(), 0
     for row in dataset:
         board, l4t, profiler, workload, device, kernel, launch, metric = row[:8]

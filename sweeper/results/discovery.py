@@ -64,11 +64,12 @@ def open_sweeps(paths: Iterable[Path]) -> list[Sweep]:
     for path in paths:
         for sweep in map(open_sweep, _directories_in(path)):
             other = by_id.get(sweep.history.sweep_id)
-            by_id[sweep.history.sweep_id] = _further(other, sweep) if other else sweep
+            by_id[sweep.history.sweep_id] = _more_complete(other, sweep) if other else sweep
     return sorted(by_id.values(), key=lambda each: (each.history.created_at, each.history.sweep_id))
 
 
-def unfinished(sweeps: Iterable[Sweep]) -> list[str]:
+def unfinished_warnings(sweeps: Iterable[Sweep]) -> list[str]:
+    """Give a warning for each sweep that has not finished."""
     return [
         f"The sweep in {sweep.directory} has not finished, so this has only its results so far."
         for sweep in sweeps
@@ -81,7 +82,10 @@ def _originals_in(folder: Path) -> Iterator[Path]:
 
 
 def _last_worked_on(path: Path) -> float:
-    """By its mark and its last record, which a copy keeps. Without a mark, by the file's age."""
+    """Tell when a sweep last ran: by its mark and its last record, or else by its file's age.
+
+    A copy keeps the first two, but not the age.
+    """
     directory = SweepDirectory(path)
     with suppress(OSError, ValueError):
         if math.isfinite(marked := float(directory.last_run.read_bytes())):
@@ -105,7 +109,7 @@ def _directories_in(path: Path) -> list[Path]:
     )
 
 
-def _further(one: Sweep, other: Sweep) -> Sweep:
+def _more_complete(one: Sweep, other: Sweep) -> Sweep:
     """Of two copies of a sweep, the one that has all of the other's results."""
     first, second = (_whole_records(sweep) for sweep in (one, other))
     if first == second:

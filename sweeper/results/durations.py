@@ -8,9 +8,9 @@ from typing import Iterator, NamedTuple
 from sweeper.large_tables.spool import Spool
 from sweeper.model.attempt import Attempt, Purpose
 from sweeper.profilers.averages import means_by_shape
-from sweeper.profilers.readings import Side, Timing
+from sweeper.profilers.readings import Side, Timing, is_kernel
 from sweeper.profilers.registry import PROFILERS
-from sweeper.results.launches import cut_by_cap, is_kernel
+from sweeper.results.launches import cut_by_cap
 from sweeper.results.sweep import Sweep
 from sweeper.results.timings import timing_rows
 
@@ -18,7 +18,7 @@ TIME, LAUNCHES, GPU_TIME = "time", "launches", "gpu_time"
 
 
 class Duration(NamedTuple):
-    """Of a kernel's launches with one shape, or of all of them where the profiler tells none."""
+    """The time of a kernel's launches with one shape, or of all if the profiler tells none."""
 
     kernel: str
     launches: int
@@ -30,7 +30,7 @@ class Duration(NamedTuple):
 
 
 def durations(sweep: Sweep) -> dict[int, list[Duration]]:
-    """By attempt. A profiler's own durations go before a trace, since they match its values."""
+    """Give each attempt's durations. A profiler's own match its values, so go before a trace's."""
     found: dict[int, list[Duration]] = defaultdict(list)
     for attempt in sweep.history.attempts:
         is_control = attempt.purpose is Purpose.TIMING and not attempt.step.scope and not found
@@ -38,8 +38,9 @@ def durations(sweep: Sweep) -> dict[int, list[Duration]]:
         if may_tell and (measured := list(_measured(sweep, attempt))):
             found[attempt.number] = measured
     profilers = [PROFILERS[each.profiler] for each in sweep.experiments]
-    has_summary = any(each.uses_gpu and not each.duration_metrics for each in profilers)
-    for row in timing_rows(sweep) if has_summary else ():
+    if not any(each.uses_gpu and not each.duration_metrics for each in profilers):
+        return found
+    for row in timing_rows(sweep):
         timing = Timing(Side(row.side), row.name, row.calls, row.total_s, row.mean_s, 0, 0)
         if is_kernel(timing) and not PROFILERS[row.profiler].duration_metrics:
             found[row.attempt].append(Duration(row.name, row.calls, row.mean_s, row.total_s))
@@ -47,14 +48,16 @@ def durations(sweep: Sweep) -> dict[int, list[Duration]]:
 
 
 def flags_of_totals(sweep: Sweep) -> tuple[str, ...]:
-    """A time summary has every launch, and ncu only those that it profiled."""
+    """Flag totals that lack launches: ncu times only those that it profiles."""
     is_cut = sweep.setup.top or cut_by_cap(sweep)
     return ("some_launches",) if is_cut and sweep.profiler.duration_metrics else ()
 
 
 def _measured(sweep: Sweep, attempt: Attempt) -> Iterator[Duration]:
     names = PROFILERS[sweep.origin(attempt).profiler].duration_metrics
-    values = sweep.reading(attempt).values if names else ()
+    if not names:
+        return
+    values = sweep.reading(attempt).values
     of_shapes = {}  # A log may give one duration under two names.
     for each in means_by_shape(Spool(it for it in values if it.metric in names and it.unit == "s")):
         if not isinstance(each.value, str):

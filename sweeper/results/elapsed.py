@@ -21,7 +21,7 @@ class Elapsed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Line:
+class _TimedRecord:
     type: str
     time: float
     duration_s: float = 0.0
@@ -31,8 +31,8 @@ class _Line:
 def elapsed(journal: Path, until: float | None) -> Elapsed:
     """Add up the time between records, and for a running sweep `until` the present."""
     total_s = last_run_s = 0.0
-    previous = _Line("sweep", 0.0)
-    for line in _lines(journal, until):
+    previous = _TimedRecord("sweep", 0.0)
+    for line in _records(journal, until):
         if previous.type == "stop" and line.type in _OF_A_TEARDOWN:
             continue
         gap_s = line.time - previous.time
@@ -48,10 +48,10 @@ def elapsed(journal: Path, until: float | None) -> Elapsed:
     return Elapsed(total_s, last_run_s)
 
 
-def _lines(journal: Path, until: float | None) -> Iterator[_Line]:
+def _records(journal: Path, until: float | None) -> Iterator[_TimedRecord]:
     with suppress(OSError), journal.open("rb") as file:
         for text in file:
             with suppress(stored.Malformed):  # The history reports a damaged line.
-                yield stored.restore(_Line, stored.parse(text.rpartition(b"\0")[2]))
+                yield stored.restore(_TimedRecord, stored.parse(text.rpartition(b"\0")[2]))
     if until is not None:
-        yield _Line("now", until)
+        yield _TimedRecord("now", until)

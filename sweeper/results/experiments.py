@@ -38,14 +38,14 @@ def details_of(history: History, setup: Setup) -> Pairs:
         "setup": config.setup,
         "after_boot": config.after_boot,
         "top": str(config.top or ""),
-        **_filters(_as_asked(history) if config.top else setup.scope),
+        **_filters(_requested_scope(history) if config.top else setup.scope),
     }
     for name in _fixed_files(history, workload):
         details[f"file.{name}"] = workload.files[name][:_DIGEST_CHARS]
     if history.repeat and not history.plan.share_of:  # Boards that share a list make one result.
         details["name"] = history.board_name
     # To a program, an empty variable differs from a missing one.
-    variables = {f"env.{name}": _shown(name, value) for name, value in config.env.items()}
+    variables = {f"env.{name}": _without_secret(name, value) for name, value in config.env.items()}
     return tuple(sorted({**{k: v for k, v in details.items() if v}, **variables}.items()))
 
 
@@ -64,7 +64,7 @@ def variants(experiments: Iterable[Experiment]) -> dict[Experiment, str]:
 
 
 def in_words(pairs: Iterable[tuple[str, str]]) -> str:
-    """'batch=4 mode=0'. A value that is not one word is quoted."""
+    """Write pairs as 'batch=4 mode=0'. A value that is not one word is quoted."""
     return " ".join(f"{name}={shlex.quote(value)}" for name, value in pairs)
 
 
@@ -74,7 +74,10 @@ def _variant(experiment: Experiment, names: set[str]) -> str:
 
 
 def _fixed_files(history: History, workload: Workload) -> list[str]:
-    """A campaign's `setup` may build any file anew, and its first sweep may leave a cache."""
+    """Name the workload's files that repeats must share.
+
+    A campaign's `setup` may build any file anew, and its first sweep may leave a cache.
+    """
     if not history.repeat:
         return list(workload.files)
     if history.config.setup:
@@ -82,15 +85,15 @@ def _fixed_files(history: History, workload: Workload) -> list[str]:
     return [name for name in workload.files if name in workload.argv[:1] or name.endswith(_SCRIPTS)]
 
 
-def _as_asked(history: History) -> Scope:
-    """Each repeat finds its own top kernels, so its scope may differ by chance."""
+def _requested_scope(history: History) -> Scope:
+    """Give the scope that the config asks for. With `--top`, each repeat's own may differ."""
     config = history.config
     names = (each.name for each in fields(Scope) if hasattr(config, each.name))
     return Scope(**{name: getattr(config, name) for name in names})
 
 
 def _filters(scope: Scope) -> dict[str, str]:
-    """Those that differ from the default. `per_launch` changes no mean."""
+    """Give the scope's settings that are not the default, but `per_launch`: it changes no mean."""
     scope = replace(scope, launch_count=scope.launch_count or None, per_launch=False)
     if scope.replay_mode == "kernel":
         scope = replace(scope, replay_mode="")
@@ -102,8 +105,8 @@ def _filters(scope: Scope) -> dict[str, str]:
     }
 
 
-def _shown(name: str, value: str) -> str:
-    """Tables and reports are passed around, so a secret is told only by its digest."""
+def _without_secret(name: str, value: str) -> str:
+    """Replace a secret by its digest, since tables and reports are passed around."""
     if not is_secret(name):
         return value
     return "sha256:" + hashlib.sha256(ascii(value).encode()).hexdigest()[:_DIGEST_CHARS]

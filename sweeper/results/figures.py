@@ -24,7 +24,7 @@ class Figures(NamedTuple):
 
 
 def read_figures(folder: AttemptFolder, config: Config) -> Figures:
-    """None at all, if the folder has lost the run's wall time."""
+    """Read a plain run's figures. There are none if its folder has lost the wall time."""
     wall_s = read_number(next(lines_of(folder.wall_time), ""))
     if wall_s is None:
         return Figures()

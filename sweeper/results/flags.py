@@ -45,8 +45,8 @@ _DEAD_COUNTERS = {
 _CLOCKS = ("power_mode", "gpu_min_hz", "gpu_max_hz", "cpu_min_khz", "cpu_max_khz")
 
 
-def doubt(board: str, value: Value) -> str:
-    """The flag that a value earns by itself, if any."""
+def value_flag(board: str, value: Value) -> str:
+    """Give the flag that a value earns by itself, or an empty text."""
     if value.flag or isinstance(value.value, str):
         return value.flag
     if value.value == 0:
@@ -57,21 +57,21 @@ def doubt(board: str, value: Value) -> str:
 
 @lru_cache(maxsize=None)
 def _dead_counters(board: str) -> tuple[str, ...]:
-    """An imported board's name is as the user typed it, such as "Jetson Orin Nano"."""
+    """Give the prefixes of counters that read 0 on a board such as "Jetson Orin Nano"."""
     return next((starts for word, starts in _DEAD_COUNTERS.items() if word in board.lower()), ())
 
 
 def attempt_flags(history: History) -> dict[int, tuple[str, ...]]:
     """The flags that all values of an attempt share, by its number."""
     other_clocks, changed_from = _under_other_clocks(history.attempts), history.changed_from
-    flags: dict[int, tuple[str, ...]] = dict.fromkeys(history.by_number, ())
-    for number in other_clocks:
-        flags[number] += ("other_clocks",)
-    for number in flags:
-        if changed_from and number >= changed_from:
-            flags[number] += ("workload_changed",)
+    flags = {}
     for attempt in history.attempts:
-        flags[attempt.number] += _salvage_flags(attempt)
+        own = []
+        if attempt.number in other_clocks:
+            own.append("other_clocks")
+        if changed_from and attempt.number >= changed_from:
+            own.append("workload_changed")
+        flags[attempt.number] = (*own, *_salvage_flags(attempt))
     return flags
 
 
@@ -87,7 +87,10 @@ def _salvage_flags(attempt: Attempt) -> tuple[str, ...]:
 
 
 def _under_other_clocks(attempts: Iterable[Attempt]) -> set[int]:
-    """A limit that the board did not tell is not another one: a GPU's may appear only later."""
+    """Find the attempts whose power mode or clock limits differ from the usual ones.
+
+    A limit that the board did not tell does not differ: a GPU's may appear only later.
+    """
     delivering = [attempt for attempt in attempts if attempt.delivered]
     others: set[int] = set()
     for name in _CLOCKS:

@@ -23,7 +23,7 @@ from sweeper.profilers.base import Collected
 from sweeper.profilers.gpu_names import only_gpu
 from sweeper.profilers.log_files import read_log
 from sweeper.profilers.readings import Problem, Reading, Value
-from sweeper.results.flags import doubt
+from sweeper.results.flags import value_flag
 from sweeper.results.sweep import Origin, Sweep
 
 RunsByLog = Dict[str, List[Reading]]  # The logs that have been parsed, by `ImportedRun.log`.
@@ -66,7 +66,7 @@ class ImportedSweep(Sweep):
         return [self._part(profiler, attempts) for profiler, attempts in groups.items()]
 
     def logs(self, attempt: Attempt) -> list[Path]:
-        """The one log can hold other runs too, and be in any encoding."""
+        """Give the attempt's one log, which can hold other runs too, and be in any encoding."""
         log = self.directory.path / run_of(attempt).log
         return [log] if log.is_file() else []
 
@@ -84,7 +84,7 @@ class ImportedSweep(Sweep):
         return [self.reading(attempt)]
 
     def is_sound(self, attempt: Attempt) -> bool:
-        """What a failed run printed is kept too, and flagged."""
+        """Always true: what a failed run printed is kept too, and flagged."""
         return True
 
     @cached_property
@@ -107,7 +107,9 @@ class ImportedSweep(Sweep):
         flag = "run_failed" if attempt.failed else ""
         # The board's name may be unknown, or the user's own, where the run still tells its GPU.
         if gpu := only_gpu(set(), self.reading(attempt).capabilities):
-            values = (it._replace(flag=doubt(gpu, it)) if it.value == 0 else it for it in values)
+            values = (
+                it._replace(flag=value_flag(gpu, it)) if it.value == 0 else it for it in values
+            )
         return (Collected(value.metric, value, flag) for value in values)
 
     def _as_read(self, attempt: Attempt) -> Attempt:
@@ -149,7 +151,7 @@ def _paired(attempts: list[Attempt], readings: list[Reading]) -> dict[int, Readi
 
 
 def _across_shapes(values: Iterable[Value]) -> Iterator[Value]:
-    """ncu's summary has a row for each shape, where the dataset has one for each kernel."""
+    """Average each kernel's shapes, since ncu's summary has a row for each."""
     of_shapes: Spool[Value] = Spool()
     for value in values:
         if value.launch is None and value.grid:

@@ -26,13 +26,7 @@ from sweeper.profilers.log_files import check_size, read_log
 from sweeper.profilers.readings import Problem, Reading
 from sweeper.results.dataset import write_tables
 from sweeper.results.destination import drafting
-from sweeper.results.imported import (
-    ImportedSweep,
-    RunsByLog,
-    metrics_in,
-    plan_of,
-    run_of,
-)
+from sweeper.results.imported import ImportedSweep, RunsByLog, metrics_in, plan_of, run_of
 from sweeper.results.logs import log_stamp
 from sweeper.results.native_reports import reader_by_signature, reader_by_suffix
 from sweeper.results.sweep import Sweep
@@ -135,7 +129,7 @@ class _Importer:
                 listed=tuple(entry.name for entry in reading.catalog),
             )
             self._record(run, reading, log)
-            self._note(source, reading)
+            self._count_contents(source, reading)
         source.warnings = Spool(_without_repeats(source.warnings))
         source.warnings.flush()
         if not source.has_results and not source.warnings:
@@ -198,7 +192,8 @@ class _Importer:
         reader.write_log(report, log, path, self._settings.vendor_tool)
         return _parsed(path, log, "."), "."
 
-    def _note(self, source: ImportedFile, reading: Reading) -> None:
+    def _count_contents(self, source: ImportedFile, reading: Reading) -> None:
+        """Add a run's counts and warnings to its file, and its catalog and GPUs to the sweep."""
         if reading.profiler not in source.profilers:
             source.profilers.append(reading.profiler)
         source.found["run"] += 1
@@ -221,7 +216,7 @@ class _Importer:
         self._per_launch |= any(value.launch for value in reading.values)
 
     def _identity(self) -> Identity:
-        """A GPU's name is not turned into a board's: a Nano and a TX1 are both "Tegra X1"."""
+        """Name the board, or else its GPU: a Nano and a TX1 cannot be told from "Tegra X1"."""
         board = self._settings.board or only_gpu(self._gpus, self._capabilities) or UNKNOWN
         soc = next((model.soc for model in MODELS if model.name == board), "")
         return Identity(board, self._settings.l4t, soc)

@@ -10,8 +10,7 @@ from sweeper.model.setup import TopKernel
 from sweeper.planning.top import Series
 from sweeper.profilers.averages import means_by_shape
 from sweeper.profilers.base import Profiler
-from sweeper.profilers.readings import Reading, Span
-from sweeper.results.launches import is_kernel
+from sweeper.profilers.readings import Reading, Span, is_kernel
 
 # nvprof's summary tells no streams, so with no trace a kernel's launches may lie on this many.
 _STREAMS_ASSUMED = 4
@@ -27,7 +26,10 @@ def from_trace(profiler: Profiler, trace: Reading) -> Survey:
 
 
 def from_timing(profiler: Profiler, timing: Reading, trace: Reading) -> Survey:
-    """A time summary has every launch. A trace may have ended early, but it tells their streams."""
+    """Survey the kernels by a time summary, which has every launch.
+
+    The trace may have ended early, so it only tells their streams.
+    """
     if not timing.timings:
         return _survey(list(_profiled(profiler, timing)))
     rows = filter(is_kernel, timing.timings)

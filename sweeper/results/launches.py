@@ -10,10 +10,10 @@ from sweeper.journal.history import History
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.model.setup import Scope, Top
 from sweeper.profilers.base import Profiler
-from sweeper.profilers.readings import Reading, Side, Span, Timing
+from sweeper.profilers.readings import Reading, is_kernel
 from sweeper.profilers.registry import PROFILERS
 from sweeper.results.sweep import Sweep
-from sweeper.results.top import coverage, missed
+from sweeper.results.top import coverage, warning_if_missed
 from sweeper.text.words import counted, format_duration
 
 _MANY = 1000  # For a profiler with a default cap, many is more than that.
@@ -23,14 +23,18 @@ _NO_TIMES = "No kernel's time could be read, so --top chose nothing, and leaves 
 
 
 def profiled(config: Config, scope: Scope, kind: type[Profiler], top: Top | None = None) -> str:
-    """'launches 11 to 15 of each kernel'. Empty for a profiler that sees no launches."""
+    """Say which launches are profiled: 'launches 11 to 15 of each kernel'.
+
+    The text is empty for a profiler that sees no launches.
+    """
     if not kind.uses_gpu:
         return ""
-    words = _numbers(scope) + _of_which(scope, kind)
     if top:
-        words = f"{_numbers(scope)} of each of {coverage(top)}"
+        words = f"{_launch_range(scope)} of each of {coverage(top)}"
     elif config.top:
         words = f"some of each of the top {counted(config.top, 'kernel')}, once all are timed"
+    else:
+        words = _launch_range(scope) + _of_which_kernels(scope, kind)
     if scope.nvtx:
         words += f", within the NVTX range {scope.nvtx}"
     if not scope.profile_from_start:
@@ -47,15 +51,15 @@ def profiled(config: Config, scope: Scope, kind: type[Profiler], top: Top | None
 
 
 def profiled_in(history: History) -> str:
-    """The same for a sweep. Empty for imported logs, which do not say, and for a trace alone."""
+    """Say which launches a sweep profiles. Empty for imported logs, and for a trace alone."""
     if history.imported or not history.setup or history.plan.only_traces:
         return ""
-    return profiled(history.config, history.setup.scope, _kind(history), history.setup.top)
+    return profiled(history.config, history.setup.scope, _profiler_of(history), history.setup.top)
 
 
 def warning_before(history: History) -> str:
-    """For a cap that more metrics have lifted. No count is known before every launch has run."""
-    config, cap = history.config, _kind(history).default_launch_cap
+    """Warn, before any attempt, if adding metrics to the default ones has lifted their cap."""
+    config, cap = history.config, _profiler_of(history).default_launch_cap
     adds_to_default = "default" in map(str.lower, config.metrics) and _is_uncapped(history)
     if not (cap and adds_to_default and config.launch_count is None):
         return ""
@@ -66,17 +70,17 @@ def warning_before(history: History) -> str:
 
 
 def warning_after(history: History, ended: Attempt) -> str:
-    """For a control that shows an endless workload, a missed kernel or too many launches."""
+    """Warn if a control shows an endless workload, a missed kernel or too many launches."""
     if ended.purpose is Purpose.TIMING and ended.outcome is Outcome.TIMEOUT:
         is_first = sum(each.purpose is Purpose.TIMING for each in history.attempts) == 1
         return _IF_ENDLESS if is_first and not history.config.duration else ""
     if history.config.top and ended.launches and ended is history.first_passed(Purpose.CONTROL):
         assert history.setup
-        return missed(history.setup.top, ended) if history.setup.top else _NO_TIMES
+        return warning_if_missed(history.setup.top, ended) if history.setup.top else _NO_TIMES
     if not ended.launches or ended is not _first_to_count(history) or not _is_uncapped(history):
         return ""
     assert history.setup
-    kind, counts = _kind(history), ended.launches.values()
+    kind, counts = _profiler_of(history), ended.launches.values()
     # Where kernels are filtered apart, the timing control also counts those that are skipped.
     has_skipped = kind.filters_each_kernel and ended.purpose is Purpose.TIMING
     skipped = history.setup.scope.launch_skip if has_skipped else 0
@@ -103,7 +107,7 @@ def timed_launches(attempt: Attempt, reading: Reading) -> dict[str, int]:
 
 
 def cut_by_cap(sweep: Sweep) -> str:
-    """What to say if a cap kept launches from being profiled, or may have."""
+    """Give a warning if a cap kept launches from being profiled, or may have."""
     cap, control = sweep.setup.scope.launch_count, sweep.history.first_passed(Purpose.CONTROL)
     if not cap or not control or not sweep.profiler.uses_gpu or sweep.setup.top:
         return ""
@@ -111,10 +115,14 @@ def cut_by_cap(sweep: Sweep) -> str:
     counts = control.launches.values()
     if (max(counts, default=0) if is_for_each else sum(counts)) < cap:
         return ""
-    the_cap = f"The cap of {_launches(cap)}{' for each kernel' if is_for_each else ''}"
-    seen, known = sum(counts), _in_scope(sweep, control.launches)
+    the_cap = f"The cap of {counted(cap, 'launch', 'launches')}"
+    if is_for_each:
+        the_cap += " for each kernel"
+    seen, known = sum(counts), _launches_in_scope(sweep, control.launches)
     if known is not None and known > seen:
-        fact = f"{the_cap} cut the run: it profiled {seen:,} of {_at_least(sweep)}{known:,}."
+        # A count from a trace may be short, as a trace can end before the workload does.
+        total = f"{known:,}" if sweep.profiler.filters_each_kernel else f"at least {known:,}"
+        fact = f"{the_cap} cut the run: it profiled {seen:,} of {total}."
     elif known is not None and is_for_each:
         return ""
     else:
@@ -122,21 +130,12 @@ def cut_by_cap(sweep: Sweep) -> str:
     return f"{fact} The values say nothing of later launches. --launch-count 0 profiles all."
 
 
-def is_kernel(row: Timing | Span) -> bool:
-    """All other GPU work is named in brackets: "[CUDA memcpy HtoD]"."""
-    return row.side is Side.GPU and not row.name.startswith("[")
-
-
-def _kind(history: History) -> type[Profiler]:
+def _profiler_of(history: History) -> type[Profiler]:
     assert history.setup
     return PROFILERS[history.setup.tool.name]
 
 
-def _launches(count: int) -> str:
-    return "1 launch" if count == 1 else f"{count:,} launches"
-
-
-def _of_which(scope: Scope, kind: type[Profiler]) -> str:
+def _of_which_kernels(scope: Scope, kind: type[Profiler]) -> str:
     is_for_each = kind.counts_each_kernel(scope)
     if scope.kernels:
         kernels = "each kernel that matches" if is_for_each else "kernels that match"
@@ -144,7 +143,7 @@ def _of_which(scope: Scope, kind: type[Profiler]) -> str:
     return " of each kernel" if is_for_each and (scope.launch_skip or scope.launch_count) else ""
 
 
-def _numbers(scope: Scope) -> str:
+def _launch_range(scope: Scope) -> str:
     first, count = scope.launch_skip + 1, scope.launch_count
     if not count:
         return "all launches" if first == 1 else f"all from launch {first:,} on"
@@ -157,28 +156,32 @@ def _numbers(scope: Scope) -> str:
 
 def _is_uncapped(history: History) -> bool:
     assert history.setup
-    profiles = _kind(history).uses_gpu and not history.plan.only_traces
+    profiles = _profiler_of(history).uses_gpu and not history.plan.only_traces
     return profiles and not history.setup.scope.launch_count and not history.config.top
 
 
 def _timing_control(history: History) -> Attempt | None:
-    """One with a scope of its own only looked into some trouble."""
+    """Find the timing control. One with a scope of its own only looked into some trouble."""
     passed = (each for each in history.attempts if each.outcome is Outcome.OK)
     timings = (each for each in passed if each.purpose is Purpose.TIMING and not each.step.scope)
     return next(timings, None)
 
 
 def _first_to_count(history: History) -> Attempt | None:
-    """A time summary ignores the kernel filter, so then only the control has the count."""
+    """Find the first control that counted the launches in scope.
+
+    A time summary may ignore the kernel filter, and then only the control with a metric has the
+    count.
+    """
     assert history.setup
     timing = _timing_control(history)
-    ignores_filter = _kind(history).filters_each_kernel and history.setup.scope.kernels
+    ignores_filter = _profiler_of(history).filters_each_kernel and history.setup.scope.kernels
     if timing and timing.launches and not ignores_filter:
         return timing
     return history.first_passed(Purpose.CONTROL)
 
 
-def _in_scope(sweep: Sweep, kernels: Iterable[str]) -> int | None:
+def _launches_in_scope(sweep: Sweep, kernels: Iterable[str]) -> int | None:
     """How many launches there would be to profile without the cap, if an attempt shows that."""
     scope, history = sweep.setup.scope, sweep.history
     if sweep.profiler.filters_each_kernel:
@@ -192,8 +195,3 @@ def _in_scope(sweep: Sweep, kernels: Iterable[str]) -> int | None:
     if not trace or is_filtered or not scope.profile_from_start:
         return None  # A trace may count what these leave out.
     return sum(map(is_kernel, sweep.reading(trace).spans)) - scope.launch_skip
-
-
-def _at_least(sweep: Sweep) -> str:
-    """A trace may end before the workload does."""
-    return "" if sweep.profiler.filters_each_kernel else "at least "

@@ -47,6 +47,7 @@ def read_logs(profiler: Profiler, folder: AttemptFolder) -> list[Reading]:
 
 
 def joined(profiler: Profiler, parts: Iterable[Reading]) -> Reading:
+    """Join the readings of several processes into one."""
     whole = Reading(profiler.name)
     for part in parts:
         whole.values.extend(part.values)
@@ -74,7 +75,7 @@ def trace_limit(profiler: Profiler, attempt: Attempt, workload: Sequence[str]) -
 
 
 def reached_trace_limit(profiler: Profiler, attempt: Attempt, workload: Sequence[str]) -> str:
-    """That limit, if the attempt lasted so long."""
+    """Give the attempt's `trace_limit` if it lasted so long, or else an empty text."""
     limit = trace_limit(profiler, attempt, workload)
     with suppress(ValueError):
         if 0 < float(limit) <= attempt.duration_s:

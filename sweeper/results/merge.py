@@ -12,9 +12,9 @@ from typing import Callable, Iterable, Iterator, Sequence
 
 from sweeper import durable
 from sweeper.journal.directory import SweepDirectory
-from sweeper.results.attempts import AttemptRow
 from sweeper.results.cells import Cell, csv_line
 from sweeper.results.dataset import (
+    AttemptRow,
     Row,
     ShapeRow,
     Tables,
@@ -33,8 +33,9 @@ def merge_sweeps(sweeps: Sequence[Sweep], path: Path) -> Tables:
     with drafting(path) as draft:
         merged = SweepDirectory(draft)
         tables = join_tables(merged, [open_sweep(_copy(sweep, merged)) for sweep in sweeps])
-        for each in draft.rglob("*") if durable.invoking_user() else ():
-            durable.hand_over(each)
+        if durable.invoking_user():
+            for each in draft.rglob("*"):
+                durable.hand_over(each)
     return tables
 
 
@@ -66,21 +67,21 @@ def joined_in(target: SweepDirectory, sweeps: Iterable[Sweep]) -> list[Sweep]:
 
 
 def copies_with_outdated_reports(sweeps: Iterable[Sweep], path: Path) -> Iterator[Sweep]:
-    """Those whose values the merge has changed, as it does for a sweep of an earlier release."""
+    """Give the copies whose values the merge changed, as it may for an earlier release's."""
     for sweep in sweeps:
-        original, copy = sweep.directory, SweepDirectory(_place_of(sweep, SweepDirectory(path)))
+        original, copy = sweep.directory, SweepDirectory(_path_of_copy(sweep, SweepDirectory(path)))
         has_both = copy.report.is_file() and original.dataset.is_file()
         if has_both and not filecmp.cmp(original.dataset, copy.dataset, shallow=False):
             yield open_sweep(copy.path)
 
 
-def _place_of(sweep: Sweep, merged: SweepDirectory) -> Path:
+def _path_of_copy(sweep: Sweep, merged: SweepDirectory) -> Path:
     return merged.merged_sweeps / re.sub(r"\W", "_", sweep.history.sweep_id)
 
 
 def _copy(sweep: Sweep, merged: SweepDirectory) -> Path:
-    """The originals stay, so thousands of small files are not synced one by one."""
-    original, copy = sweep.directory, _place_of(sweep, merged)
+    """Copy a sweep into the merged directory, with no sync of each file: the original stays."""
+    original, copy = sweep.directory, _path_of_copy(sweep, merged)
     copy.mkdir(parents=True)
     # The journal comes first, so that the copy of a running sweep has every log that it names.
     for path in (*original.results, original.tables_stamp, original.import_warnings):
@@ -104,12 +105,12 @@ def _join(
             with table_in(sweep.directory).open("rb") as file:
                 file.readline()
                 if parameters:
-                    joined.writelines(_lengthened(file, parameters.cells(sweep)))
+                    joined.writelines(_with_cells(file, parameters.cells(sweep)))
                 else:
                     shutil.copyfileobj(file, joined)
 
 
-def _lengthened(lines: Iterable[bytes], cells: Iterable[Cell]) -> Iterator[bytes]:
+def _with_cells(lines: Iterable[bytes], cells: Iterable[Cell]) -> Iterator[bytes]:
     """Add the cells to each row. A line's end within quotes is part of a cell."""
     ending = ("," + csv_line(cells)).encode(errors="backslashreplace")
     quotes = 0

@@ -19,28 +19,36 @@ def mixed_flag(value: Value, mixed_kernels: Container[str]) -> str:
 
 
 def mixed_in_values(values: Iterable[Value]) -> frozenset[str] | None:
-    """None if the values tell no shapes."""
+    """Find the kernels with several shapes among values. None if the values tell no shapes."""
     return _mixed((each.device, each.kernel, each.grid, each.block) for each in values if each.grid)
 
 
 def mixed_in_trace(spans: Iterable[Span]) -> frozenset[str] | None:
+    """Find the kernels with several shapes in a trace. None if it tells no shapes."""
     return _mixed((each.device, each.name, each.grid, each.block) for each in spans if each.grid)
 
 
 def named_in(values: Iterable[Value], kernels: frozenset[str], respelled: bool) -> frozenset[str]:
-    """Those of the kernels that have a value, as it names them, which may be `respelled`."""
-    names = {value.kernel for value in values} if kernels else set()
-    return frozenset(filter(Spellings(kernels).of, names)) if respelled else kernels & names
+    """Give those of the kernels that have a value, under the names that the values use.
+
+    `respelled` says that another tool named the kernels, and may spell them differently.
+    """
+    if not kernels:
+        return kernels
+    names = {value.kernel for value in values}
+    if respelled:
+        return frozenset(filter(Spellings(kernels).of, names))
+    return kernels & names
 
 
-def within(scope: Scope, spans: Iterable[Span]) -> Iterator[Span]:
+def spans_in_scope(scope: Scope, spans: Iterable[Span]) -> Iterator[Span]:
     """The launches that nvprof's filter lets through. It numbers them by kernel and stream."""
     numbers: Counter[tuple[str, str, str]] = Counter()
     for span in spans:
         if span.grid:
             numbers[span.device, span.stream, span.name] += 1
             number = numbers[span.device, span.stream, span.name] - scope.launch_skip
-            if 0 < number <= (scope.launch_count or number):
+            if number > 0 and (not scope.launch_count or number <= scope.launch_count):
                 yield span
 
 

@@ -30,7 +30,7 @@ class NativeReader:
     format: NativeFormat
 
     def write_log(self, report: Path, log: Path, original: Path, binary: str = "") -> None:
-        """Errors name the `original`. `binary` takes the place of the installed profiler."""
+        """Print `report`, a copy of `original`, into `log`. `binary` names another profiler."""
         name = self.profiler.name
 
         def printed(*arguments: str) -> Path:
@@ -58,8 +58,9 @@ class NativeReader:
         name, candidates = self.profiler.name, [self.profiler.name]
         for location in self.profiler.locations:
             candidates += sorted(glob.glob(location), reverse=True)
-        for found in filter(None, map(shutil.which, candidates)):
-            return found
+        for candidate in candidates:
+            if found := shutil.which(candidate):
+                return found
         to_log = "" if self.format.is_private else " > log.csv 2>&1"
         raise InputError(
             f"Only {name} can read {report}, and {name} is not installed here.",
@@ -69,7 +70,7 @@ class NativeReader:
 
 
 def reader_by_signature(path: Path) -> NativeReader | None:
-    """nvprof's signature is that of any SQLite file, so the later profilers are asked first."""
+    """Find a file's reader by its content. nvprof's fits any SQLite file, so is asked last."""
     return next((each for each in reversed(_readers()) if each.format.recognises(path)), None)
 
 

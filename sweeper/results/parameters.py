@@ -14,7 +14,7 @@ REPEAT = "repeat"
 _EXACT_IN_A_FLOAT = 2**53
 
 
-class Placed(Protocol):
+class HasSetting(Protocol):
     """A sweep, or the task of one that may not have begun."""
 
     @property
@@ -25,9 +25,9 @@ class Placed(Protocol):
 
 
 class Parameters:
-    """Those of some sweeps. A parameter's values are numbers only if all of them are."""
+    """The parameters of some sweeps. A parameter's values are numbers only if all of them are."""
 
-    def __init__(self, sweeps: Iterable[Placed]) -> None:
+    def __init__(self, sweeps: Iterable[HasSetting]) -> None:
         self.has_repeats = False
         texts: dict[str, dict[str, None]] = {}
         for sweep in sweeps:
@@ -41,7 +41,7 @@ class Parameters:
         return bool(self.values) or self.has_repeats
 
     def names(self, taken: Collection[str]) -> list[str]:
-        """Their columns in a table whose own are `taken`. A parameter never displaces one."""
+        """Name a column for each parameter. One whose name is `taken` gets a prefix."""
         used, names = {*taken, *self.values}, []
         for name in self.values:
             if name in taken:
@@ -59,10 +59,10 @@ class Parameters:
         )
 
     def columns(self, taken: Collection[str]) -> list[str]:
-        """The same as `names`, and then the repeat."""
+        """Name the columns that a table gains: one for each parameter, and then the repeat."""
         return [*self.names([*taken, REPEAT]), REPEAT] if self else []
 
-    def cells(self, sweep: Placed) -> tuple[Cell, ...]:
+    def cells(self, sweep: HasSetting) -> tuple[Cell, ...]:
         """What a sweep has in `columns`."""
         return (*self.of(sweep.setting), sweep.repeat or None) if self else ()
 
@@ -90,7 +90,7 @@ def _typed(texts: Iterable[str]) -> dict[str, Number | str]:
 
 
 def _number(text: str) -> Number | None:
-    """None unless the number would be written the same way again, unlike '007' and '1.10'."""
+    """Read a number, if it would be written the same way again, unlike '007' and '1.10'."""
     for kind in (int, float):
         with suppress(ValueError):
             number = kind(text)

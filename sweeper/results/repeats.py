@@ -82,7 +82,7 @@ def _sample_of(row: Row) -> _Sample:
 
 
 def _times(sweep: Sweep) -> Iterator[_Sample]:
-    """They come from a control, so the dataset lacks them. The kernel "" stands for all."""
+    """Give the kernels' times, which the dataset lacks. The kernel "" stands for all."""
     sweep_id, flags = sweep.history.sweep_id, shared_flags(sweep)
     for number, timed in durations(sweep).items():
         shared = ";".join(flags[number])
@@ -99,7 +99,7 @@ def _times(sweep: Sweep) -> Iterator[_Sample]:
 
 
 def _repeats(experiment: Experiment, samples: list[_Sample], imports: set[str]) -> Repeats:
-    """A sweep is one repeat, even if it measured a metric twice. An import has one for each run."""
+    """Sum up one metric's samples. A sweep is one repeat, and so is each run of an import."""
     values: list[Number | str] = []
     for sweep_id, of_sweep in groupby(samples, attrgetter("sweep")):
         means = [_mean(list(each)) for _, each in groupby(of_sweep, attrgetter("attempt"))]
@@ -112,7 +112,7 @@ def _repeats(experiment: Experiment, samples: list[_Sample], imports: set[str]) 
 
 
 def _mean(launches: list[_Sample]) -> Number | str:
-    """An attempt has a time for each shape, and with --per-launch a row for each launch."""
+    """Average an attempt's samples: one for each shape, or with --per-launch for each launch."""
     if len(launches) == 1:
         return launches[0].value
     values = (Value("", "", None, "", it.value, "", None, None, it.launches) for it in launches)
@@ -127,7 +127,7 @@ def _median(values: Sequence[Number | str]) -> Number | str:
 
 
 def median(values: Iterable[Number]) -> Number:
-    """With every digit of the values, and no more."""
+    """Give the median with every digit of the values, and no more."""
     numbers = sorted(values)
     below, above = numbers[(len(numbers) - 1) // 2], numbers[len(numbers) // 2]
     if below == above:

@@ -26,7 +26,7 @@ class RuleRow(NamedTuple):
 
 
 def rule_rows(sweep: Sweep) -> Iterator[RuleRow]:
-    """A sweep's own attempts ask ncu for metrics and no section, so they have none."""
+    """Give the results in imported logs. A sweep's own attempts ask ncu for no rules."""
     for attempt in sweep.history.attempts:
         if attempt.imported:
             workload = sweep.origin(attempt).workload

@@ -27,7 +27,7 @@ _LEVELS = {
 
 
 class _Sensor:
-    """Its readings, and those among them that tell of the run alone."""
+    """A sensor's readings, and those among them that tell of the run alone."""
 
     def __init__(self, wall_s: float, update_s: float = 0.0) -> None:
         self._wall_s = wall_s
@@ -66,7 +66,7 @@ class Sampled:
         for line in lines_of(folder.sensors):
             cells = line.split(",")
             if len(cells) == len(sampler.COLUMNS):
-                self._take(*cells)
+                self._add_line(*cells)
         rails = self._named_rails()
         self._silent = [name for name, rail in rails.items() if not rail.samples]
         self.values = list(power_values({k: v for k, v in rails.items() if v.samples}, wall_s))
@@ -77,7 +77,7 @@ class Sampled:
             self.values.append(figure(OVER_CURRENT, events))
 
     def notes(self) -> Iterator[str]:
-        """They hold no figure of the run, so that a campaign's repeats say each of them once."""
+        """Say what is missing or in doubt. No note holds a figure, so repeats give equal ones."""
         if forbidden := self._paths[sampler.FORBIDDEN]:
             yield f"Only root may read {forbidden[0]}. For power, let sweeper use sudo."
         elif not self._rails and not self._paths[sampler.BLOCKED]:
@@ -101,7 +101,7 @@ class Sampled:
         if amounts.get(OVER_CURRENT):
             yield "Over-current or under-voltage throttled the run with no profiler."
 
-    def _take(self, time: str, kind: str, name: str, value: str, chip: str) -> None:
+    def _add_line(self, time: str, kind: str, name: str, value: str, chip: str) -> None:
         time_s, reading = _number(time), _number(value)
         if kind in (sampler.FORBIDDEN, sampler.BLOCKED):
             self._paths[kind].append(name)
@@ -120,7 +120,7 @@ class Sampled:
             self._levels[kind].add(time_s, reading)
 
     def _named_rails(self) -> dict[str, SampleStatistics]:
-        """A carrier board may use a name again, and each rail then gets its chip's address."""
+        """Give the rails by name. Those that share a name get their chip's address added."""
         uses = Counter(name for _, name in self._rails)
         return {
             name if uses[name] == 1 else f"{name}@{chip}": self._rails[chip, name].series()
@@ -128,7 +128,7 @@ class Sampled:
         }
 
     def _over_current_events(self) -> int | None:
-        """A Nano has no counter, but logs an alarm. Silence there proves nothing."""
+        """Count the events by the counters, or by a Nano's logged alarms. None if unknown."""
         if counted := [counts for counts in self._counts.values() if len(counts) > 1]:
             return round(sum(counts[-1] - counts[0] for counts in counted))
         lines = lines_of(self._folder.kernel_log)

@@ -47,10 +47,12 @@ class Status:
 
 
 def status_of(sweep: Sweep, now: float | None = None, is_held: bool = False) -> Status:
-    """`is_held` says that a running campaign has the sweep, though it may await its turn."""
+    """Give a sweep's status. `is_held` says that a running campaign has it, if only waiting."""
     history, identity = sweep.history, sweep.setup.identity
     state, reason = _state_of(sweep, is_held)
-    is_running, now = state == RUNNING, time.time() if now is None else now
+    is_running = state == RUNNING
+    if now is None:
+        now = time.time()
     running = history.open_attempt if is_running else None
     age_s = max(now - running.started_at, 0.0) if running else 0.0
     spent = elapsed(sweep.directory.journal, now if is_running else None)
@@ -88,12 +90,8 @@ def status_of(sweep: Sweep, now: float | None = None, is_held: bool = False) -> 
     )
 
 
-def rounded(seconds: float | None) -> float | None:
-    return None if seconds is None else round(seconds, 1)
-
-
 def _limit_s(sweep: Sweep, running: Attempt) -> float:
-    """An automatic limit starts again whenever the profiler's log grows."""
+    """Give the running attempt's limit. An automatic one starts again as its log grows."""
     if sweep.history.config.timeout is not None:
         return running.limit_s
     grown_at = max((log.stat().st_mtime for log in sweep.logs(running)), default=0.0)
@@ -104,7 +102,8 @@ def _limit_s(sweep: Sweep, running: Attempt) -> float:
 def _state_of(sweep: Sweep, is_held: bool) -> tuple[str, str]:
     stop = sweep.history.stop
     if not stop:
-        return RUNNING if is_held or is_locked(sweep.directory.path) else CUT_OFF, ""
+        is_running = is_held or is_locked(sweep.directory.path)
+        return (RUNNING if is_running else CUT_OFF), ""
     if stop.state is State.FINISHED and not sweep.directory.has_tables:
         return State.STOPPED.value, "Its tables are missing, and `sweeper report` writes them."
     return stop.state.value, stop.reason
@@ -117,4 +116,5 @@ def tally(findings: Mapping[str, Finding]) -> dict[str, int]:
 
 
 def in_words(counts: Mapping[str, int]) -> str:
+    """Write a tally as '12 ok, 1 freeze'."""
     return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "no metrics"

@@ -26,7 +26,7 @@ from sweeper.profilers.registry import PROFILERS
 from sweeper.results.experiments import Experiment, Pairs, details_of
 from sweeper.results.figures import Figures, read_figures
 from sweeper.results.logs import collected_from, joined, log_stamp, read_logs
-from sweeper.results.mixed_shapes import mixed_in_trace, mixed_in_values, named_in, within
+from sweeper.results.mixed_shapes import mixed_in_trace, mixed_in_values, named_in, spans_in_scope
 from sweeper.results.variation import Census
 
 
@@ -38,7 +38,7 @@ class Origin(NamedTuple):
 
 
 class Sweep:
-    """One that ran on a board. `open_sweep` gives this, or an `ImportedSweep`."""
+    """A sweep that ran on a board. `open_sweep` gives this, or an `ImportedSweep`."""
 
     timing_name = "the timing control"
 
@@ -48,7 +48,7 @@ class Sweep:
         # A sweep that was stopped before it reached its board has no set-up, and no attempts.
         self.setup = history.setup or Setup(Identity("unknown"), Tool(""), Workload(""))
         self.setting, self.repeat = history.setting, history.repeat
-        history.catalog = _shared(history.catalog)
+        history.catalog = _shared_catalog(history.catalog)
         # What the logs have given so far, by attempt. The rows themselves wait on disk.
         self._logs: dict[int, list[Path]] = {}
         self._readings: dict[int, list[Reading]] = {}
@@ -92,12 +92,12 @@ class Sweep:
         return Origin(identity.board, identity.l4t, self.setup.tool.name, self.setup.workload.label)
 
     def experiment(self, attempt: Attempt | None = None) -> Experiment:
-        """Equal for repeats. An import's attempts may belong to several."""
+        """Give what the sweep shares with its repeats. An import's attempts may each differ."""
         return Experiment(*self.origin(attempt), tuple(self.setting.items()), self._details)
 
     @property
     def experiments(self) -> list[Experiment]:
-        """One, unless it is an import, or never reached its board."""
+        """Its experiments: one as a rule, none before it reaches a board, any for an import."""
         if self.history.imported:
             return list(dict.fromkeys(map(self.experiment, self.history.attempts)))
         return [self.experiment()] if self.history.setup else []
@@ -121,7 +121,7 @@ class Sweep:
         return parts[0] if len(parts) == 1 else joined(self._reader_of(attempt), parts)
 
     def readings(self, attempt: Attempt) -> list[Reading]:
-        """The same apart, for each process that the profiler followed."""
+        """What the attempt's logs hold, for each process that the profiler followed."""
         if attempt.number not in self._readings:
             reader = self._reader_of(attempt)
             self._readings[attempt.number] = read_logs(reader, self.folder(attempt))
@@ -136,16 +136,20 @@ class Sweep:
         if attempt is self._figures_run:
             return (Collected(value.metric, value) for value in self.figures.values)
         self._read_once(attempt)
-        return iter(self._values_of(attempt) if attempt.number in self._reread else ())
+        if not self._has_values(attempt):
+            return iter(())
+        return iter(self._values_of(attempt))
 
     def by_shape(self, attempt: Attempt) -> Iterator[Collected]:
-        """Its values as one mean for each kernel, shape and metric. The shape may be untold."""
+        """Give an attempt's mean for each kernel, shape and metric. The shape may be empty."""
         if attempt is self._figures_run:
             return self.collected(attempt)
         self._read_once(attempt)
         if not self._has_values(attempt):
             return iter(())
-        means = _once(self._picked(attempt, means_by_shape(self.reading(attempt).values)))
+        means = _without_duplicates(
+            self._picked(attempt, means_by_shape(self.reading(attempt).values))
+        )
         if self.tells_shapes(attempt) and attempt.number not in self._by_shape:
             self._by_shape[attempt.number] = Spool(means)  # shapes.csv and the report both ask.
             self._by_shape[attempt.number].flush()
@@ -155,7 +159,7 @@ class Sweep:
         return self._mixed_in(attempt) is not None
 
     def mixed_kernels(self, attempt: Attempt) -> frozenset[str]:
-        """Those that ran with several shapes: by its own values, or else by other attempts."""
+        """Find the kernels with several shapes, by this attempt's values or else by others'."""
         mixed, origin = self._mixed_in(attempt), self.origin(attempt)
         if mixed is not None or not self._has_values(attempt):
             return mixed or frozenset()
@@ -171,14 +175,20 @@ class Sweep:
         attempts = [self._checked(each) for each in self.history.trusted_attempts]
         return findings_with_workarounds(self.history, attempts)
 
+    def finding_for(self, metric: str) -> Finding | None:
+        """Give a value's finding. ncu adds a suffix, such as `.sum`, to the name that was asked."""
+        return self.findings.get(metric) or self.findings.get(metric.partition(".")[0])
+
     @cached_property
     def figures(self) -> Figures:
         """What the run with no profiler gave, or why it gave nothing."""
         if run := self._figures_run:
             return read_figures(self.folder(run), self.history.config)
-        tries = [] if self.setup_failure else plain_run.tries(self.history)
-        failed = "The run with no profiler failed, so it gave no figures"
-        return Figures(notes=[f"{failed}: {each.reason.rstrip('.')}." for each in tries[-1:]])
+        tries = plain_run.tries(self.history)
+        if self.setup_failure or not tries:
+            return Figures()
+        why = tries[-1].reason.rstrip(".")
+        return Figures(notes=[f"The run with no profiler failed, so it gave no figures: {why}."])
 
     @property
     def census(self) -> Census:
@@ -189,7 +199,7 @@ class Sweep:
 
     @property
     def lost_attempts(self) -> list[int]:
-        """The numbers of those that gave values, and whose logs have since been deleted."""
+        """The numbers of the attempts that gave values, and whose logs have been deleted."""
         return [attempt.number for attempt in self.history.attempts if self._is_lost(attempt)]
 
     @cached_property
@@ -214,7 +224,7 @@ class Sweep:
         return self._collected[attempt.number]
 
     def _picked(self, attempt: Attempt, values: Iterable[Value]) -> Iterable[Collected]:
-        """Of these values, the ones that the attempt was asked for and gave soundly."""
+        """Pick the values that the attempt was asked for and gave soundly."""
         return self.profiler.collected(self._sound_metrics(attempt), values)
 
     def _sound_metrics(self, attempt: Attempt) -> tuple[str, ...]:
@@ -240,10 +250,12 @@ class Sweep:
                 yield from self._mixed_in(attempt) or ()
 
     def _profiled_spans(self, trace: Attempt) -> Iterator[Span]:
-        """Those of the launches that the other attempts profile, as far as that can be told."""
+        """Give a trace's spans for the launches that are profiled, as far as that is known."""
         is_numbered = PROFILERS[self.origin(trace).profiler].filters_each_kernel
         for reading in self.readings(trace):
-            yield from within(self.setup.scope, reading.spans) if is_numbered else reading.spans
+            yield from (
+                spans_in_scope(self.setup.scope, reading.spans) if is_numbered else reading.spans
+            )
 
     def _as_read(self, attempt: Attempt) -> Attempt:
         delivered = dict.fromkeys(each.requested for each in self._values_of(attempt))
@@ -284,8 +296,8 @@ def experiments_in(sweeps: Iterable[Sweep]) -> Iterator[Experiment]:
 
 
 @lru_cache(maxsize=8)
-def _shared(catalog: tuple[Listed, ...]) -> tuple[Listed, ...]:
-    """The first of equal catalogs. A campaign's thousand copies would fill a board's memory."""
+def _shared_catalog(catalog: tuple[Listed, ...]) -> tuple[Listed, ...]:
+    """Give the first of equal catalogs. A campaign's thousand copies would fill the memory."""
     return catalog
 
 
@@ -294,8 +306,8 @@ def _shared_profiler(kind: type[Profiler], tool: Tool, catalog: tuple[Listed, ..
     return kind(tool, catalog)
 
 
-def _once(collected: Iterable[Collected]) -> Iterator[Collected]:
-    """A value that answers two requests, such as a base name and a full one, counts once."""
+def _without_duplicates(collected: Iterable[Collected]) -> Iterator[Collected]:
+    """Keep a value once if it answers two requests, such as a base name and a full one."""
     requesters: dict[str, str] = {}
     for each in collected:
         if requesters.setdefault(each.value.metric, each.requested) == each.requested:

@@ -29,21 +29,24 @@ class TimingRow(NamedTuple):
 def timing_rows(sweep: Sweep) -> Iterator[TimingRow]:
     """The rows of the time summary. nsys prints none, so there they are summed from its trace."""
     has_rows = False
-    for attempt in _sound(sweep, Purpose.TIMING):
+    for attempt in _sound_attempts(sweep, Purpose.TIMING):
         reading = sweep.reading(attempt)
         for row in _rows(sweep, attempt, reading.timings or summed(map(timing_of, reading.spans))):
             has_rows = True
             yield row
-    for attempt in [] if has_rows else _sound(sweep, Purpose.TRACE):
+    if has_rows:
+        return
+    for attempt in _sound_attempts(sweep, Purpose.TRACE):
         yield from _rows(sweep, attempt, summed(map(timing_of, sweep.reading(attempt).spans)))
 
 
 def timing_of(span: Span) -> Timing:
-    return Timing(span.side, span.name, 1, *[span.duration_s] * 4)
+    time_s = span.duration_s
+    return Timing(span.side, span.name, 1, time_s, time_s, time_s, time_s)
 
 
 def summed(rows: Iterable[Timing]) -> list[Timing]:
-    """Rows of one name come from several launches or processes, and become one. Longest first."""
+    """Merge the rows of one name, from several launches or processes. The longest comes first."""
     by_side: dict[Side, dict[str, Timing]] = defaultdict(dict)
     for row in rows:
         known = by_side[row.side]
@@ -58,8 +61,8 @@ def _sum_of(one: Timing, other: Timing) -> Timing:
     return Timing(one.side, one.name, calls, total_s, total_s / (calls or 1), *bounds)
 
 
-def _sound(sweep: Sweep, purpose: Purpose) -> list[Attempt]:
-    """In a sweep that ran, a later one only looked into some trouble."""
+def _sound_attempts(sweep: Sweep, purpose: Purpose) -> list[Attempt]:
+    """Give an import's sound attempts, or a sweep's first: later ones only looked into trouble."""
     attempts = sweep.history.attempts
     sound = [each for each in attempts if each.purpose is purpose and sweep.is_sound(each)]
     return sound if sweep.history.imported else sound[:1]

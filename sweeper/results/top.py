@@ -7,13 +7,13 @@ from typing import Sequence
 from sweeper.model.attempt import Attempt
 from sweeper.model.setup import Scope, Top, TopKernel
 from sweeper.planning.kernel_filters import function_name
-from sweeper.text.words import counted, some_of
+from sweeper.text.words import clipped, counted, some_of
 
 _LISTED, _NAME_LENGTH = 20, 64
 
 
 def coverage(top: Top) -> str:
-    """'the top 3 of 9 kernels, with 87% of all kernel time'"""
+    """Say what the choice covers: 'the top 3 of 9 kernels, with 87.0% of the GPU time'."""
     if len(top.kernels) == top.all_kernels:
         return f"the workload's {counted(top.all_kernels, 'kernel')}, with all of the GPU time"
     share = _percent(top.share_of(*top.kernels))
@@ -25,7 +25,7 @@ def coverage(top: Top) -> str:
 
 
 def in_brief(top: Top) -> str:
-    """'gemm 47.5%, im2col 11.5%'"""
+    """Name the kernels on one line: 'gemm 47.5%, im2col 11.5%'."""
     left_out = f"; left out as warm-up: {_shares(top, top.passed_over)}" if top.passed_over else ""
     return _shares(top, top.kernels) + left_out
 
@@ -34,9 +34,8 @@ def described(scope: Scope, top: Top) -> list[str]:
     """Give the lines that announce the choice: each kernel, and the launches to profile."""
     lines = [f"The sweep keeps to {coverage(top)}:"]
     for kernel in top.kernels[:_LISTED]:
-        share, name = _percent(top.share_of(kernel)), kernel.name
-        clipped = name if len(name) <= _NAME_LENGTH else name[: _NAME_LENGTH - 1] + "…"
-        lines.append(f"  {share:>6}  {clipped}")
+        share = _percent(top.share_of(kernel))
+        lines.append(f"  {share:>6}  {clipped(kernel.name, _NAME_LENGTH)}")
     if len(top.kernels) > _LISTED:
         lines.append(f"  and {len(top.kernels) - _LISTED} more")
     return lines + _warm_up_lines(scope, top)
@@ -47,8 +46,8 @@ def recap(scope: Scope, top: Top) -> list[str]:
     return [f"The sweep kept to {coverage(top)}.", *_warm_up_lines(scope, top)]
 
 
-def missed(top: Top, control: Attempt) -> str:
-    """A warning for chosen kernels that the control did not see. Tools spell names differently."""
+def warning_if_missed(top: Top, control: Attempt) -> str:
+    """Warn of chosen kernels that the control did not see, however a tool spells them."""
     seen = set(map(function_name, control.launches))
     names = dict.fromkeys(function_name(each.name) for each in top.kernels)
     lacking = [name for name in names if name not in seen]
@@ -68,7 +67,7 @@ def _warm_up_lines(scope: Scope, top: Top) -> list[str]:
         skipped = f"after {scope.launch_skip:,} of each as warm-up"
     else:
         skipped = "from the first of each, so with their warm-up. --launch-skip N leaves that out"
-    launches = "1 launch" if top.launches == 1 else f"{top.launches:,} launches"
+    launches = counted(top.launches, "launch", "launches")
     return [*lines, f"That is about {launches} an attempt, {skipped}."]
 
 

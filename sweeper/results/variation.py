@@ -14,9 +14,8 @@ from sweeper.text.words import counted
 _EXAMPLES = 3
 _NAME_CHARS = 80
 
-Group = Tuple[
-    str, str, str, str
-]  # Board, workload and setting in words, then all that must be equal.
+# Board, workload and setting in words, then all that must be equal.
+Group = Tuple[str, str, str, str]
 Sighting = Tuple[str, int]  # A kernel and its number of launches, 0 where the log lacks that.
 
 
@@ -57,7 +56,7 @@ class Census:
         return whole
 
     def warnings(self) -> list[str]:
-        """One for each workload and board. In a campaign, the first setting stands for all."""
+        """Warn once for each workload and board. A campaign's first setting stands for all."""
         varying: dict[tuple[str, str], list[tuple[str, list[str]]]] = defaultdict(list)
         for group, attempts in self._attempts.items():
             if found := _differences(self._sightings[group], attempts):

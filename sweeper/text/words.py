@@ -1,4 +1,4 @@
-"""Counts and durations as sentences give them."""
+"""Counts, durations and names as sentences give them."""
 
 from __future__ import annotations
 
@@ -9,9 +9,16 @@ from typing import Iterable, Sequence
 _STEPS_S = ((60, 1), (300, 10), (3 * 3600, 60), (math.inf, 600))
 
 
-def counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str, plural: str = "") -> str:
     """Put a count before its noun: '1 reset', '6 resets'."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    if count != 1:
+        noun = plural or f"{noun}s"
+    return f"{count:,} {noun}"
+
+
+def clipped(text: str, limit: int) -> str:
+    """Cut a text to at most `limit` characters, of which an ellipsis is the last."""
+    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def format_duration(seconds: float) -> str:

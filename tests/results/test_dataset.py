@@ -13,7 +13,7 @@ from sweeper.results import logs
 from sweeper.results.cells import csv_line, value_cell
 from sweeper.results.dataset import current_tables, rows, write_tables
 from sweeper.results.discovery import open_sweep
-from sweeper.results.flags import doubt
+from sweeper.results.flags import value_flag
 from tests.in_process import table
 from tests.sweeps import add_attempt, make_sweep, metric_log
 
@@ -68,7 +68,7 @@ def test_the_file_holds_the_rows(tmp_path):
     ],
 )
 def test_flags(board, metric, value, unit, flag):
-    assert doubt(board, Value("", "k", None, metric, value, unit, None, None, 1)) == flag
+    assert value_flag(board, Value("", "k", None, metric, value, unit, None, None, 1)) == flag
 
 
 def test_a_kernel_that_one_attempt_missed_is_warned_of_at_no_extra_parse(tmp_path, monkeypatch):

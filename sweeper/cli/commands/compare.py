@@ -25,7 +25,7 @@ from sweeper.errors import InputError
 from sweeper.journal.directory import SweepDirectory
 from sweeper.results.dataset import warnings_about
 from sweeper.results.destination import is_part_of_results
-from sweeper.results.discovery import open_sweeps, unfinished
+from sweeper.results.discovery import open_sweeps, unfinished_warnings
 
 _SIDE_HELP = "A sweep, a campaign, an import, a merged directory, or a folder of them."
 
@@ -98,7 +98,7 @@ def _read(side: str, path: Path, output: Optional[Path]) -> list[Samples]:
     if not any(each.kernels for each in samples):
         raise InputError(f"{path} holds no values.", f"`sweeper status {path}` says why.")
     remainder = remainder_warnings(not_begun([path], sweeps))
-    for warning in unfinished(sweeps) + remainder + warnings_about(sweeps):
+    for warning in unfinished_warnings(sweeps) + remainder + warnings_about(sweeps):
         warn(f"{side}: {warning}")
     return samples
 

@@ -14,7 +14,7 @@ from sweeper.cli.views.trends import show_trends
 from sweeper.journal.directory import SweepDirectory
 from sweeper.report.campaign import summarise
 from sweeper.report.page import write_report
-from sweeper.results.discovery import open_sweeps, unfinished
+from sweeper.results.discovery import open_sweeps, unfinished_warnings
 from sweeper.results.merge import copies_with_outdated_reports, merge_sweeps
 from sweeper.results.parameters import Parameters
 from sweeper.text.words import counted
@@ -39,7 +39,7 @@ def merge(
     for copy in copies_with_outdated_reports(sweeps, out):
         write_report(copy)
     remainder = not_begun(directories, sweeps)
-    for warning in unfinished(sweeps) + remainder_warnings(remainder) + tables.warnings:
+    for warning in unfinished_warnings(sweeps) + remainder_warnings(remainder) + tables.warnings:
         warn(warning)
     values = counted(tables.values, "value")
     show(f"Merged {values} of {counted(len(sweeps), 'sweep')} into {SweepDirectory(out).dataset}.")

@@ -11,7 +11,7 @@ from rich.text import Text
 from sweeper.analysis.answer import Answer, TimeAnswer
 from sweeper.analysis.copies import Copies
 from sweeper.analysis.counts import Count, with_unit
-from sweeper.analysis.display import amount, clipped, duration
+from sweeper.analysis.display import amount, duration
 from sweeper.cli.views.columns import aligned, show_heading, show_lines, show_wrapped
 from sweeper.cli.views.figures import show_figures
 from sweeper.cli.views.kernels import (
@@ -24,10 +24,9 @@ from sweeper.cli.views.memory import show_memory
 from sweeper.cli.views.terminal import mark_of, plain, show, shown
 from sweeper.model.verdict import Verdict
 from sweeper.profilers.kernel_names.signatures import parse_signature
-from sweeper.profilers.readings import Timing
-from sweeper.results.launches import is_kernel
+from sweeper.profilers.readings import Timing, is_kernel
 from sweeper.results.sweep import Sweep
-from sweeper.text.words import counted
+from sweeper.text.words import clipped, counted
 
 _MOST_KERNELS = 5
 _MOST_KERNELS_IN_BRIEF = 3

@@ -11,7 +11,7 @@ from sweeper.analysis.bottlenecks.findings import Bottleneck
 from sweeper.analysis.bottlenecks.limits import Limit
 from sweeper.analysis.bottlenecks.profiles import rounded
 from sweeper.analysis.counts import with_unit
-from sweeper.analysis.display import clipped, duration, share
+from sweeper.analysis.display import duration, share
 from sweeper.analysis.measures import Measure
 from sweeper.analysis.names import short_names
 from sweeper.analysis.times import UNNAMED_WORKLOAD
@@ -27,6 +27,7 @@ from sweeper.cli.views.memory import show_figure_rows
 from sweeper.cli.views.terminal import mark_of, plain, show
 from sweeper.results.flags import MEANINGS
 from sweeper.results.sweep import Sweep
+from sweeper.text.words import clipped
 
 MOST_WORKLOADS = 3
 _LOADS = {"compute": "compute", "memory": "memory", "dram": "DRAM"}

@@ -11,7 +11,6 @@ from rich.table import Table
 from rich.text import Text
 
 from sweeper.analysis.answer import answer_of
-from sweeper.analysis.display import clipped
 from sweeper.analysis.times import UNNAMED_WORKLOAD
 from sweeper.analysis.trace import read_trace
 from sweeper.cli.views.answer import show_answer
@@ -37,7 +36,7 @@ from sweeper.results.mixed_shapes import MIXED_SHAPES
 from sweeper.results.status import RUNNING, Status, in_words, status_of, tally
 from sweeper.results.sweep import Sweep
 from sweeper.results.top import recap
-from sweeper.text.words import counted, format_duration, some_of
+from sweeper.text.words import clipped, counted, format_duration, some_of
 
 if TYPE_CHECKING:
     from sweeper.campaign.status import CampaignStatus

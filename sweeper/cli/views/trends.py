@@ -5,14 +5,14 @@ from __future__ import annotations
 from rich.table import Table
 from rich.text import Text
 
-from sweeper.analysis.display import amount, clipped, percent
+from sweeper.analysis.display import amount, percent
 from sweeper.analysis.telling import SHORT_HEADINGS
 from sweeper.analysis.trends import Trend, Trends
 from sweeper.cli.views.terminal import VERDICT_STYLES, plain, show, show_table, stdout
 from sweeper.results.experiments import Experiment
 from sweeper.results.flags import MISLEADING
 from sweeper.results.repeats import WIDE_SPREAD
-from sweeper.text.words import counted
+from sweeper.text.words import clipped, counted
 
 _MOST_ROWS, _MOST_FIGURES = 24, 5
 _LONGEST_LABEL, _LONGEST_KERNEL = 30, 24

@@ -10,13 +10,13 @@ from sweeper.analysis.comparison.changes import Change, Finding
 from sweeper.analysis.comparison.compare import TIMES, Comparison, ExperimentPair, KernelPair
 from sweeper.analysis.comparison.rules import Check, Hit
 from sweeper.analysis.comparison.samples import Samples
-from sweeper.analysis.display import amount, clipped
+from sweeper.analysis.display import amount
 from sweeper.analysis.measures import Kernel
 from sweeper.analysis.names import short_names
 from sweeper.model.setup import Tool
 from sweeper.planning.kernel_filters import function_name
 from sweeper.results.experiments import Experiment, in_words, variants
-from sweeper.text.words import counted, some_of
+from sweeper.text.words import clipped, counted, some_of
 
 HEADINGS = ("Metric", "OLD", "NEW", "Change", "Noise", "")
 _NAME_CHARS = 100
