@@ -8,8 +8,7 @@ from sweeper.boards.simulated.scenario import EFFECTS
 from sweeper.journal.records import KINDS
 from sweeper.model.verdict import Verdict
 from sweeper.results import flags
-from sweeper.results.attempts import AttemptRow
-from sweeper.results.dataset import Row, ShapeRow, VerdictRow
+from sweeper.results.dataset import AttemptRow, Row, ShapeRow, VerdictRow
 from sweeper.results.status import Status
 from tests.docs.pages import REPOSITORY
 
