@@ -9,7 +9,7 @@ from sweeper.matrix import labels
 from sweeper.matrix.cells import MEANINGS, Cell
 from sweeper.matrix.grid import Matrix
 from sweeper.matrix.rows import MatrixRow
-from sweeper.matrix.sources import Claim, Source
+from sweeper.matrix.sources import Claim, Column, Source
 from sweeper.pages.pages import render
 from sweeper.planning.search import CACHES, TOPICS
 from sweeper.profilers.registry import PROFILERS
@@ -36,10 +36,7 @@ def _data(matrix: Matrix) -> dict[str, Any]:
     cells = _Cells(matrix.sources)
     rows = [[row.names, *cells.kinds_in(row)] for row in matrix.rows]
     return {
-        "columns": [
-            {"id": "/".join(each), "name": str(each), "simulated": each.simulated}
-            for each in matrix.columns
-        ],
+        "columns": [_column(each, matrix.sources) for each in matrix.columns],
         "sources": [_source(each) for each in matrix.sources],
         "cells": cells.kinds,
         "rows": rows,
@@ -48,6 +45,18 @@ def _data(matrix: Matrix) -> dict[str, Any]:
         "topics": TOPICS,
         "statuses": MEANINGS,
         "flags": flags.MEANINGS,
+    }
+
+
+def _column(column: Column, sources: Sequence[Source]) -> dict[str, Any]:
+    catalogs = [
+        number for number, each in enumerate(sources) if each.catalog and each.column == column
+    ]
+    return {
+        "id": "/".join(column),
+        "name": str(column),
+        "simulated": column.simulated,
+        "catalogs": catalogs[:_MOST_LISTERS],
     }
 
 
@@ -94,6 +103,8 @@ class _Cells:
             yield self._kinds.setdefault(json.dumps(data), len(self._kinds))
 
     def _cell(self, cell: Cell, unfolded: Sequence[Cell]) -> dict[str, Any]:
+        parts = cell.parts or [("", cell)]
+        worst_first = sorted(parts, key=lambda part: part[1].status != cell.status)
         return {
             "status": cell.status,
             "evidence": cell.evidence,
@@ -103,10 +114,11 @@ class _Cells:
             "verdicts": sorted({verdict for each in unfolded for verdict in each.verdicts}),
             "exists": any(each.exists for each in unfolded),
             "lacking": any(each.lacking for each in unfolded),
+            "unlisted": cell.unlisted and not cell.claims,
             "whyAbsent": "" if cell.claims else cell.reason,
             "listedBy": [self._source_numbers[id(each)] for each in cell.listed_by[:_MOST_LISTERS]],
             "otherListers": max(len(cell.listed_by) - _MOST_LISTERS, 0),
-            "tried": [self._tried(name, part) for name, part in cell.parts or [("", cell)]],
+            "tried": [self._tried(name, part) for name, part in worst_first],
         }
 
     def _tried(self, sub_metric: str, cell: Cell) -> dict[str, Any]:

@@ -168,6 +168,21 @@ def test_sub_metrics_workarounds_and_earlier_freezes_are_shown(page, open_matrix
     assert "it is a metric of ncu" in page.inner_text("#details")
     page.keyboard.press("Escape")
 
+    assert "untested" not in page.inner_text("header").lower()
+    page.select_option("#board", "nano")
+    page.fill("#search", "gpu__time_duration.sum")
+    assert "ncu only" in cell(page, "gpu__time_duration", 0).inner_text()
+    page.fill("#search", "active")
+    assert names(page) == []
+    page.select_option("#board", "")
+
+    page.fill("#search", "sm__cycles_active.sum")
+    assert "stands for" not in page.inner_text("#hints")
+    page.fill("#search", "sm__cycles_active.avg, sm__warps_active.avg")
+    assert page.locator("#hints p").all_inner_texts()[:2] == [
+        "No sweep here has tried sm__cycles_active.avg. Its row stands for sm__cycles_active.sum.",
+        "The row of sm__warps_active.avg also stands for sm__warps_active.max.",
+    ]
     page.fill("#search", ".max")
     assert names(page) == ["sm__warps_active"]
     page.fill("#search", "")
@@ -176,4 +191,4 @@ def test_sub_metrics_workarounds_and_earlier_freezes_are_shown(page, open_matrix
     cell(page, "sm__warps_active", 0).click()
     shown = page.inner_text("#details")
     assert "Evidence for sm__warps_active.max\n\nIt works with application replay." in shown
-    assert "Evidence for sm__warps_active.avg" in shown
+    assert shown.index("for sm__warps_active.max") < shown.index("for sm__warps_active.avg")

@@ -64,6 +64,8 @@ def test_lists_and_globs_find_the_rows_that_the_command_keeps(page, address, kno
     for typed in (
         "ipc,flop_count_sp",
         "issued_ipc ipc",
+        "gpu__time_duration.sum,sm__warps_active.avg",
+        "gpu__time_duration.sum sm_efficiency",
         "FLOP_*, sm_efficiency",
         "flop_count_?p",
         "flop_count_[!s]p_* no_such_name",
@@ -169,6 +171,14 @@ def test_a_link_far_down_draws_only_the_rows_around_its_cell(page, address, know
     assert focused(page) == order[2940]
     drawn = names(page)
     assert drawn == order[order.index(drawn[0]) :][: len(drawn)]
+
+
+def test_a_name_that_is_not_listed_links_to_the_catalog_that_lacks_it(page, address, known):
+    column = known.columns.index(Column("tx2", "", "nvprof"))
+    metric = next(row.metric for row in known.rows if row.cells[column].unlisted)
+    page.goto(f"{address}#cell={metric}&column=tx2//nvprof")
+    assert "Catalogs that lack it" in page.inner_text("#details")
+    assert "TopDownNvidia" in page.get_attribute("#details a", "href")
 
 
 def test_links_of_the_release_lead_to_the_same_rows(page, address):

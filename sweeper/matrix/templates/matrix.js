@@ -17,6 +17,8 @@ const rows = data.rows.map(([names, ...kinds]) => ({
   cells: kinds.map((kind) => data.cells[kind]),
 }));
 const rowsByName = new Map(rows.flatMap((row) => row.names.map((name) => [name, row])));
+const rowsByBase = new Map(rows.map((row) => [baseOf(row.metric), row]));
+const rowOf = (name) => rowsByName.get(name) || rowsByBase.get(baseOf(name));
 const claimsOf = (cell) => cell.tried.flatMap(({ claims }) => claims);
 // Thousands of ncu names that are only listed would otherwise bury the results.
 const hasVerdict = (row) => row.cells.some((cell) => claimsOf(cell).length);
@@ -74,10 +76,11 @@ function writeFilters(filters) {
   }
 }
 
-function passesFilters(row, filters) {
+/** Another profiler's names are left out of a board's rows, unless the search gives one in full. */
+function passesFilters(row, filters, isNamed) {
   const cells = columns.map((column) => row.cells[column]);
   return (
-    cells.some((cell) => cell.exists || cell.lacking) &&
+    cells.some((cell) => cell.exists || cell.lacking || (isNamed && cell.whyAbsent)) &&
     cells.some((cell) => passes(cell, filters)) &&
     (!filters.differences || differs(cells))
   );
@@ -93,7 +96,8 @@ function applyFilters() {
   const terms = search.terms(filters.metrics);
   const names = new Set(terms.flatMap((term) => term.names));
   const found = terms.length ? rows.filter((row) => row.names.some((name) => names.has(name))) : rows;
-  matching = found.filter((row) => passesFilters(row, filters));
+  const named = new Set(terms.map((term) => rowOf(term.text)));
+  matching = found.filter((row) => passesFilters(row, filters, named.has(row)));
   const hidden = terms.length ? found.length - matching.length : 0;
   byId("count").value = `${thousands(matching.length)} of ${thousands(rows.length)}`;
   byId("hints").replaceChildren(...hints(terms, hidden));
@@ -116,6 +120,7 @@ function hints(terms, hidden) {
   return [
     hidden && hiddenHint(hidden),
     tellsOfMissing && element("p", {}, `This table has no ${missing.join(", ")}.`),
+    ...terms.slice(0, MOST_HINTED_TERMS).map(subMetricHint),
     ...offers,
   ].filter(Boolean);
 }
@@ -124,6 +129,19 @@ function hiddenHint(count) {
   const text = count === 1 ? "The filters hide 1 match. " : `The filters hide ${thousands(count)} matches. `;
   const show = () => searchFor(byId("search").value, {});
   return element("p", { className: "notice" }, text, button("link", show, count === 1 ? "Show it" : "Show them"));
+}
+
+/** A row's verdicts may be those of other sub-metrics than the one that was searched for. */
+function subMetricHint({ text }) {
+  const row = rowOf(text);
+  if (text === baseOf(text) || !matching.includes(row)) return null;
+  const tried = columns.flatMap((column) => row.cells[column].tried).filter(({ claims }) => claims.length);
+  const names = unique(tried.map(({ subMetric }) => subMetric || row.metric));
+  const others = names.filter((name) => name.toLowerCase() !== text);
+  if (!others.length) return null;
+  const isTried = others.length < names.length;
+  const lead = isTried ? `The row of ${text} also stands for` : `No sweep here has tried ${text}. Its row stands for`;
+  return element("p", {}, `${lead} ${others.join(", ")}.`);
 }
 
 function isOfferedHere(term) {
@@ -207,7 +225,7 @@ function followAddress() {
 
 /** The page may have been made anew since the link was, with other results and columns. */
 function openLinkedCell(metric, columnId) {
-  const row = rowsByName.get(metric) || rows.find((each) => baseOf(each.metric) === baseOf(metric));
+  const row = rowOf(metric);
   const column = data.columns.findIndex(({ id }) => id === columnId);
   if (!row || column < 0) {
     writeFilters({ metrics: metric });
@@ -315,6 +333,8 @@ function showEvidence(row, column) {
     data.columns[column].simulated && notice(data.flags.simulated, "timeout"),
     element("p", {}, statusOf(cell), " ", data.statuses[cell.status]),
     cell.whyAbsent && element("p", {}, `Reason: ${cell.whyAbsent}.`),
+    cell.unlisted && element("h3", {}, "Catalogs that lack it"),
+    ...(cell.unlisted ? data.columns[column].catalogs : []).map((source) => card(source, null, "listed", [])),
     ...cell.cautions.map((caution) => notice(caution, "timeout")),
     ...cell.tried.flatMap(triedParts),
     listers.length && element("h3", {}, "Catalogs that list it"),

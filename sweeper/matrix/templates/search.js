@@ -10,7 +10,7 @@ const isGlob = (word) => /[*?[]/.test(word);
 const partsOf = (name) => name.toLowerCase().match(/[a-z0-9]+/g) || [];
 
 /** Only ncu's names have suffixes, and all of them have two underscores. */
-const baseOf = (name) => (name.includes("__") ? name.split(".")[0] : name);
+const baseOf = (name) => name.match(/^(\w+__\w+)\.[\w.]*$/)?.[1] ?? name;
 
 class Search {
   /** `caches` and `topics` give the words that people know some parts of names by. */
