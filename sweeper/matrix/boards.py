@@ -31,6 +31,14 @@ def columns_of_boards(names: Sequence[str], sources: Sequence[Source]) -> set[Co
     return chosen
 
 
+def usual_name(board: str) -> str:
+    """Spell a known board as its sweeps do, so that 'Jetson TX2' is `tx2`."""
+    for model in MODELS:
+        if _plain(board) in map(_plain, _in_either_order(model.name)):
+            return model.name
+    return board
+
+
 def identity_of(source: Source) -> Identity:
     """Tell a source's SoC, by its board's name where it does not record one."""
     model = _model_of(source.column)
@@ -51,7 +59,7 @@ def _spellings(column: Column, is_measured: bool) -> set[str]:
         boards.update(model.name for model in MODELS if model.chip == column.board)
     names: set[str] = set()
     for board in boards:
-        names.update((board, "-".join(reversed(board.split("-")))))
+        names.update(_in_either_order(board))
     # `orin` names no module, so it stands for all Orins. `tx2` does, so it leaves out the TX2 NX.
     model = _model_of(column)
     if model and all(each.name != model.chip for each in MODELS):
@@ -62,6 +70,11 @@ def _spellings(column: Column, is_measured: bool) -> set[str]:
         marked = [(_SIMULATED + name, name + _SIMULATED) for name in names]
         names.update(*marked, [_SIMULATED])
     return set(map(_plain, names)) - {""}
+
+
+def _in_either_order(board: str) -> tuple[str, str]:
+    """People write both "AGX Orin" and "Orin AGX"."""
+    return board, "-".join(reversed(board.split("-")))
 
 
 def _plain(name: str) -> str:

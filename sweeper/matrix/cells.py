@@ -41,6 +41,7 @@ class Cell(NamedTuple):
     claims: tuple[Claim, ...] = ()  # The worst first.
     listed_by: tuple[Source, ...] = ()
     unlisted: bool = False  # The column has a catalog, which could have listed it and does not.
+    is_catalog_imported: bool = False  # It may be a part, such as the metrics without the events.
     warnings: tuple[str, ...] = ()  # Flags that its values would get, known without a sweep.
     earlier: tuple[Claim, ...] = ()  # Those that `--latest` superseded, the newest first.
     avoidances: tuple[Avoidance, ...] = ()
@@ -53,7 +54,9 @@ class Cell(NamedTuple):
             return self.claims[0].result.status.value
         if self.listed_by:
             return OFFERED
-        return Verdict.UNAVAILABLE.value if self.unlisted or self.only_in else UNTESTED
+        if self.only_in or (self.unlisted and not self.is_catalog_imported):
+            return Verdict.UNAVAILABLE.value
+        return UNTESTED
 
     @property
     def answers(self) -> list[Claim]:
@@ -70,7 +73,7 @@ class Cell(NamedTuple):
 
         Another profiler's name does not count, since that is no difference between two boards.
         """
-        return self.status == Verdict.UNAVAILABLE and not self.only_in
+        return self.status == Verdict.UNAVAILABLE if self.claims else self.unlisted
 
     @property
     def exists(self) -> bool:
@@ -114,6 +117,10 @@ class Cell(NamedTuple):
         return [claim for claim in self.earlier if claim.result.reset_the_board]
 
     @property
+    def ever_froze(self) -> bool:
+        return any(claim.result.reset_the_board for claim in (*self.claims, *self.earlier))
+
+    @property
     def caveats(self) -> list[str]:
         """What the status and the workaround alone would hide."""
         caveats = []
@@ -147,12 +154,13 @@ class Cell(NamedTuple):
 
     def _workarounds(self) -> dict[str, dict[str, Source]]:
         """Give the sources of the failures that each workaround avoids, by their workloads."""
-        failed = self._failed_workloads()
+        # What avoided a workload's freeze says nothing about the error that it has now.
+        failures = {(source.workload_digest, got.status) for source, got in self.claims}
         found: dict[str, dict[str, Source]] = {}
         # Application replay comes first, since it gives the values of every kernel.
         for each in sorted(self.avoidances, key=lambda each: len(each.workaround.without)):
-            source = each.failure.source
-            if source.workload_digest in failed:
+            source, result = each.failure
+            if result.status.is_failure and (source.workload_digest, result.status) in failures:
                 found.setdefault(str(each.workaround), {})[source.workload_digest] = source
         return found
 

@@ -19,7 +19,7 @@ _ROLL_UPS = (".avg", ".max", ".min", ".sum", ".max_rate", ".pct", ".ratio")
 class ChangeKind(str, Enum):
     BROKE = "broke"
     REMOVED = "removed"
-    CHANGED = "changed"  # It fails, and failed before in another way.
+    CHANGED = "changed"  # It fails in another way, or has frozen in between.
     FIXED = "fixed"
     ADDED = "added"
     NOT_RETESTED = "not retested"  # Nothing says that it is gone, and nothing that it works.
@@ -55,6 +55,7 @@ class Comparison(NamedTuple):
     changes: list[Change]
     unchanged: int  # Metrics with the same verdict on both sides.
     caveats: list[str]  # What else differs, and may be the cause of a change.
+    is_same_evidence: bool  # NEW only repeats the sweeps of OLD, as a table that is kept does.
 
 
 class Diff(NamedTuple):
@@ -75,10 +76,9 @@ class Diff(NamedTuple):
             for change in each.changes
         )
 
-    @property
-    def is_incomplete(self) -> bool:
-        """Whether NEW leaves an ok metric or a whole column untried, which fails `--strict`."""
-        return bool(self.unconfirmed or self.only_old)
+    def fails(self, strict: bool) -> bool:
+        """Whether there is a regression or, if `strict`, an ok metric or a column left untried."""
+        return bool(self.regressions or (strict and (self.unconfirmed or self.only_old)))
 
 
 def compare(old: Iterable[Source], new: Iterable[Source]) -> Diff:
@@ -125,7 +125,12 @@ def _compare(old: Stack, new: Stack) -> Comparison:
         elif before.answers and after.answers:
             unchanged += 1
     changes = _without_repeats(changes)
-    return Comparison(old.column, new.column, changes, unchanged, _caveats(old, new))
+    is_same = not changes and _ids(new) <= _ids(old) and old.column == new.column
+    return Comparison(old.column, new.column, changes, unchanged, _caveats(old, new), is_same)
+
+
+def _ids(stack: Stack) -> set[str]:
+    return {source.id for source in stack.sources}
 
 
 def _cell(stack: Stack, metric: str) -> Cell:
@@ -159,7 +164,8 @@ def _kind(old: Cell, new: Cell) -> ChangeKind | None:
 
 def _kind_of_verdicts(old: Cell, new: Cell) -> ChangeKind | None:
     if old.claims[0].result.severity == new.claims[0].result.severity:
-        return None
+        # A sweep since OLD can have frozen, and `--latest` have superseded it already.
+        return ChangeKind.CHANGED if new.earlier_freezes and not old.ever_froze else None
     if old.status == Verdict.OK:
         return ChangeKind.BROKE
     return ChangeKind.FIXED if new.status == Verdict.OK else ChangeKind.CHANGED
@@ -170,18 +176,19 @@ def _ran(cell: Cell) -> bool:
 
 
 def _caveats(old: Stack, new: Stack) -> list[str]:
-    def workloads(stack: Stack) -> set[str]:
-        return {
-            source.workload_digest
-            for source in stack.sources
-            if not all(result.superseded for result in source.results.values())
-        }
+    before = [source for source in old.sources if source.has_current_results]
+    after = [source for source in new.sources if source.has_current_results]
+
+    def differ_in(key: Callable[[Source], str]) -> bool:
+        return bool(before and after) and set(map(key, before)) != set(map(key, after))
 
     caveats = []
     if old.column.simulated or new.column.simulated:
         caveats.append("Simulated results say nothing about a real board.")
     if old.column.board != new.column.board:
         caveats.append("The boards differ.")
-    if workloads(old) and workloads(new) and workloads(old) != workloads(new):
+    if differ_in(lambda source: source.workload_digest):
         caveats.append("The workloads differ, and a failure can belong to the workload.")
+    if differ_in(lambda source: source.scope_digest):
+        caveats.append("The replay modes or profiler options differ, and can avoid a failure.")
     return caveats

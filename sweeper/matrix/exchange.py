@@ -14,6 +14,7 @@ from typing_extensions import Annotated
 from sweeper import stored
 from sweeper.data.boards import normal_l4t
 from sweeper.errors import InputError
+from sweeper.matrix.boards import usual_name
 from sweeper.matrix.sources import (
     LATEST_TIME,
     Basis,
@@ -223,10 +224,17 @@ def _source(source: StoredSource, catalogs: Mapping[str, frozenset[str]]) -> Sou
     details: dict[str, Any] = {
         each.name: getattr(source, each.name, None) for each in fields(Source)
     }
-    details["column"] = Column(source.board, normal_l4t(source.l4t) or source.l4t, source.profiler)
+    details["column"] = _column(source)
     details["catalog"] = catalogs[source.catalog] if source.catalog else frozenset()
     details["results"] = results
     return Source(**details)
+
+
+def _column(source: StoredSource) -> Column:
+    board, profiler = source.board, source.profiler
+    if source.evidence is not Basis.MEASURED:  # People write reports by hand.
+        board, profiler = usual_name(board), profiler.strip().lower() or profiler
+    return Column(board, normal_l4t(source.l4t) or source.l4t, profiler)
 
 
 def _result(group: StoredResult) -> Result:

@@ -11,10 +11,10 @@ from sweeper.matrix.sources import NOT_RUN, Basis, Column, Source
 from sweeper.model.verdict import Verdict
 from sweeper.results import flags
 
-HOW_KNOWN = "Verdicts are measured unless marked. Offered and translated are only listed."
+HOW_KNOWN = "Verdicts are measured unless marked. Offered or translated alone means not swept."
 SIMULATED = "Simulated columns say nothing about a real board."
 REMARKS = {
-    "not listed": "It is unavailable, as this board's catalog lacks the name.",
+    "not listed": "This board's catalog lacks the name.",
     "translated": flags.MEANINGS["translated"],
     "froze earlier": "The verdict is the newest one, and an older sweep or a report has a freeze.",
     "sub-metrics differ": "The verdict is the worst among the name's sub-metrics.",

@@ -1,4 +1,4 @@
-"""Reduce sources to each cell's newest evidence, and to the hangs that came before it."""
+"""Reduce sources to each cell's newest evidence, and to the failures that came before it."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Callable, Hashable, Iterable, Iterator, Sequence
 
 from sweeper.matrix.sources import (
+    DAY_S,
     NOT_RUN,
     RAN_TO_ITS_END,
     Claim,
@@ -17,14 +18,34 @@ from sweeper.matrix.sources import (
 )
 from sweeper.matrix.workarounds import avoidances
 
+# One label can stand for a few workloads that take turns, or for a new build every night.
+_MOST_SET_UPS = 10
+_BEFORE_ANY_SWEEP = 1_704_067_200  # 2024. A board with no clock battery boots into an earlier year.
+
 
 def latest(sources: Iterable[Source]) -> list[Source]:
     """Drop the results that are out of date, or mark them as superseded if they still matter.
 
     The outcome is fit to be stored and reduced again with newer sweeps: repeating a sweep replaces
-    what it said before, so only another workload that hangs makes it grow.
+    what it said before, so only another workload that fails makes it grow.
     """
     return distinct(kept for stack in by_column(sources).values() for kept in _of_column(stack))
+
+
+def misdated(sources: Iterable[Source], now: float) -> Iterator[Source]:
+    """Give the sources whose dates cannot be true, where that decides what is the newest."""
+    for stack in by_column(sources).values():
+        rivals = [each for each in stack if each.has_current_results]
+        wrong = [each for each in rivals if _is_misdated(each, now)]
+        if len(wrong) < len(rivals):
+            yield from wrong
+
+
+def _is_misdated(source: Source, now: float) -> bool:
+    earliest, _ = source.period
+    if source.planned_at:
+        return not _BEFORE_ANY_SWEEP < earliest < now + DAY_S
+    return bool(source.date) and not 0 < earliest < now + DAY_S
 
 
 def _of_column(sources: Sequence[Source]) -> Iterator[Source]:
@@ -57,22 +78,23 @@ def _order(claim: Claim, period: tuple[float, float]) -> tuple[float, bool, tupl
 def _of_cell(claims: list[Claim]) -> Iterator[Claim]:
     """Give the claims to keep, from all claims about one metric, the oldest first."""
     answers = [claim for claim in claims if claim.result.status not in NOT_RUN]
-    standing = _newest_of_each(answers, lambda claim: claim.source.set_up)
-    # A pass under a workaround leaves the failure that it avoids as current as it was.
-    pairs = [each for each in avoidances(standing) if each.passed]
-    newest = (answers or claims)[-1]
-    newest = next((each.failure for each in reversed(pairs) if each.passed is newest), newest)
-    current = {id(newest), *(id(each.passed) for each in pairs if each.failure is newest)}
+    standing = _newest_of_each(answers, _set_up)
+    pairs = [(each.failure, each.passed) for each in avoidances(standing) if each.passed]
 
-    notable = [claim for claim in claims if claim.result.hung or claim.result.workaround]
-    earlier = _newest_of_each(notable, _kind_of_hang)
+    # A pass under a workaround leaves the failure that it avoids as current as it was.
+    under_workarounds = {id(passed) for _, passed in pairs}
+    evidence = [claim for claim in standing if id(claim) not in under_workarounds]
+    newest = (evidence or claims)[-1]
+    current = {id(newest), *(id(passed) for failure, passed in pairs if failure is newest)}
+
+    failures = _last_failures(claims)
+    set_ups = set(map(_set_up, failures))
     # Without the pass that followed a freeze, the planner would take the freeze to stand.
-    set_ups = {claim.source.set_up for claim in earlier}
-    earlier += [claim for claim in standing if claim.source.set_up in set_ups]
-    earlier += [
-        each.passed for each in pairs if each.passed and each.failure.source.set_up in set_ups
-    ]
-    superseded = set(map(id, earlier))
+    survivals = [claim for claim in answers if claim.result.status in RAN_TO_ITS_END]
+    sequels = [*standing, *_newest_of_each(survivals, _set_up)]
+    superseded = set(map(id, failures))
+    superseded.update(id(claim) for claim in sequels if _set_up(claim) in set_ups)
+    superseded.update(id(passed) for failure, passed in pairs if _set_up(failure) in set_ups)
 
     for claim in claims:
         if id(claim) in current:
@@ -81,11 +103,27 @@ def _of_cell(claims: list[Claim]) -> Iterator[Claim]:
             yield Claim(claim.source, claim.result._replace(superseded=True))
 
 
-def _kind_of_hang(claim: Claim) -> Hashable:
-    """Tell workloads apart by their labels, because each rebuild has another digest."""
+def _last_failures(claims: list[Claim]) -> list[Claim]:
+    """Give each set-up's last failure of each kind, for a workload's newest set-ups."""
+    by_kind: dict[Hashable, list[Claim]] = defaultdict(list)
+    for claim in claims:
+        if claim.result.status.is_failure or claim.result.hung or claim.result.workaround:
+            by_kind[_kind_of_failure(claim)].append(claim)
+    return [
+        claim
+        for alike in by_kind.values()
+        for claim in _newest_of_each(alike, _set_up)[-_MOST_SET_UPS:]
+    ]
+
+
+def _kind_of_failure(claim: Claim) -> Hashable:
     source, result = claim
-    how = result.reset_the_board, result.status, result.workaround
+    how = result.reset_the_board, result.hung, result.status, result.workaround
     return source.evidence, source.workload, source.scope_digest, frozenset(source.launches), how
+
+
+def _set_up(claim: Claim) -> tuple[str, str, str]:
+    return claim.source.set_up
 
 
 def _newest_of_each(claims: list[Claim], key: Callable[[Claim], Hashable]) -> list[Claim]:

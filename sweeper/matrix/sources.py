@@ -19,7 +19,7 @@ from sweeper.model.workaround import Workaround
 NOT_RUN = (Verdict.PENDING, Verdict.SKIPPED)
 RAN_TO_ITS_END = (Verdict.OK, Verdict.FLAKY, Verdict.NO_VALUE)
 LATEST_TIME = 1e11  # Anything more is in milliseconds, and would outweigh every sweep to come.
-_DAY_S = 24 * 3600
+DAY_S = 24 * 3600
 
 
 class Basis(str, Enum):
@@ -124,12 +124,16 @@ class Source:
         return self.workload_digest, self.scope_digest, self.program_digest
 
     @property
+    def has_current_results(self) -> bool:
+        return not all(result.superseded for result in self.results.values())
+
+    @property
     def period(self) -> tuple[float, float]:
         """The earliest and the latest time at which it began. They differ if it has only a date."""
         if not self.planned_at:
             with suppress(ValueError):
                 midnight = calendar.timegm(time.strptime(self.date, "%Y-%m-%d"))
-                return midnight, midnight + _DAY_S
+                return midnight, midnight + DAY_S
         return self.planned_at, self.planned_at
 
 

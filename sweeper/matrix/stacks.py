@@ -27,6 +27,7 @@ class Stack:
             if source.catalog:
                 self._listers[source.catalog].append(source)
         self.metrics: set[str] = set(self._claims).union(*self._listers)
+        self._is_catalog_imported = all(source.imported for source in sources if source.catalog)
         kind = PROFILERS.get(column.profiler)  # A file may come from a release that has more.
         self._profilers = {
             catalog: kind(Tool(column.profiler), [Listed(name) for name in catalog])
@@ -48,6 +49,7 @@ class Stack:
             claims,
             listed_by,
             unlisted=bool(self._listers) and not listed_by,
+            is_catalog_imported=self._is_catalog_imported,
             warnings=self._warnings(metric) if listed_by and not claims else (),
             earlier=tuple(sorted(earlier, key=lambda each: each.source.period, reverse=True)),
             avoidances=tuple(avoidances(every)),

@@ -25,7 +25,7 @@ class Avoidance(NamedTuple):
 def avoidances(claims: Sequence[Claim]) -> list[Avoidance]:
     """Find the workarounds among the claims about one metric in one column."""
     found = [Avoidance(each, each.result.workaround) for each in claims if each.result.workaround]
-    found += _from_two_sweeps([each for each in claims if not each.result.superseded])
+    found += _from_two_sweeps(claims)
     if not found:
         return []
     failed_with_replay = {
@@ -43,18 +43,17 @@ def avoidances(claims: Sequence[Claim]) -> list[Avoidance]:
 
 
 def _from_two_sweeps(claims: Sequence[Claim]) -> Iterator[Avoidance]:
+    current = [each for each in claims if not each.result.superseded and _is_a_run(each.source)]
     # A campaign has thousands of sweeps, so one failure stands for all with the same set-up,
     # and it is paired only with the passes that share a digest with it.
     failures = {
-        each.source.set_up: each
-        for each in claims
-        if each.result.status in _ALWAYS_FAILED and _is_a_run(each.source)
+        each.source.set_up: each for each in current if each.result.status in _ALWAYS_FAILED
     }
     if not failures:
         return
     passes: dict[str, list[Claim]] = defaultdict(list)
-    for claim in claims:
-        if claim.result.status is Verdict.OK and _is_a_run(claim.source):
+    for claim in current:
+        if claim.result.status is Verdict.OK:
             for digest in filter(None, {claim.source.workload_digest, claim.source.program_digest}):
                 passes[digest].append(claim)
     failed_set_ups = {each.source.set_up for each in claims if each.result.status.is_failure}

@@ -4,10 +4,11 @@ import pytest
 
 from sweeper.cli.views.diff_markdown import diff_markdown
 from sweeper.matrix.diff import compare
+from sweeper.matrix.latest import latest
 from sweeper.matrix.sources import Basis, Column, Result, Source
 from sweeper.model.verdict import Verdict
 from tests.in_process import sweeper
-from tests.matrix.sources import source
+from tests.matrix.sources import ORIN, source
 from tests.sweeps import make_sweep
 
 
@@ -161,7 +162,8 @@ OLD is tx2, L4T 32.5.1, JetPack 4.5.1, nvprof.
 This compared verdicts and no values. `sweeper compare OLD NEW` shows what got slower.
 """  # noqa: E501
     assert sweeper("diff", "old", "new", "--format", "md", exits=1) == (expected, "")
-    sweeper("diff", "old", "new", "-o", "comment.md", exits=1)
+    ran = sweeper("diff", "old", "new", "-o", "comment.md", exits=1)
+    assert ran.err == "Wrote comment.md.\n1 regression.\n"
     assert (tmp_path / "comment.md").read_text() == expected
     as_json = sweeper("diff", "old", "new", "--json", exits=1)
     assert sweeper("diff", "old", "new", "-f", "json", exits=1) == as_json
@@ -184,3 +186,26 @@ def test_markdown_fits_a_comment_and_counts_what_it_leaves_out():
     assert text.startswith("**1,200 regressions.**")
     assert "Not shown: 35 broke." in text
     assert "There is no room for " in text
+
+
+def test_markdown_does_not_pass_off_old_evidence_as_a_new_pass():
+    table = [source(1, "ok"), source(2, "ok", column=ORIN)]
+    text = diff_markdown(compare(table, latest([*table, source(3, "ok")])), strict=False)
+    assert f"Not swept again: ({ORIN})." in text
+    assert text.count("###") == text.count("1 metric had the same verdict") == 1
+
+
+def test_a_fix_under_another_replay_mode_has_a_caveat():
+    (found,) = compare([source(1, "freeze")], [source(2, "ok", replay="application")]).comparisons
+    assert found.caveats == [
+        "The replay modes or profiler options differ, and can avoid a failure."
+    ]
+
+
+def test_a_freeze_between_two_passes_is_shown_once():
+    old = [source(1, "ok")]
+    new = latest([*old, source(2, "freeze", "./net"), source(3, "ok")])
+    ((change,),) = (each.changes for each in compare(old, new).comparisons)
+    assert (change.kind, change.is_regression) == ("changed", False)
+    assert change.why == "froze earlier, last on 1970-01-03, with ./net"
+    assert not compare(new, latest([*new, source(4, "ok")])).comparisons[0].changes

@@ -12,6 +12,7 @@ from sweeper.matrix.exchange import SCHEMA_FILE, as_json, read_matrix_file
 from sweeper.matrix.files import FORMS, write_matrix_files
 from sweeper.matrix.grid import Matrix
 from sweeper.matrix.inputs import read_sources
+from sweeper.matrix.sources import Column
 from tests.in_process import sweeper
 from tests.matrix.sources import ORIN, source
 from tests.sweeps import add_attempt, make_sweep, metric_log
@@ -156,3 +157,19 @@ def test_a_file_that_could_not_be_read_is_not_written(lab, monkeypatch):
     assert "Add --latest" in sweeper("matrix", lab, "-o", "m.json", exits=2).err
     assert not Path("m.json").exists()
     assert read_matrix_file(write_matrix_files([lab], lab)[-1])
+
+
+@pytest.mark.parametrize(
+    ("evidence", "typed", "expected"),
+    [
+        ("reported", ("Jetson TX2", "R32.7.1", " NVPROF"), ("tx2", "32.7.1", "nvprof")),
+        ("reported", ("Orin AGX 64GB", "", "ncu"), ("agx-orin", "", "ncu")),
+        ("reported", ("Our Carrier", "", "ncu"), ("Our Carrier", "", "ncu")),
+        ("measured", ("TX2", "", "nvprof"), ("TX2", "", "nvprof")),
+    ],
+)
+def test_a_report_joins_its_boards_column_however_it_is_typed(tmp_path, evidence, typed, expected):
+    report = {"id": "a", "evidence": evidence, "results": [], **Column(*typed)._asdict()}
+    path = tmp_path / "report.json"
+    path.write_text(json.dumps({"format": "sweeper-matrix", "version": 1, "sources": [report]}))
+    assert [each.column for each in read_matrix_file(path)] == [expected]

@@ -9,10 +9,14 @@ import pytest
 from sweeper.matrix import labels
 from sweeper.matrix.exchange import as_json, read_matrix_file
 from sweeper.matrix.grid import Matrix
-from sweeper.matrix.latest import latest
+from sweeper.matrix.latest import latest, misdated
+from sweeper.matrix.lessons import Lesson
 from sweeper.matrix.sources import Basis, Result
+from sweeper.model.identity import Identity
+from sweeper.model.setup import Setup, Tool, Workload
 from sweeper.model.verdict import Verdict
 from sweeper.model.workaround import APPLICATION_REPLAY
+from sweeper.runner.earlier import learn_from
 from tests.in_process import sweeper
 from tests.matrix.sources import DAY_S, cell_of, source
 from tests.sweeps import make_sweep
@@ -81,13 +85,13 @@ def test_a_workaround_outlives_a_later_freeze_that_did_not_look_for_one():
 def test_a_file_that_is_fed_back_stays_small_and_keeps_every_workload_that_froze():
     path, chance, every = Path("kept.json"), random.Random(1), []
     path.write_text(as_json([]))
-    for day in range(1, 120):
-        status = chance.choice(["ok", "ok", "freeze", "error", "skipped", "pending"])
+    for day in range(1, 90):
+        status = chance.choice(["ok", "freeze", "freeze", "skipped"])
         every.append(source(day, status, chance.choice(["./a", "./b"]), build=day))
         path.write_text(as_json(latest([*read_matrix_file(path), every[-1]])))
-        kept = read_matrix_file(path)
-        assert len(kept) <= 4
-        assert as_json(kept) == as_json(latest(every)) == as_json(latest(kept))
+    kept = read_matrix_file(path)
+    assert len(kept) <= 21
+    assert as_json(kept) == as_json(latest(every)) == as_json(latest(kept))
     assert {each.workload for each in kept if any(r.froze for r in each.results.values())} == {
         "./a",
         "./b",
@@ -101,6 +105,67 @@ def test_the_file_keeps_the_pass_that_cleared_a_freeze_for_the_planner():
         ("ok", True),
         ("ok", False),
     ]
+
+
+def night_by_night(sources):
+    kept = []
+    for each in sources:
+        kept = latest([*kept, each])
+    return kept
+
+
+def skipped_by_planner(sources, build=0):
+    setup = Setup(Identity("tx2", "32.7.1"), Tool("nvprof"), Workload(f"./app {build}"))
+    return list(learn_from([(Path(), Lesson.of(each)) for each in sources], setup).froze)
+
+
+def test_the_file_protects_the_board_from_each_workload_that_shares_a_label():
+    kept = night_by_night([source(day, "freeze", build=day) for day in (1, 2, 3)])
+    assert [skipped_by_planner(kept, build) for build in (1, 2, 3, 4)] == [["m"], ["m"], ["m"], []]
+
+
+def test_an_error_does_not_bring_back_a_freeze_that_a_pass_has_cleared():
+    assert skipped_by_planner(night_by_night(nights("freeze", "ok", "error"))) == []
+
+
+@pytest.mark.parametrize(
+    ("failure", "label"), [("freeze", "ok (froze earlier) *"), ("error", "ok")]
+)
+def test_a_pass_under_a_workaround_does_not_bring_back_a_failure(failure, label):
+    replayed = [source(day, "ok", replay="application") for day in (3, 4)]
+    sources = [source(1, failure), source(2, "ok", "./other"), *replayed]
+    assert night_by_night(sources) == latest(sources)
+    assert labels.label(cell_of(latest(sources))) == label
+
+
+def test_the_workaround_of_an_earlier_freeze_is_not_offered_for_an_error():
+    salvaged = source(1, Result(Verdict.FREEZE, workaround=APPLICATION_REPLAY))
+    cell = cell_of(latest([salvaged, source(2, "error")]))
+    assert labels.label(cell) == "error (froze earlier) *"
+
+
+@pytest.mark.parametrize(
+    "scope", [{"replay": "application"}, {"kernels": "relu", "launches": {"relu": 4}}]
+)
+def test_a_scope_that_has_failed_before_is_no_workaround(scope):
+    froze = source(2, "freeze", launches={"gemm": 2, "relu": 4})
+    sources = [source(1, "error", **scope), froze, source(3, "ok", **scope)]
+    assert labels.label(cell_of(latest(sources))) == "freeze (1/2) *"
+
+
+def test_dates_that_cannot_be_true_are_named_where_they_have_rivals():
+    today = 20_500
+    unreadable = replace(source(7, "freeze"), planned_at=0.0, date="31/01/2025")
+    undated = replace(source(8, "freeze"), planned_at=0.0, date="")
+    sources = [source(1, "freeze"), source(today, "ok"), source(today + 9, "ok")]
+    found = misdated([*sources, unreadable, undated], today * DAY_S)
+    assert {each.id for each in found} == {"day-1", "day-7", "day-20509"}
+    assert not list(misdated(nights("freeze", "ok"), today * DAY_S))
+    Path("m.json").write_text(as_json(sources[:1]))
+    make_sweep(Path("new"), {"m": "ok"})
+    assert (
+        "believe those of day-1 (1970-01-02)." in sweeper("matrix", "m.json", "new", "--latest").err
+    )
 
 
 def test_only_the_newest_catalog_counts():

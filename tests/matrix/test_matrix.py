@@ -41,7 +41,7 @@ nano, L4T 32.5.1, JetPack 4.5.1, nvprof: 4 ok, 1 unavailable
 tx2, L4T 32.7.1, JetPack 4.6.1, nvprof: 2 ok, 2 unavailable, 1 freeze
   * flop_count_sp: froze with 1 of 3 workloads (./net); passed with 2 of 3 workloads (./saxpy, ./sort)
 
-Verdicts are measured unless marked. Offered and translated are only listed.
+Verdicts are measured unless marked. Offered or translated alone means not swept.
 --all adds 1 metric that no sweep has tried.
 """,  # noqa: E501
         "",

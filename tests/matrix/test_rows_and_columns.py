@@ -94,6 +94,13 @@ def test_what_is_known_is_said_and_what_is_unknown_stays_so():
     assert TIME not in shown(Matrix.of(sources).narrowed([], True))
 
 
+def test_an_imported_catalog_may_be_a_part_so_it_makes_nothing_unavailable():
+    metrics_only = source(1, {}, catalog=frozenset(["ipc"]), imported=True)
+    event = source(2, {"warps_launched": "ok"}, column=Column("nano", "32.7.1", "nvprof"))
+    _, cell = Matrix.of([metrics_only, event]).rows[-1].cells
+    assert (cell.status, cell.evidence, labels.label(cell)) == ("untested", "", "not listed")
+
+
 def test_measured_columns_come_first_and_all_fits_a_narrow_terminal():
     simulated = Column("simulated-tx2", "32.7.6", "nvprof")
     sources = [source(1, {"ipc": "freeze"}, "./x " * 30, column=simulated), *known_sources()]

@@ -10,10 +10,10 @@ from typing import Optional
 import typer
 from rich.text import Text
 
-from sweeper.cli.output import OUTPUT_FILE, deliver, format_of
-from sweeper.cli.views.diff import diff_document, diff_lines
+from sweeper.cli.output import OUTPUT_FILE, deliver, format_of, is_stdout
+from sweeper.cli.views.diff import diff_document, diff_lines, verdict
 from sweeper.cli.views.diff_markdown import diff_markdown
-from sweeper.cli.views.terminal import stdout, warn
+from sweeper.cli.views.terminal import stdout, tell, warn
 from sweeper.errors import InputError
 from sweeper.matrix.diff import compare
 from sweeper.matrix.inputs import read_sources
@@ -61,8 +61,10 @@ def diff(
     elif form is DiffFormat.MD:
         deliver(diff_markdown(found, strict), output)
     elif output:
-        deliver("".join(line.plain + "\n" for line in diff_lines(found)), output)
+        deliver("".join(line.plain + "\n" for line in diff_lines(found, strict)), output)
     else:
-        stdout().print(Text("\n").join(diff_lines(found)), soft_wrap=True)
-    if found.regressions or (strict and found.is_incomplete):
+        stdout().print(Text("\n").join(diff_lines(found, strict)), soft_wrap=True)
+    if output and not is_stdout(output):
+        tell(verdict(found, strict))
+    if found.fails(strict):
         raise typer.Exit(1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from enum import Enum
 from pathlib import Path
 from typing import List, Optional
@@ -20,9 +21,11 @@ from sweeper.matrix.files import FORMS
 from sweeper.matrix.grid import Matrix
 from sweeper.matrix.inputs import read_sources
 from sweeper.matrix.known import known_sources
-from sweeper.matrix.latest import latest
+from sweeper.matrix.latest import latest, misdated
 from sweeper.matrix.sources import Source
 from sweeper.results.discovery import sweep_directories
+from sweeper.text.lines import one_line
+from sweeper.text.words import some_of
 
 
 class MatrixFormat(str, Enum):
@@ -83,7 +86,7 @@ def matrix(
         _refuse_losses(bool(patterns or differences), boards, paths, output)
         paths = _without_first_output(paths, output)
     sources = _read(paths, known)
-    found = Matrix.of(latest(sources) if newest else sources)
+    found = Matrix.of(_latest(sources) if newest else sources)
     if boards:
         found = found.with_boards(boards)
         if not patterns:
@@ -136,6 +139,19 @@ def _read(paths: list[Path], known: bool) -> list[Source]:
         paths = [LOGS]
     sources = read_sources(paths, warn, leave_out_damaged=True)
     return [*sources, *known_sources()] if known else sources
+
+
+def _latest(sources: list[Source]) -> list[Source]:
+    if doubtful := [_dated(source) for source in misdated(sources, time.time())]:
+        warn(
+            f"--latest goes by dates, and cannot believe those of {some_of(doubtful, 3)}.\n"
+            "Write dates as 2025-03-01, and give new sweeps the table as --history."
+        )
+    return latest(sources)
+
+
+def _dated(source: Source) -> str:
+    return one_line(f"{source.id} ({source.date or 'no date'})")
 
 
 def _is_for_a_terminal(output: Path | None) -> bool:

@@ -14,18 +14,21 @@ NO_VALUES = "This compared verdicts and no values. `sweeper compare OLD NEW` sho
 _WIDEST_NAME = 48
 
 
-def diff_lines(found: Diff) -> Iterator[Text]:
+def diff_lines(found: Diff, strict: bool) -> Iterator[Text]:
     for comparison in found.comparisons:
         yield from _comparison_lines(comparison)
-    yield line(verdict(found), "bold red" if found.regressions else "green")
+    has_failed = found.fails(strict)
+    yield line(verdict(found, strict), "bold red" if has_failed else "green")
     if found.unconfirmed:
         yield line(not_retested(found))
     yield line(NO_VALUES)
 
 
-def verdict(found: Diff) -> str:
+def verdict(found: Diff, strict: bool) -> str:
     if found.regressions:
         return f"{counted(found.regressions, 'regression')}."
+    if found.fails(strict):
+        return "No regressions, but NEW is incomplete, which fails `--strict`."
     return "No regressions."
 
 
@@ -34,6 +37,8 @@ def not_retested(found: Diff) -> str:
 
 
 def unchanged(comparison: Comparison) -> str:
+    if comparison.is_same_evidence:
+        return "It was not swept again: NEW has no sweep that OLD lacks."
     return f"{counted(comparison.unchanged, 'metric')} had the same verdict on both sides."
 
 

@@ -7,6 +7,7 @@ from collections import Counter
 
 from sweeper.cli.views.diff import NO_VALUES, not_retested, unchanged, verdict
 from sweeper.matrix.diff import Change, ChangeKind, Comparison, Diff
+from sweeper.matrix.sources import Column
 from sweeper.text.markdown import escaped
 from sweeper.text.words import counted, some_of
 
@@ -23,7 +24,8 @@ def diff_markdown(found: Diff, strict: bool) -> str:
     """Give the verdict first, and then the changes, the regressions before the others."""
     paragraphs = _summary(found, strict)
     room = _MOST_BYTES - _size(paragraphs)
-    comparisons = sorted(found.comparisons, key=_regressions, reverse=True)
+    comparisons = [each for each in found.comparisons if not each.is_same_evidence]
+    comparisons.sort(key=_regressions, reverse=True)
     for number, comparison in enumerate(comparisons):
         rows = _MOST_ROWS
         while rows and _size(_section(comparison, rows)) > room:
@@ -39,17 +41,20 @@ def diff_markdown(found: Diff, strict: bool) -> str:
 
 
 def _summary(found: Diff, strict: bool) -> list[str]:
-    heading = verdict(found)
-    if strict and found.is_incomplete and not found.regressions:
-        heading = "No regressions, but NEW is incomplete, which fails `--strict`."
-    paragraphs = [f"**{heading}**"]
+    paragraphs = [f"**{verdict(found, strict)}**"]
     if found.unconfirmed:
         paragraphs.append(not_retested(found))
     for side, columns in (("OLD", found.only_old), ("NEW", found.only_new)):
         if columns:
-            names = some_of([f"({_text(str(each))})" for each in columns], _MOST_COLUMNS_NAMED)
+            names = _names(columns)
             paragraphs.append(f"> **Warning:** Not compared, as only {side} has them: {names}.")
+    if repeated := [each.new for each in found.comparisons if each.is_same_evidence]:
+        paragraphs.append(f"Not swept again: {_names(repeated)}.")
     return paragraphs
+
+
+def _names(columns: list[Column]) -> str:
+    return some_of([f"({_text(str(each))})" for each in columns], _MOST_COLUMNS_NAMED)
 
 
 def _section(comparison: Comparison, most_rows: int) -> list[str]:
