@@ -33,10 +33,15 @@ class Case:
         self.sweep = sweep
         self._as_swept = failure
         self.filters = filters_of(sweep.history)
-        self.narrowed = self._narrowed()
+        narrowing = self.new_narrowing()
+        for attempt in sweep.history.attempts:
+            narrowing.observe(attempt)
+        self.narrowed = self._narrowed(narrowing)
         self.ways_out = ways_out(self.narrowed, self.filters)
-        # Its tries are the sweep's, and those of the narrowing that included the guilty part.
-        self.failure = replace(failure, tries=(*failure.tries, *self.narrowed.tries))
+        # Those of the narrowest scope go last, so that the example is a run of the command shown.
+        narrowest = {each.number for each in self.narrowed.failure.tries}
+        tries = sorted((*failure.tries, *narrowing.tries), key=lambda it: it.number in narrowest)
+        self.failure = replace(failure, tries=tuple(tries))
         if any(hit.outcome is Outcome.FREEZE for hit in self.failure.hits):
             self.failure = replace(self.failure, outcome=Outcome.FREEZE)
 
@@ -116,11 +121,8 @@ class Case:
             and metric not in self.failure.metrics
         ]
 
-    def _narrowed(self) -> Narrowed:
+    def _narrowed(self, narrowing: Narrowing) -> Narrowed:
         """What minimising found. Salvage's runs alone are no search that "stopped early"."""
-        narrowing = self.new_narrowing()
-        for attempt in self.sweep.history.attempts:
-            narrowing.observe(attempt)
         found = narrowing.result()
         was_minimised = any(each.purpose is Purpose.NARROW for each in found.attempts)
         return found if was_minimised or not found.next_step else self.new_narrowing().result()

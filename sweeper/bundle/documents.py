@@ -52,7 +52,7 @@ def report(
         manifest=manifest,
         verbs=any_of(_VERBS[outcome] for outcome in examples),
         command=typed(first.failure.metrics, manifest.scope),
-        is_narrowed=manifest.scope != whole_scope,
+        has_other_tries=any(each.step.scope for case in cases for each in case.failure.tries),
         facts=grouped(cases, partial(_facts, scrubber=scrubber)),
         mode_name=scrubber.scrub(first.failure.example.conditions.get("power_mode_name", "")),
         narrowing=grouped(cases, narrowing_sentences),
@@ -63,7 +63,8 @@ def report(
         passed_metrics=[name for name in first.passed_metrics if name not in failing],
         logs=[(case, _excerpts(case, evidence, lines)) for case in examples.values()],
         build=probe.build_command("nvcc", sweep.setup.identity.soc, PROBE_SOURCE, "probe"),
-        workarounds=grouped(cases, workaround_sentences),
+        # A config's own line names its workaround.
+        workarounds=grouped(cases, lambda it: [] if it.ways_out else workaround_sentences(it)),
         ways_out=merged(way for case in cases for way in case.ways_out),
         replaced=sorted(scrubber.replaced),
         limits={"rows": _MOST_ROWS, "groups": _MOST_GROUPS},
@@ -107,7 +108,10 @@ def _facts(case: Case, scrubber: Scrubber) -> list[str]:
         facts.append(f"What was seen: {quotes.code(_clipped(scrubber.scrub(example.reason)))}")
     if failure.outcome is Outcome.FREEZE:
         reason = scrubber.scrub(case.reset.reset_reason) if case.reset else ""
-        facts.append(f"Reset reason: {quotes.code(reason) if reason else 'the board gave none'}")
+        if not reason:
+            facts.append("Reset reason: the board gave none")
+        elif not any(f"({reason})" in fact for fact in facts):
+            facts.append(f"Reset reason: {quotes.code(reason)}")
     elif failure.outcome is Outcome.TIMEOUT:
         facts.append("The board stayed up.")
     elif example.exit_code is not None:

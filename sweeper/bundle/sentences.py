@@ -36,7 +36,12 @@ def grouped(cases: Sequence[Case], sentences_of: Callable[[Case], list[str]]) ->
 
 
 def workaround_sentences(case: Case) -> list[str]:
-    return [f"It {case.workaround}."] if case.workaround else []
+    workaround = case.workaround
+    if not workaround:
+        return []
+    if workaround.is_replay:
+        return [_REPLAY[Answer.PASSES]]
+    return [f"Profiling every kernel but {listed(workaround.without)} avoids it."]
 
 
 def listed(names: Sequence[str]) -> str:

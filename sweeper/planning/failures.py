@@ -24,7 +24,7 @@ def is_like(outcome: Outcome | None, failure: Outcome) -> bool:
 class Failure:
     metrics: tuple[str, ...]
     outcome: Outcome  # The worst one.
-    tries: tuple[Attempt, ...]  # Every run of one command, whatever became of it.
+    tries: tuple[Attempt, ...]  # Every run that could have failed so, whatever became of it.
 
     @property
     def hits(self) -> list[Attempt]:
@@ -32,7 +32,8 @@ class Failure:
 
     @property
     def example(self) -> Attempt:
-        return max(self.hits, key=lambda each: (each.outcome is self.outcome, each.number))
+        """The last of the tries with the worst outcome."""
+        return max(reversed(self.hits), key=lambda each: each.outcome is self.outcome)
 
     @property
     def is_hang(self) -> bool:

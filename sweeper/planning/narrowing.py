@@ -33,7 +33,6 @@ class Narrowed:
     together: Answer | None = None  # What those do in one attempt.
     is_gone: bool = False  # Even the sweep's own command no longer fails.
     attempts: list[Attempt] = field(default_factory=list)
-    tries: list[Attempt] = field(default_factory=list)  # Those that included the guilty part.
     workaround: Workaround | None = None  # The best that was seen to work.
     next_step: Step | None = None  # None when the search is over.
 
@@ -64,6 +63,17 @@ class Narrowing:
     def next_step(self) -> Step | None:
         return self.result().next_step
 
+    @property
+    def tries(self) -> list[Attempt]:
+        """The trials under the sweep's own scope, and under each scope that was seen to fail."""
+        trials = self._trials
+        return [
+            trial
+            for trial in trials.attempts
+            if (scope := trials.scope_of(trial)) == self._filters.scope
+            or trials.answer(scope) is Answer.FAILS
+        ]
+
     def result(self) -> Narrowed:
         found = Narrowed(self._filters.scope, self._failure)
         self._search = KernelSearch(self._trials)
@@ -77,7 +87,6 @@ class Narrowing:
         except Untried as untried:
             found.next_step = untried.step
         found.passed = self._search.passed([*found.kernels, *found.more_kernels])
-        found.tries += self._trials.under(self._filters.scope)
         found.attempts = [each for each in self._trials.attempts if not each.is_salvaged]
         if found.replay is Answer.PASSES:
             found.workaround = APPLICATION_REPLAY
@@ -169,7 +178,6 @@ class Narrowing:
     def _keep(self, found: Narrowed, scope: Scope) -> None:
         runs = replace(self._failure, tries=tuple(self._trials.under(scope)))
         found.scope = scope
-        found.tries += runs.tries
         found.failure = replace(runs, outcome=runs.example.outcome or runs.outcome)
 
 

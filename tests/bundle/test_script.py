@@ -77,6 +77,9 @@ def test_it_runs_any_one_of_several_failures(make_bundle, run):
     bundle = make_bundle(outcomes=MIXED)
     unknown = run(bundle, "--yes", "--metric", "ipc", "./mine")
     assert (unknown.returncode, unknown.options) == (2, None)
+    for late in (["--metric", "gld_efficiency"], ["--metric=gld_efficiency"]):
+        refused = run(bundle, "--yes", "./mine", *late)
+        assert (refused.options, "before the workload" in refused.stderr) == (None, True)
     assert "  gld_efficiency\n" in run(bundle, "--help").stdout
     assert run(bundle, "--yes", "./mine").options[-1] == "flop_count_sp"
     chosen = run(bundle, "--metric", "shared_efficiency", "--yes", "./mine", "--metric", "own")

@@ -10,7 +10,7 @@ from sweeper.bundle.writer import write_bundle
 from sweeper.errors import InputError
 from sweeper.journal.journal import Journal
 from sweeper.model.setup import Scope
-from sweeper.model.workaround import APPLICATION_REPLAY
+from sweeper.model.workaround import APPLICATION_REPLAY, Workaround
 from sweeper.results.discovery import open_sweep
 from tests.bundle.conftest import MIXED, read_bundle
 from tests.sweeps import add_attempt, make_sweep, metric_log
@@ -208,10 +208,16 @@ def test_a_replay_has_the_narrow_filter_only_where_its_failures_share_it(make_bu
         manifest.only(["flop*", "ipc"])
 
 
-def test_the_report_names_a_known_workaround(make_case, tmp_path):
+@pytest.mark.parametrize(
+    ("workaround", "said"),
+    [
+        (APPLICATION_REPLAY, "Application replay (`--replay-mode application`)"),
+        (Workaround(("__pool__",)), "Profiling every kernel but `__pool__`"),
+    ],
+)
+def test_the_report_names_a_known_workaround(make_case, tmp_path, workaround, said):
     sweep = make_case(outcomes=MIXED).sweep
     found = sweep.findings["flop_count_sp"]
-    sweep.findings["flop_count_sp"] = replace(found, workaround=APPLICATION_REPLAY)
+    sweep.findings["flop_count_sp"] = replace(found, workaround=workaround)
     write_bundle(cases_of(sweep), tmp_path / "bundle")
-    said = "- For `flop_count_sp`:\n  - It works with application replay."
-    assert said in report_of(tmp_path / "bundle")
+    assert f"- For `flop_count_sp`:\n  - {said} avoids it." in report_of(tmp_path / "bundle")

@@ -69,8 +69,8 @@ def test_minimising_names_the_kernel_and_the_launch(reporter):
     assert "**4 of 4**" in report
     assert "froze in 4 of 4" in (reporter / "said").read_text()
     assert "void net::max_pool<float, int=2>(" in report
-    assert "- Power mode: `nvpmodel 0`" in report
-    assert "- Power mode's name: `MAXN`" in report
+    assert "- Power mode: `nvpmodel 0` (`MAXN`)" in report
+    assert report.count("TEGRA_BCCPLEX_WATCHDOG") == 1
     for text in (report, (reporter / "bug/repro.sh").read_text()):
         assert "--kernels ::max_pool:3 --metrics flop_count_sp" in text
     assert sum(each.failed for each in narrowing(reporter)) == 2
@@ -121,7 +121,10 @@ def test_a_budget_gives_a_partial_answer_and_a_kill_loses_nothing(tmp_path):
     finished = sweeper(tmp_path, "resume", "sweep")
     assert "launch 3 of 4" in finished.stdout
     assert "does not avoid it" in finished.stdout
-    assert "partial" not in (tmp_path / "bug/REPORT.md").read_text()
+    report = (tmp_path / "bug/REPORT.md").read_text()
+    assert "partial" not in report
+    example = report.partition("raw files in `")[2].partition("`")[0]
+    assert "::max_pool:3" in (tmp_path / "bug" / example / "command.txt").read_text()
     ended = [str(a.step.scope) for a in narrowing(tmp_path) if a.outcome is not Outcome.INTERRUPTED]
     assert len(ended) == len(set(ended))
 

@@ -67,7 +67,7 @@ class Search:
             delivered = METRICS if outcome is Outcome.OK and self.taken(narrowed) else ()
             number = len(self.attempts) + 3
             self.attempts.append(Attempt(number, step, outcome=outcome, delivered=delivered))
-        self.found = retraced().result()
+        self.found, self.tries = retraced().result(), retraced().tries
 
     @property
     def resets(self):
@@ -109,10 +109,12 @@ def test_the_guilty_launch_of_another_metric_is_tried_first(profiler, guilty, la
     assert (search.resets, len(search.found.passed), search.found.next_step) == (resets, 7, None)
 
 
-def test_the_tries_are_the_runs_that_included_the_guilty_part():
-    found = Search(strikes("k2", "k5", launch=3, replay_avoids=False)).found
-    assert [each.step.why for each in found.tries] == ["only k2", "launch 3 of k2"]
-    gone = Search(lambda *_: None).found
+def test_the_tries_are_the_runs_of_each_scope_that_failed():
+    search = Search(strikes("k2", "k5", launch=3, replay_avoids=False))
+    assert len(search.tries) == search.resets == 4
+    flaky = Search(lambda *_: None, tries=FLAKY)
+    assert [each.step.why for each in flaky.tries] == ["does it still fail?"] * 4
+    gone = Search(lambda *_: None)
     assert [each.step.why for each in gone.tries] == ["does it still fail?"]
 
 

@@ -83,10 +83,9 @@ def show_summary(sweep: Sweep, tables: Tables) -> None:
     if sweep.findings:
         files["Verdicts"] = directory.verdicts
     show_files(**files, Report=directory.report)
-    frozen = [each.metric for each in sweep.findings.values() if each.verdict is Verdict.FREEZE]
+    frozen = any(each.verdict is Verdict.FREEZE for each in sweep.findings.values())
     if frozen and not history.job:
-        command = ["sweeper", "repro", shown(directory.path), "--metric", frozen[0]]
-        show(f"\nTo report a freeze: {shlex.join(command)} --minimize -o freeze-report")
+        show(f"\nTo report a freeze: sweeper repro {shlex.quote(shown(directory.path))} -o bug.zip")
     if not history.job and could_salvage(sweep):
         if not frozen:
             show()
