@@ -31,6 +31,8 @@ def test_search_and_filters(page, open_matrix, lab):
     assert names(page) == ["dram_read_bytes", "sysmem_read_bytes"]
     page.fill("#search", "nothing like it")
     assert names(page) == []
+    page.fill("#search", "gpu__time_duration.sum")
+    assert "this table has no ncu column" in page.inner_text("#hints")
     page.get_by_role("button", name="Clear the filters").click()
     assert page.inner_text("#count") == "6 of 6"
 

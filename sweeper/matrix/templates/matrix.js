@@ -120,6 +120,7 @@ function hints(terms, hidden) {
   return [
     hidden && hiddenHint(hidden),
     tellsOfMissing && element("p", {}, `This table has no ${missing.join(", ")}.`),
+    ncuHint(missing),
     ...terms.slice(0, MOST_HINTED_TERMS).map(subMetricHint),
     ...offers,
   ].filter(Boolean);
@@ -129,6 +130,12 @@ function hiddenHint(count) {
   const text = count === 1 ? "The filters hide 1 match. " : `The filters hide ${thousands(count)} matches. `;
   const show = () => searchFor(byId("search").value, {});
   return element("p", { className: "notice" }, text, button("link", show, count === 1 ? "Show it" : "Show them"));
+}
+
+function ncuHint(missing) {
+  const hasNcu = headings.some((heading) => heading.dataset.profiler === "ncu");
+  if (hasNcu || !missing.some((name) => name.includes("__"))) return null;
+  return element("p", {}, "Names with two underscores in a row are ncu's, and this table has no ncu column.");
 }
 
 /** A row's verdicts may be those of other sub-metrics than the one that was searched for. */
