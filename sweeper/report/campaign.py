@@ -143,7 +143,7 @@ def _gaps(trends: Trends, links: dict[Sweep, Link]) -> Iterator[Gap]:
     for experiment, sweeps in trends.experiments.items():
         for sweep in sweeps:
             for finding in sweep.findings.values():
-                if finding.verdict not in (Verdict.OK, Verdict.PENDING):
+                if not finding.is_collected and finding.verdict is not Verdict.PENDING:
                     found[finding.metric, finding.verdict][experiment] += 1
                     examples.setdefault((finding.metric, finding.verdict), sweep)
     for key in sorted(found, key=lambda key: severity(key[1]), reverse=True):

@@ -7,6 +7,10 @@ import pytest
 
 from sweeper.analysis import trends
 from sweeper.cli.views.trends import show_trends
+from sweeper.journal.journal import Journal
+from sweeper.journal.records import End, Start
+from sweeper.model.attempt import Outcome, Purpose
+from sweeper.model.workaround import APPLICATION_REPLAY, Workaround
 from sweeper.report.campaign import summarise
 from sweeper.results.dataset import write_tables
 from sweeper.results.discovery import open_sweeps
@@ -15,7 +19,7 @@ from tests.analysis.logs import timing_log
 from tests.browser import as_printed, fits, tab_stops_in
 from tests.in_process import sweeper, table
 from tests.report.test_browser import HOSTILE
-from tests.sweeps import make_repeats, make_sweep
+from tests.sweeps import KERNEL, make_repeats, make_sweep, metric_log
 
 IN = Path("in")
 
@@ -90,6 +94,21 @@ def test_a_frozen_value_is_a_gap_in_its_line(page, campaign):
         "2",
         "(batch=4, mode=slow)",
     ]
+
+
+@pytest.mark.parametrize(
+    ("workaround", "is_missing"), [(APPLICATION_REPLAY, False), (Workaround(("gemm",)), True)]
+)
+def test_a_salvaged_metric_is_missing_only_if_kernels_were_left_out(workaround, is_missing):
+    (directory,) = make_repeats(IN, {"batch": "1"}, {"ipc": 1, "flops": "freeze"})
+    with Journal(directory) as journal:
+        journal.append(Start(3, Purpose.SALVAGE, ("flops",), workaround=workaround))
+        folder = journal.directory.attempt(3)
+        folder.path.mkdir()
+        folder.log.write_text(metric_log({"flops": {KERNEL: 8}}))
+        journal.append(End(3, Outcome.OK, exit_code=0, delivered=("flops",)))
+    summarised()
+    assert ("What is missing?" in (IN / "report.html").read_text()) == is_missing
 
 
 def test_the_keyboard_changes_the_axis_and_opens_the_values(page, campaign):
