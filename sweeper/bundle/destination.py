@@ -36,7 +36,8 @@ def check_free(path: Path, manifest: Manifest) -> None:
         if is_named_zip(path):
             cause = f"{path} is a directory, and already holds something else."
             raise InputError(cause, "Move it away, or give -o a new name.")
-        raise InputError(f"{path} already holds something else.", "Give -o a new directory.")
+        cause = f"{path} already holds something else, such as a bundle of other failures."
+        raise InputError(cause, "Give -o a new directory.")
 
 
 def save(path: Path, files: Mapping[str, bytes | Path], programs: set[str]) -> None:

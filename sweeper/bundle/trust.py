@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, Iterator, Mapping, Sequence
 
 from sweeper import durable
+from sweeper.boards.simulated.files import DEMO_WORKLOAD
 from sweeper.bundle.differences import other_files
 from sweeper.bundle.manifest import Manifest
 from sweeper.bundle.quotes import command_line, shell_word, visible
@@ -72,7 +73,8 @@ class Proposal:
         """The first failure's command. The profiler's release may spell an option otherwise."""
         config, reported = self.config, self.manifest.platform.profiler
         kind = PROFILERS.get(os.path.basename(config.profiler), PROFILERS[reported])
-        workload = config.workload or ("PROBE" if config.probe else "DEMO",)
+        demo = f"./{PurePosixPath(DEMO_WORKLOAD).name}"
+        workload = config.workload or ("PROBE" if config.probe else demo,)
         metrics = self.manifest.failures[0].metrics
         request = Request(Mode.METRICS, metrics, workload, scope_for(config, kind), "")
         command = kind(Tool(kind.name, config.profiler)).command(request)

@@ -131,7 +131,7 @@ def carry_on(
             return result
         keep_lessons(result.sweep)
         pace.is_over = True
-        _announce(result, observer, with_summary=not (job and job.interrupts_a_sweep))
+        _announce(result, observer, with_summary=job is None)
         if job and (error is None or isinstance(error, StoppedEarly)):
             return replace(result, job_result=job.finish(result.sweep))
         return result

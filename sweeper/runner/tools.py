@@ -45,10 +45,12 @@ def find_tool(board: Board, config: Config) -> Tool:
             "Reach a board with --host, count CPU events with --profiler perf, or try "
             f"`sweeper demo`.{without}",
         )
-    raise SetupError(
-        f"Found no working {kinds[0].name} on {board.name}.",
-        f"{kinds[0].install_hint}\nOr name its binary with --profiler PATH.{without}",
-    )
+    kind, able = kinds[0], profilers_for(board.identity)
+    fix = f"{kind.install_hint}\nOr name its binary with --profiler PATH."
+    has_gpu_metrics = kind.uses_gpu and kind.catalog_queries
+    if has_gpu_metrics and able and kind not in able:
+        fix = f"It cannot read this board's GPU. Give --profiler {able[0].name}."
+    raise SetupError(f"Found no working {kind.name} on {board.name}.", fix + without)
 
 
 def find_tracer(board: Board, kind: type[Profiler]) -> Tool | None:

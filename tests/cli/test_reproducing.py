@@ -135,7 +135,9 @@ def test_the_bundle_replays_and_the_matrix_takes_it(reporter, reader):
     result = sweeper(reader, "replay", "bug", "--simulate", board, "--out", "again", answer="y\n")
     assert "reproduced 3 of 3" in result.stdout
     assert "L4T: 32.5.1 here, 32.7.6 in the report" in result.stdout
-    assert "hash" not in result.stdout
+    for noise in ("hash", "Top kernels", "To report a freeze"):
+        assert noise not in result.stdout
+    assert "again/verdicts.csv" in result.stdout
     assert "--env EXTRA=x was not used" in result.stdout
     (runs,) = reader.glob("again/replay-*/runs")
     assert set(runs.read_text().split()) == {"1"}
@@ -161,6 +163,11 @@ def test_a_board_that_lacks_the_metric_says_so(reader):
     assert "does not offer flop_count_sp" in result.stdout
 
 
+def test_a_board_of_another_generation_is_told_its_own_profiler(reader):
+    said = sweeper(reader, "replay", "bug", "--yes", "--simulate", "orin-nano", code=3).stderr
+    assert "Give --profiler ncu." in said
+
+
 def test_a_filter_that_matches_nothing_is_put_down_to_the_bundle(reader):
     manifest = reader / "bug/manifest.json"
     manifest.write_text(manifest.read_text().replace("max_pool", "their_kernel"))
@@ -181,7 +188,7 @@ def test_several_failures_go_through_one_archive(tmp_path):
     assert "partial answer" in sweeper(tmp_path, *repro, "--max-resets", "2", code=4).stdout
     said = sweeper(tmp_path, "resume", "sweep").stdout
     assert "For each of them:\n  Kernel: max_pool" in said
-    assert "To collect them for every kernel" in said
+    assert "To collect flop_count_sp, shared_efficiency for every kernel" in said
     assert sum(each.failed for each in narrowing(tmp_path)) == 3
 
     board = scenario(tmp_path / "other.json", second)

@@ -10,7 +10,7 @@ from sweeper.bundle.trust import Proposal
 from sweeper.cli.views.terminal import stderr, tell, warn
 from sweeper.errors import InputError
 from sweeper.planning.evidence import how_it_failed
-from sweeper.planning.replay import resets_to_expect
+from sweeper.planning.replay import ENOUGH_HITS, resets_to_expect
 from sweeper.planning.resets import limit_for_hazards
 from sweeper.text.words import format_duration
 
@@ -42,6 +42,8 @@ def describe(proposal: Proposal, tries: int) -> None:
     }
     what = "this" if len(manifest.failures) == 1 else "this, and the same for each other failure,"
     times = "once" if tries == 1 else f"up to {tries} times"
+    if tries > ENOUGH_HITS:
+        times += f" or until it has failed {ENOUGH_HITS} times"
     tell(f"A replay runs {what} {times}, after controls with a harmless metric:")
     for label, value in rows.items():
         if value:

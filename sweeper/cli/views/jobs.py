@@ -12,6 +12,7 @@ from sweeper.bundle.documents import REPORT
 from sweeper.bundle.manifest import ReportedFailure
 from sweeper.bundle.quotes import visible
 from sweeper.bundle.sentences import grouped, narrowing_sentences, workaround_sentences
+from sweeper.cli.views.summary import show_files, show_verdicts
 from sweeper.cli.views.terminal import show, shown, tell, warn
 from sweeper.planning.evidence import how_it_failed
 from sweeper.planning.replay import ReplayTries
@@ -20,11 +21,12 @@ from sweeper.runner.jobs.native import Exported
 from sweeper.runner.jobs.replay import Replayed
 from sweeper.text.words import counted, some_of
 
-_MOST_NAMES = 8
+_MOST_NAMES, _MOST_NAMES_BEFORE_A_COMMAND = 8, 3
 
 
 def show_job_result(result: object) -> None:
     if isinstance(result, WrittenBundle):
+        show()
         show_bundle(result)
     elif isinstance(result, Replayed):
         _show_replay(result)
@@ -42,11 +44,11 @@ def show_bundle(bundle: WrittenBundle) -> None:
     replaced = ", ".join(bundle.replaced)
     what = f"Replaced {replaced}" if replaced else "Found nothing private to replace"
     tell(f"{what}. Read the bundle before you share it.")
-    failing = {metric for case in cases for metric in case.failure.metrics}
+    findings = cases[0].sweep.findings
     for config, way in bundle.ways_out.items():
-        which = "it" if len(cases) == 1 else "them"
-        if set(way.metrics) != failing:
-            which = some_of(way.metrics, _MOST_NAMES)
+        if all(findings[metric].is_salvaged for metric in way.metrics):
+            continue
+        which = some_of(way.metrics, _MOST_NAMES_BEFORE_A_COMMAND)
         show(f"To collect {which} {way.covers}: sweeper run -c {shlex.quote(shown(config))}")
 
 
@@ -74,13 +76,17 @@ def _hit_rate(case: Case) -> str:
 
 
 def _show_replay(replayed: Replayed) -> None:
+    directory = replayed.sweep.directory
+    show()
+    show_verdicts(replayed.sweep)
+    show_files(Values=directory.dataset, Verdicts=directory.verdicts, Report=directory.report)
     show()
     none = "" if replayed.differences else " none"
     show(f"Differences from the reporter's set-up:{none}", "bold")
     for difference in replayed.differences:
         show(f"  {visible(difference)}")
     heading = "Result" if replayed.is_over else "Result so far"
-    if replayed.simulated:
+    if replayed.sweep.setup.identity.simulated:
         heading += " on a simulated board"
     show()
     answers = {

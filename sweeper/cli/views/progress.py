@@ -29,6 +29,11 @@ from sweeper.runner.observer import Observer
 from sweeper.text.words import counted, format_duration, roughly
 
 _STYLES = {Outcome.FREEZE: "bold red", Outcome.ERROR: "red", Outcome.TIMEOUT: "red"}
+_JOBS = {
+    "minimize": "minimising what failed",
+    "replay": "replaying a bundle",
+    "native": "making a native report",
+}
 
 
 class Lines(Observer):
@@ -46,7 +51,9 @@ class Lines(Observer):
         self._mark = mark_of(setup.identity)
         self._times_by_trace = not PROFILERS[setup.tool.name].catalog_queries
         metrics = f"{counted(self._total, 'metric')}, strategy {plan.strategy}"
-        what = history.job.get("kind") or ("the trace only" if plan.only_traces else metrics)
+        what = "the trace only" if plan.only_traces else metrics
+        if history.job:
+            what = _JOBS[history.job["kind"]]
         self.note(f"Board       {setup.identity}")
         self.note(f"Workload    {setup.workload.label}")
         if config.profiler != NO_PROFILER:

@@ -71,7 +71,7 @@ def show_summary(sweep: Sweep, tables: Tables) -> None:
         _show_trace_summary(sweep, f"{kind} {state}")
         return
     show_headline(f"{kind} {state}", tables.values, len(history.by_number), len(history.resets))
-    _show_verdicts(sweep)
+    show_verdicts(sweep)
     show_salvage(sweep)
     if top := sweep.setup.top:
         show("\n" + "\n".join(recap(sweep.setup.scope, top)))
@@ -84,9 +84,9 @@ def show_summary(sweep: Sweep, tables: Tables) -> None:
         files["Verdicts"] = directory.verdicts
     show_files(**files, Report=directory.report)
     frozen = any(each.verdict is Verdict.FREEZE for each in sweep.findings.values())
-    if frozen and not history.job:
+    if frozen:
         show(f"\nTo report a freeze: sweeper repro {shlex.quote(shown(directory.path))} -o bug.zip")
-    if not history.job and could_salvage(sweep):
+    if could_salvage(sweep):
         if not frozen:
             show()
         show(f"To collect what hung: {salvage_command(directory.path)}")
@@ -131,7 +131,7 @@ def show_status(sweep: Sweep, status: Status) -> None:
     show("; ".join(filter(None, [line, _doing(sweep, status)])))
     if not history.imported:
         show(times(status))
-    _show_verdicts(sweep)
+    show_verdicts(sweep)
     show_salvage(sweep)
     if not history.imported:
         show_how_to_go_on(status.state, sweep.directory.path)
@@ -219,7 +219,7 @@ def _in_whole_seconds(seconds: float) -> str:
     return format_duration(round(seconds))
 
 
-def _show_verdicts(sweep: Sweep) -> None:
+def show_verdicts(sweep: Sweep) -> None:
     history, findings = sweep.history, sweep.findings
     counts = [
         (f"{count:,} {name}", VERDICT_STYLES[Verdict(name)])

@@ -24,7 +24,7 @@ class Replayed(NamedTuple):
     manifest: Manifest
     rounds: ReplayRounds  # Its failures are in the manifest's order.
     differences: list[str]  # From the reporter's set-up.
-    simulated: bool
+    sweep: Sweep
 
     @property
     def is_over(self) -> bool:
@@ -65,7 +65,7 @@ class Replay(Job):
             return None
         found = differences(self.manifest, history)
         found += [f"The reporter's {flag} was not used." for flag in self.withheld]
-        return Replayed(self.manifest, rounds, found, history.setup.identity.simulated)
+        return Replayed(self.manifest, rounds, found, sweep)
 
     def blame_filter(self, error: SetupError, history: History) -> SetupError | None:
         """Explain the controls' failure anew, if a filter from the bundle matched no kernel."""
