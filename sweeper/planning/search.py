@@ -60,7 +60,8 @@ def near_matches(name: str, profiler: Profiler) -> list[str]:
     names = list(dict.fromkeys([*best, *same_quantity, *related]))[:_NEAR_MATCHES]
     if not spelled_alike and (preset := _preset_of(same_unit, profiler)):
         names.insert(len(best), f"the preset {preset}")
-    return names
+    mistyped_presets = difflib.get_close_matches(name.lower(), profiler.presets(), n=1, cutoff=0.8)
+    return list(dict.fromkeys([*(f"the preset {each}" for each in mistyped_presets), *names]))
 
 
 def _about(entry: Listed) -> str:

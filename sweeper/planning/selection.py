@@ -16,6 +16,7 @@ from sweeper.model.workaround import Workaround
 from sweeper.planning.search import near_matches
 from sweeper.profilers.base import Preset, Profiler
 from sweeper.profilers.pasted import NO_METRICS
+from sweeper.text.words import some_of
 
 
 class Earlier(NamedTuple):
@@ -97,6 +98,18 @@ def nothing_to_collect(plan: Plan) -> str:
     if len(reasons) > 1:
         return f"{warning} Of its {len(reasons):,} names, the first is {name}: {reason}."
     return f"{warning} {name}: {reason}."
+
+
+def names_left_out(config: Config, plan: Plan) -> str:
+    """A warning if the board lacks a name that the user typed, while the others are collected."""
+    typed = {*config.metrics, *(name for group in config.together for name in group)}
+    lacking = [name for name in plan.unavailable if name in typed]
+    if not lacking or not plan.metrics:
+        return ""
+    warning = f"The sweep goes on without {some_of(lacking, 3)}"
+    if len(lacking) > 1:
+        return f"{warning}. {lacking[0]}: {plan.unavailable[lacking[0]]}."
+    return f"{warning}: {plan.unavailable[lacking[0]]}."
 
 
 def make_plan(config: Config, profiler: Profiler, earlier: Earlier, chip: str = "") -> Plan:

@@ -117,6 +117,8 @@ def plan_sweep(context: Context, tool: Tool, workload: BoardWorkload) -> Command
     will_salvage = context.config.salvage and plan.skipped
     if not will_salvage and (warning := selection.nothing_to_collect(plan)):
         context.warn(warning)
+    if warning := selection.names_left_out(context.config, plan):
+        context.warn(warning)
     return commands
 
 

@@ -96,7 +96,10 @@ class BoardWorkload:
         if " " in name:
             return SetupError(cause, "Give its words without quotes around them all.")
         copying = " --copy sends files to the board first." if board.is_remote else ""
-        return SetupError(cause, f"Check its path, from {self.cwd}.{copying}")
+        fix = f"Check its path, from {self.cwd}.{copying}"
+        if self._config.metrics and "/" not in name:
+            fix += "\nIf it is a metric, join it to --metrics with a comma and no space."
+        return SetupError(cause, fix)
 
 
 def _command_and_directory(board: Board, config: Config) -> tuple[tuple[str, ...], str]:

@@ -131,3 +131,10 @@ def test_a_sweep_with_nothing_to_collect_says_so_before_its_first_attempt(user):
     warning = "There is no metric to collect, so this sweep only times the workload."
     assert f"{warning} l2_l1_read_hit_rate: " in said.partition("control without metrics")[0]
     assert user.verdicts == {"l2_l1_read_hit_rate": "unavailable"}
+
+
+def test_a_mistyped_metric_is_named_before_the_first_attempt(user):
+    said = user.types(*user.simulated(metrics=["ipc", "achieved_ocupancy"])).stderr
+
+    assert "goes on without achieved_ocupancy" in said.partition("control without metrics")[0]
+    assert user.verdicts == {"ipc": "ok", "achieved_ocupancy": "unavailable"}

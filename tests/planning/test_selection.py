@@ -10,7 +10,13 @@ from sweeper.model.plan import Plan
 from sweeper.model.setup import Tool
 from sweeper.planning.limits import trace_length_s
 from sweeper.planning.makeup import Makeup
-from sweeper.planning.selection import Earlier, make_plan, replayed_metrics, scope_for
+from sweeper.planning.selection import (
+    Earlier,
+    make_plan,
+    names_left_out,
+    replayed_metrics,
+    scope_for,
+)
 from sweeper.planning.strategies import instrumented_groups
 from sweeper.profilers.registry import PROFILERS
 
@@ -35,6 +41,23 @@ def test_a_name_that_the_board_lacks_points_to_what_it_has():
     reason = plan.unavailable["l2_l1_read_hit_rate"]
     assert "tex_cache_hit_rate" in reason
     assert "l2_subp0_" in reason
+
+
+@pytest.mark.parametrize(
+    ("chip", "metrics", "ending"),
+    [
+        ("tx2", ("ipc", "achieved_ocupancy"), "near matches: achieved_occupancy."),
+        ("orin", ("ipc", "memroy"), "near matches: the preset memory."),
+        ("tx2", ("ipc", "x", "y"), "x, y. x: nvprof does not offer it on this board."),
+    ],
+)
+def test_a_typed_name_that_the_board_lacks_gets_a_warning(chip, metrics, ending):
+    assert names_left_out(Config(metrics=metrics), plan_on(chip, metrics=metrics)).endswith(ending)
+
+
+def test_what_a_preset_lacks_gets_no_warning():
+    plan = replace(plan_on("tx2", metrics=("memory",)), unavailable={"dram_read_bytes": "absent"})
+    assert names_left_out(Config(metrics=("memory",)), plan) == ""
 
 
 def test_ncu_takes_base_suffixed_uncatalogued_and_nvprof_names():
