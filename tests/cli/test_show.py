@@ -212,12 +212,17 @@ def test_a_merged_directory_gives_each_of_its_sweeps():
 
 
 def test_a_campaign_gives_one_repeat_of_each_setting():
-    options = ["--simulate", "tx2", "--metrics", "ipc", "--trace", "off", "--repeat", "2"]
-    sweeper("run", *options, "--param", "b=7", "--", "true", "{b}")
+    metrics = "ipc,gld_efficiency,gst_efficiency,achieved_occupancy"
+    options = ["--simulate", "tx2", "--metrics", metrics, "--trace", "off", "--repeat", "2"]
+    sweeper("run", *options, "--strategy", "batch", "--param", "b=7", "--", "true", "{b}")
 
     printed = shown()
     assert "holds 2 sweeps" in printed and "Medians of 2 repeats" in printed
     assert printed.count("Top kernels") == 1 and "\nb=7\n" in printed
+    medians = printed[printed.index("Medians") : printed.index(": finished")].splitlines()[:-1]
+    assert max(map(len, medians)) <= 80
+    assert medians[1].split()[0].startswith("sgemm_tiled") and "whole workload" in medians[1]
+    assert set(metrics.split(",")) <= set(" ".join(medians).split())
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from rich.table import Table
 
 from sweeper.campaign.status import CampaignStatus, PartStatus
 from sweeper.cli.views.summary import activity, show_how_to_go_on, times
-from sweeper.cli.views.terminal import VERDICT_STYLES, plain, show, stdout
+from sweeper.cli.views.terminal import VERDICT_STYLES, plain, show, show_table
 from sweeper.journal.records import State
 from sweeper.model.verdict import Verdict, severity
 from sweeper.results.experiments import in_words as setting_in_words
@@ -67,7 +67,7 @@ def show_sweeps(campaign: CampaignStatus) -> None:
             table.add_row(plain(board, "bold"), plain(title), kind, state, counts)
         else:
             table.add_row(plain(title, "bold"), state, counts)
-    stdout().print(table)
+    show_table(table)
     sharers = Counter(part.shared_list for part in campaign.parts)
     for (board, workload), parts in by_workload.items():
         where = f"{board}, {workload}" if campaign.is_lab else workload
@@ -98,7 +98,8 @@ def _counts(parts: Parts) -> str:
     if not any(part.status.board for part in parts):
         return "not begun"
     names = parts[0].status.counts
-    return in_words({name: sum(part.status.counts[name] for part in parts) for name in names})
+    counts = {name: sum(part.status.counts[name] for part in parts) for name in names}
+    return in_words(counts) if any(counts.values()) else ""
 
 
 def _remarks(parts: Parts, sharers: Counter[str]) -> Iterator[tuple[str, str]]:

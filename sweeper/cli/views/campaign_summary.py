@@ -25,11 +25,7 @@ def show_campaign_summary(campaign: CampaignStatus, tables: CampaignTables) -> N
     show_sweeps(campaign)
     show_campaign_salvage(tables.trends.sweeps, campaign.path)
     show_trends(tables.trends)
-    show_files(
-        Report=directory.report,
-        Summary=directory.summary,
-        Values=directory.dataset,
-        Verdicts=directory.verdicts,
-        Matrix=campaign.path / MATRIX,
-        Reports=SweepDirectory(campaign.path / BOARDS / "*/*").report,
-    )
+    files = {"Report": directory.report, "Summary": directory.summary, "Values": directory.dataset}
+    if any(campaign.counts.values()):
+        files.update(Verdicts=directory.verdicts, Matrix=campaign.path / MATRIX)
+    show_files(**files, Reports=SweepDirectory(campaign.path / BOARDS / "*/*").report)

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+from typing import Iterator
+
 from rich.table import Table
 from rich.text import Text
 
 from sweeper.analysis.display import amount, percent
+from sweeper.analysis.names import short_names
 from sweeper.analysis.telling import SHORT_HEADINGS
 from sweeper.analysis.trends import Trend, Trends
-from sweeper.cli.views.terminal import VERDICT_STYLES, plain, show, show_table, stdout
+from sweeper.cli.views.columns import page_width
+from sweeper.cli.views.terminal import VERDICT_STYLES, plain, show, show_table
 from sweeper.results.experiments import Experiment
 from sweeper.results.flags import MISLEADING
 from sweeper.results.repeats import WIDE_SPREAD
 from sweeper.text.words import clipped, counted
 
 _MOST_ROWS, _MOST_FIGURES = 24, 5
-_LONGEST_LABEL, _LONGEST_KERNEL = 30, 24
+_LONGEST_LABEL, _LONGEST_KERNEL = 30, 28
 _GAP = 3
 _WIDE_MARK = "!"
 
@@ -33,7 +37,10 @@ def show_trends(trends: Trends) -> None:
     if any(sweep.setup.identity.simulated for sweep in trends.sweeps):
         heading += " (simulated)"
     show(heading, "bold")
-    show_table(_table(trends, experiments))
+    for index, table in enumerate(_tables(trends, experiments)):
+        if index:
+            show()
+        show_table(table)
     if more := len(trends.experiments) - len(experiments):
         show(f"summary.csv has the other {counted(more, 'setting')}.", "dim")
     if trends.wide:
@@ -50,18 +57,28 @@ def show_trends(trends: Trends) -> None:
         show(caution, "yellow")
 
 
-def _table(trends: Trends, experiments: list[Experiment]) -> Table:
-    """Make a row for each setting, and as many figures as the terminal has room for."""
+def _tables(trends: Trends, experiments: list[Experiment]) -> Iterator[Table]:
+    """Make a row for each setting. Figures that the page has no room for start another table."""
     rows = [trends.labels(each) for each in experiments]
-    columns = [
+    labels = [
         [plain(dimension.name, "bold"), *(plain(clipped(row[at], _LONGEST_LABEL)) for row in rows)]
         for at, dimension in enumerate(trends.dimensions)
     ]
-    for trend in trends.leading(_MOST_FIGURES):
-        column = [_heading(trend), *(_cell(trends, trend, each) for each in experiments)]
-        is_first = len(columns) == len(trends.dimensions)
-        if is_first or sum(map(_width, [*columns, column])) <= stdout().width:
-            columns.append(column)
+    leading = trends.leading(_MOST_FIGURES)
+    subjects = short_names([trend.kernel for trend in leading if trend.kernel], _LONGEST_KERNEL)
+    whole = "whole workload" if subjects else ""
+    figures: list[list[Text]] = []
+    for trend in leading:
+        heading = _heading(trend, subjects.get(trend.kernel, whole))
+        column = [heading, *(_cell(trends, trend, each) for each in experiments)]
+        if figures and sum(map(_width, [*labels, *figures, column])) - _GAP > page_width():
+            yield _table([*labels, *figures])
+            figures = []
+        figures.append(column)
+    yield _table([*labels, *figures])
+
+
+def _table(columns: list[list[Text]]) -> Table:
     table = Table.grid(padding=(0, _GAP))
     for _ in columns:
         table.add_column(overflow="fold", vertical="bottom")
@@ -70,12 +87,12 @@ def _table(trends: Trends, experiments: list[Experiment]) -> Table:
     return table
 
 
-def _heading(trend: Trend) -> Text:
+def _heading(trend: Trend, subject: str) -> Text:
     metric, unit = SHORT_HEADINGS.get(trend.metric, trend.metric), trend.scale[1]
     name = plain(f"{metric} [{unit}]" if unit else metric, "bold")
-    if not trend.kernel:
+    if not subject:
         return name
-    return Text("\n").join([plain(clipped(trend.kernel, _LONGEST_KERNEL), "dim"), name])
+    return Text("\n").join([plain(subject, "dim"), name])
 
 
 def _cell(trends: Trends, trend: Trend, experiment: Experiment) -> Text:
