@@ -72,6 +72,8 @@ def collecting(sweep: Sweep, preset: str, **changes: object) -> str:
         settings["launch_count"] = sweep.setup.scope.launch_count
     if not (sweep.source_files or config.simulate):
         settings["cwd"] = sweep.setup.workload.cwd
+    if not (sweep.source_files or config.workload):  # sweeper's own workloads have their own.
+        settings["cwd"] = usual.cwd
     if preset not in sweep.profiler.presets():
         settings.update(profiler=usual.profiler, profiler_args=())
     words = ["sweeper", "run", "--metrics", preset]

@@ -129,10 +129,10 @@ def _in_brief(record: Record, line: bytes) -> str:
 
 
 def _no_sweep(path: Path) -> InputError:
-    return InputError(
-        f"{path} is no sweep directory: it has no readable {SweepDirectory(path).journal.name}.",
-        "Name a directory that `sweeper run` or `sweeper import` made.",
-    )
+    cause = f"{path} is no sweep directory: it has no readable {SweepDirectory(path).journal.name}."
+    if not os.path.lexists(path):
+        cause = f"{path} is no sweep directory: it does not exist."
+    return InputError(cause, "Name a directory that `sweeper run` or `sweeper import` made.")
 
 
 def _replay(path: Path) -> tuple[History, int, int]:

@@ -46,7 +46,7 @@ def profiled(config: Config, scope: Scope, kind: type[Profiler], top: Top | None
     if config.launch_count is None and scope.launch_count:
         words += "; --launch-count 0 profiles all"
     elif config.launch_count is None and kind.default_launch_cap:
-        words += f"; only the default metrics stop at {kind.default_launch_cap}"
+        words += f"; --launch-count {kind.default_launch_cap} profiles fewer"
     return words
 
 

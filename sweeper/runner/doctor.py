@@ -144,7 +144,8 @@ def _timeline(board: Board, kind: type[Profiler]) -> Check:
 
 
 def _catalog(board: Board, tool: Tool) -> Check:
-    return Check("catalog", Grade.OK, counted(len(query_catalog(board, tool)), "name"))
+    names = {entry.name.lower() for entry in query_catalog(board, tool)}  # nvprof lists some twice.
+    return Check("catalog", Grade.OK, counted(len(names), "name"))
 
 
 def _controls(context: Context, tool: Tool) -> Check:

@@ -28,7 +28,7 @@ def outlook(history: History, forecast: Forecast) -> list[str]:
     attempts = counted(expected.attempts, "attempt")
     lines = [f"about {roughly(expected.left_s)} for {attempts}, if nothing fails"]
     if forecast.guesses_passes():
-        lines.append("replay has not been timed yet, so its share of that is a guess")
+        lines.append("part of that is a guess until a metric of several passes has run")
     ahead = {metric for step in forecast.steps() for metric in step.metrics}
     adds = f"about {roughly(forecast.freeze_s())}"
     if known := len(ahead & known_to_hang(history.plan)):

@@ -129,9 +129,9 @@ def test_a_newer_format_is_refused(path):
 
 
 @pytest.mark.parametrize("opener", [Journal, read_history])
-@pytest.mark.parametrize("name", [".", "missing"])
-def test_a_directory_without_a_journal_is_no_sweep(tmp_path, opener, name):
-    with pytest.raises(InputError, match="is no sweep directory"):
+@pytest.mark.parametrize(("name", "why"), [(".", "has no readable"), ("missing", "does not exist")])
+def test_a_directory_without_a_journal_is_no_sweep(tmp_path, opener, name, why):
+    with pytest.raises(InputError, match=f"is no sweep directory: it {why}"):
         opener(tmp_path / name)
 
 

@@ -14,7 +14,7 @@ from tests.results.test_shapes import nvprof_trace
     ("profiler", "options", "words"),
     [
         ("ncu", {}, "the first 100; --launch-count 0 profiles all"),
-        ("ncu", {"metrics": ("ipc",)}, "all launches; only the default metrics stop at 100"),
+        ("ncu", {"metrics": ("ipc",)}, "all launches; --launch-count 100 profiles fewer"),
         ("ncu", {"launch_count": 0}, "all launches"),
         ("ncu", {"launch_count": 1, "kernels": "a\nb"}, "launch 1 of kernels that match a b"),
         ("nvprof", {}, "all launches"),

@@ -112,6 +112,13 @@ class Scenario:
         return "nano" if self.model.soc == "tegra210" else "tx2"
 
 
+def no_such_board(name: str, remark: str = "") -> InputError:
+    """A family's name, such as `orin`, gets all of its boards as choices."""
+    family = [board for board in BOARDS if name.lower() in board]
+    fix = f"Choose from: {', '.join(family)}." if len(family) > 1 else did_you_mean(name, BOARDS)
+    return InputError(f"No simulated board is called '{name}'.", f"{fix} {remark}".strip())
+
+
 def load_scenario(name_or_path: str | Path) -> Scenario:
     """Load the scenario for a board's name, or from a JSON file that overrides parts of one."""
     name, path = str(name_or_path).lower(), Path(name_or_path)
@@ -120,10 +127,7 @@ def load_scenario(name_or_path: str | Path) -> Scenario:
     if name in DEMOS:
         return _with_made_up_freeze(_scenario({"board": DEMOS[name]}))
     if not path.suffix and not path.exists():
-        raise InputError(
-            f"No simulated board is called '{name_or_path}'.",
-            f"{did_you_mean(name, BOARDS)} A JSON file can describe another.",
-        )
+        raise no_such_board(str(name_or_path), "A JSON file can describe another.")
     entries = Entry.load(path).mapping([*_SCENARIO_KEYS, "kernels", "faults"])
     settings = _parsed(entries, _SCENARIO_KEYS)
     if "kernels" in entries:

@@ -8,7 +8,7 @@ from typing import Any, Dict, List, Optional
 
 import typer
 
-from sweeper.boards.simulated.scenario import BOARDS, load_scenario
+from sweeper.boards.simulated.scenario import BOARDS, load_scenario, no_such_board
 from sweeper.campaign.config import CampaignConfig, read_config
 from sweeper.campaign.directory import campaign_to_resume, read_description
 from sweeper.campaign.dry_run import previews
@@ -21,7 +21,6 @@ from sweeper.cli.views.terminal import tell
 from sweeper.config.load import build_config, parse_flags
 from sweeper.config.options import OPTIONS, RESUME_KEYS
 from sweeper.config.yaml_file import Entry
-from sweeper.errors import InputError, did_you_mean
 from sweeper.results.discovery import latest_sweep
 from sweeper.runner.dry_run import dry_run
 
@@ -75,20 +74,20 @@ def demo(
     Example: `sweeper demo --board orin-nano --out logs/demo`
     """
     settings, story = _demo_of(board.strip().lower())
-    tell(f"{story} The sweep that drives it is real.", "bold")
+    tell(story, "bold")
     follow_sweep(build_config({**settings, "max_resets": 50, **parse_flags(flags)}))
 
 
 def _demo_of(board: str) -> tuple[dict[str, Any], str]:
     """Give the settings of a board's demo, and what must be said about it."""
     if board not in BOARDS:
-        raise InputError(f"No simulated board is called '{board}'.", did_you_mean(board, BOARDS))
+        raise no_such_board(board)
     if board == "tx2":
-        story = "This TX2 is simulated, and so are its values."
+        story = "This TX2 is simulated, and so are its values. The sweep that drives it is real."
         return {"simulate": "tx2", "metrics": ("metrics", "memory"), "strategy": "isolate"}, story
     story = (
-        f"This {board} is simulated, and so are its values. The freeze that you will see is made "
-        "up: none is reported for this board."
+        f"This {board} is simulated, and so are its values. The sweep is real.\n"
+        "The freeze that you will see is made up: none is reported for this board."
     )
     settings: dict[str, Any] = {"metrics": ("memory", "ipc", "flop_count_sp_fma")}
     if load_scenario(board).has_ncu:  # ncu's default preset has the counter that freezes.

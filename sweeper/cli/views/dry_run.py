@@ -26,7 +26,9 @@ def show_dry_run(dry_run: DryRun) -> None:
     if history.config.top:
         show("# Top         a real run adds the filter for those kernels to these commands")
     attempts = counted(sum(bool(each.collection) for each in history.attempts), "attempt")
-    show(f"# Plan        {counted(len(plan.metrics), 'metric')} in {attempts}, if nothing fails")
+    if plan.metrics:
+        metrics = counted(len(plan.metrics), "metric")
+        show(f"# Plan        {metrics} in {attempts}, if nothing fails")
     if history.config.salvage:
         show(
             "# Salvage     follows, for each metric that hangs or is skipped for an earlier freeze"

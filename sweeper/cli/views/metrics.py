@@ -30,6 +30,7 @@ def show_entries(entries: list[Listed], profiler: Profiler) -> None:
             console.print(line, soft_wrap=True)
         else:
             print(line.plain)
+    sys.stdout.flush()  # In a log of both streams, the count follows the list.
 
 
 def show_hint(profiler: Profiler, name: str, has_matches: bool) -> None:

@@ -91,7 +91,12 @@ def test_a_mistake_gets_its_line_and_advice(scenario_of, parts, said):
 
 
 @pytest.mark.parametrize(
-    ("name", "said"), [("tx22", "Did you mean 'tx2'"), ("a.json", "Cannot read")]
+    ("name", "said"),
+    [
+        ("tx22", "Did you mean 'tx2'"),
+        ("Orin", "Choose from: (?=.*orin-nano)(?=.*orin-nx)"),
+        ("a.json", "Cannot read"),
+    ],
 )
 def test_a_scenario_that_is_not_there(name, said):
     with pytest.raises(InputError, match=said):
