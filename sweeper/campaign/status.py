@@ -26,9 +26,11 @@ from sweeper.text.words import counted
 WAITING = "waiting"  # For its turn, with no directory yet.
 _GRAVEST_FIRST = (RUNNING, WAITING, CUT_OFF, "interrupted", "failed", "stopped", "finished")
 _TOOK_NO_TIME = (Verdict.PENDING, Verdict.SKIPPED, Verdict.UNAVAILABLE)
+# These follow the keys that an earlier release printed, which so keep their places.
 _LAST_KEYS = (
     *("elapsed_s", "left_s", "budget_left_s"),
     *("attempt_age_s", "attempt_limit_s", "waiting_for"),
+    *("salvage", "salvaged"),
 )
 
 
