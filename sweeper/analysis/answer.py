@@ -8,13 +8,13 @@ from collections import defaultdict
 from typing import Dict, Iterator, NamedTuple
 
 from sweeper.analysis.bottlenecks.findings import Bottleneck, bottleneck_of, bottlenecks
-from sweeper.analysis.bottlenecks.profiles import Board, Profile, Profiles, profiles_of
+from sweeper.analysis.bottlenecks.profiles import Profile, ProfiledBoard, Profiles, profiles_of
 from sweeper.analysis.copies import Copies, copies
-from sweeper.analysis.counts import Count, counts
+from sweeper.analysis.counts import ProcessCount, counts
 from sweeper.analysis.kernel_times import KernelTimes
 from sweeper.analysis.measures import Kernel, Measure, measures
 from sweeper.analysis.memory import MAX_KERNELS, Traffic, memory_traffic
-from sweeper.analysis.times import Summary, Times, read_times
+from sweeper.analysis.times import Times, TimeSummary, read_times
 from sweeper.analysis.trace import Trace, read_trace
 from sweeper.model.verdict import Verdict
 from sweeper.profilers.readings import Timing, is_kernel
@@ -40,7 +40,7 @@ class KernelAnswer(NamedTuple):
 
 class TimeAnswer(NamedTuple):
     workload: str
-    summary: Summary
+    summary: TimeSummary
     copies: list[Copies]
 
 
@@ -49,20 +49,18 @@ class Answer(NamedTuple):
     kernel_count: int  # Each shape apart. A large sweep has more than `kernels` holds.
     command: str  # It collects what the limits lack.
     times: list[TimeAnswer]  # One for each workload. Only an import has several.
-    counts: list[Count]
+    counts: list[ProcessCount]
     traffic: Traffic | None
 
 
 def answer_of(sweep: Sweep, wanted: re.Pattern[str] | None = None) -> Answer:
-    """With `wanted`, it holds only the kernels whose names match, with all of their values."""
+    """Read a sweep's answer. `wanted` keeps to the kernels that match, with all their values."""
     if not sweep.history.attempts:
         return Answer([], 0, "", [], [], None)
     times, trace = read_times(sweep), read_trace(sweep)
     kernel_times = KernelTimes(sweep, times)
-    profiles, traffic = (
-        profiles_of(sweep, kernel_times, wanted),
-        memory_traffic(sweep, kernel_times),
-    )
+    profiles = profiles_of(sweep, kernel_times, wanted)
+    traffic = memory_traffic(sweep, kernel_times)
     return answer_from(sweep, times, trace, kernel_times, profiles, traffic, wanted)
 
 
@@ -75,7 +73,7 @@ def answer_from(
     traffic: Traffic | None,
     wanted: re.Pattern[str] | None = None,
 ) -> Answer:
-    """The same from what has been read already."""
+    """Give the same as `answer_of`, for a caller that has read its parts already."""
     limits = bottlenecks(sweep, profiles)
     found = {each.kernel: each for each in limits.kernels}
     metrics = sum(
@@ -86,8 +84,8 @@ def answer_from(
         values = _values(sweep, wanted)
     elif not found:
         values = _values(sweep, None, only_names=True)
-    for kernel in _unlisted(values, found, kernel_times):
-        profile = Profile(kernel, (), None, Board(sweep.setup.identity))
+    for kernel in _untimed_kernels(values, found, kernel_times):
+        profile = Profile(kernel, (), None, ProfiledBoard(sweep.setup.identity))
         found[kernel] = bottleneck_of(profile)
     shapes = _traced_shapes(trace, {kernel.name for kernel in found if not kernel.grid})
     by_workload = _kernel_time_by_workload(kernel_times) if len(times.by_workload) > 1 else {}
@@ -123,19 +121,22 @@ def _values(
     return values
 
 
-def _unlisted(
+def _untimed_kernels(
     values: dict[Kernel, dict[str, Measure]], found: dict[Kernel, Bottleneck], times: KernelTimes
 ) -> list[Kernel]:
-    """Kernels with values and no time. A timed one is listed, but maybe without its device."""
+    """Give the kernels that have values and no time.
+
+    A timed kernel may be listed without its device. `values` then gains an entry for it as listed.
+    """
     by_timing = {each.timing: kernel for kernel, each in found.items() if each.timing}
-    unlisted = []
+    untimed = []
     for kernel in [each for each in values if each not in found]:
         timing = times.of(kernel)
         if not timing:
-            unlisted.append(kernel)
+            untimed.append(kernel)
         elif timing in by_timing:
             values.setdefault(by_timing[timing], values[kernel])
-    return unlisted
+    return untimed
 
 
 def _kernel_time_by_workload(times: KernelTimes) -> dict[str, float]:
@@ -147,7 +148,9 @@ def _kernel_time_by_workload(times: KernelTimes) -> dict[str, float]:
 
 def _traced_shapes(trace: Trace, names: set[str]) -> dict[str, _Shapes]:
     shapes: dict[str, _Shapes] = defaultdict(dict)
-    for recording in trace.recordings if names else ():
+    if not names:
+        return shapes
+    for recording in trace.recordings:
         for span in recording.gpu:
             if span.grid and span.name in names and is_kernel(span):
                 known, row = shapes[span.name], timing_of(span)

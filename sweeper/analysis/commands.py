@@ -22,14 +22,14 @@ _ASKED_FOR = "ASKED-FOR-WORKLOAD"
 _ASK = "printf 'Command to profile: ' && read -r workload && eval \"set -- $workload\""
 
 
-def by_hand(
+def profiler_command(
     sweep: Sweep,
     mode: Mode,
     metrics: Sequence[str] = (),
     directory: str = "",
     workload: tuple[str, ...] = (),
 ) -> str:
-    """A shell line. Its log goes into `directory`, or to the terminal when there is none."""
+    """Write the profiler's shell line. Its log goes into `directory`, or else to the terminal."""
     setup = sweep.setup
     request = Request(mode, tuple(metrics), workload or setup.workload.argv, setup.scope, directory)
     program, *arguments = sweep.profiler.command(request)
@@ -38,7 +38,7 @@ def by_hand(
 
 
 def with_workload(sweep: Sweep, line: Callable[[tuple[str, ...]], str]) -> str:
-    """A shell line around the workload. Where an import's logs do not tell that, the line asks."""
+    """Build a shell line around the workload. It asks for one that an import's logs lack."""
     if workload := sweep.setup.workload.argv or _logged_workload(sweep):
         return line(workload)
     return f"{_ASK} && " + line((_ASKED_FOR,)).replace(_ASKED_FOR, '"$@"')
@@ -55,16 +55,19 @@ def on_board(sweep: Sweep, command: str) -> str:
         words.append("sudo")
     if config.env:
         words += ["env", *_assignments(config.env)]
-    return " ".join([*words, command, *(["<", shlex.quote(config.stdin)] if config.stdin else [])])
+    words.append(command)
+    if config.stdin:
+        words += ["<", shlex.quote(config.stdin)]
+    return " ".join(words)
 
 
-def on_sweep(sweep: Sweep, command: str, *options: str) -> str:
-    """A command of sweeper's own."""
+def sweeper_command(sweep: Sweep, command: str, *options: str) -> str:
+    """Write a sweeper command that takes this sweep's directory."""
     return shlex.join(["sweeper", command, str(sweep.directory.path.absolute()), *options])
 
 
-def collecting(sweep: Sweep, preset: str, **changes: object) -> str:
-    """A new sweep of this preset, with the same board, workload and launches."""
+def run_command(sweep: Sweep, preset: str, **changes: object) -> str:
+    """Write the `sweeper run` that collects a preset with this board, workload and launches."""
     usual = Config()
     config = usual if sweep.source_files else sweep.history.config  # An import's has no watchdog.
     settings = {key: getattr(config, key) for key in _CARRIED_OVER if key != "workload"}
@@ -100,7 +103,7 @@ def _as_flags(key: str, value: object) -> list[str]:
 
 
 def _logged_workload(sweep: Sweep) -> tuple[str, ...]:
-    """A program without its arguments is another workload, so its name alone is of no use."""
+    """Give the one command that an import's logs name, if they tell its arguments too."""
     if not sweep.source_files:
         return ()
     readings = map(sweep.reading, sweep.history.attempts)
@@ -110,7 +113,7 @@ def _logged_workload(sweep: Sweep) -> tuple[str, ...]:
 
 
 def _assignments(variables: Mapping[str, str]) -> Iterator[str]:
-    """Reports get passed around, so a private value is taken from the reader's own shell."""
+    """Give NAME=VALUE words. A private value comes from the reader's shell: reports get shared."""
     scrubber = Scrubber(environment=variables)
     for name, value in variables.items():
         assignment = f"{name}={value}"

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from sweeper.analysis.times import Summary
+from sweeper.analysis.times import TimeSummary
 from sweeper.analysis.trace import Trace
 
 _COPY = re.compile(r"\[CUDA (?P<unified>Unified Memory )?[Mm]emcpy ?(?P<way>\w*)\]")
@@ -21,12 +21,14 @@ class Copies(NamedTuple):
     sized_calls: int  # Those that it is the sum of. A trace can end before the workload does.
 
 
-def copies(summary: Summary, trace: Trace) -> list[Copies]:
+def copies(summary: TimeSummary, trace: Trace) -> list[Copies]:
     """One row for each direction, the longest first."""
     rows = {row.name: row for row in summary.gpu if _COPY.fullmatch(row.name)}
+    if not rows:
+        return []
     sizes: Counter[str] = Counter()
     sized: Counter[str] = Counter()
-    for recording in trace.recordings if rows else ():
+    for recording in trace.recordings:
         for span in recording.gpu:
             if span.name in rows and span.size_bytes is not None:
                 sizes[span.name] += span.size_bytes

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from sweeper.analysis.display import amount
+from sweeper.analysis.display import amount, unit_beside
 from sweeper.analysis.measures import Measure, measures
 from sweeper.profilers.registry import PROFILERS
 from sweeper.results.sweep import Sweep
 from sweeper.text.words import clipped
 
-_UNITS_IN_AMOUNTS = ("s", "%", "W", "J", "level", "B", "B/s", "Hz")
 _VALUE_CHARS = 24
 # By metric: what it is divided by, the factor, and the words that follow the result.
 _RATES = {
@@ -19,12 +18,12 @@ _RATES = {
 }
 
 
-class Count(NamedTuple):
+class ProcessCount(NamedTuple):
     measure: Measure
     rate: str  # "1.2 a cycle", or empty.
 
 
-def counts(sweep: Sweep) -> list[Count]:
+def counts(sweep: Sweep) -> list[ProcessCount]:
     """The latest value of each metric, for each workload."""
     attempts = [
         attempt
@@ -35,14 +34,15 @@ def counts(sweep: Sweep) -> list[Count]:
     found = []
     for (process, metric), measure in latest.items():
         divisor = latest.get((process, _RATES[metric][0])) if metric in _RATES else None
-        found.append(Count(measure, _rate(measure, divisor) if divisor else ""))
+        found.append(ProcessCount(measure, _rate(measure, divisor) if divisor else ""))
     return found
 
 
 def with_unit(measure: Measure) -> str:
-    """'17.2 ms', '4,064 thread'."""
+    """Write a measure's mean with its unit: '17.2 ms', '4,064 thread'."""
     text = clipped(amount(measure.mean, measure.unit), _VALUE_CHARS)
-    return text if measure.unit in _UNITS_IN_AMOUNTS else f"{text} {measure.unit}".rstrip()
+    unit = unit_beside(measure.unit)
+    return f"{text} {unit}" if unit else text
 
 
 def _rate(measure: Measure, divisor: Measure) -> str:

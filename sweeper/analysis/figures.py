@@ -28,12 +28,12 @@ class Rail(NamedTuple):
     flag: str
 
 
-class Shown(NamedTuple):
+class FigureTables(NamedTuple):
     headlines: list[Headline]
     rails: list[Rail]
 
 
-def shown_figures(sweep: Sweep) -> Shown:
+def figure_tables(sweep: Sweep) -> FigureTables:
     by_name = {value.metric: value for value in sweep.figures.values}
     headlines = [
         Headline(name, _text(value.value, value.unit), _meaning(sweep, value), value.flag)
@@ -46,7 +46,7 @@ def shown_figures(sweep: Sweep) -> Shown:
         energy = by_name[ENERGY + name].value if ENERGY + name in by_name else None
         texts = _text(power.value, "W"), _text(power.max, "W"), _text(energy, "J")
         rails.append(Rail(name, *texts, name in in_total, power.flag))
-    return Shown(headlines, rails)
+    return FigureTables(headlines, rails)
 
 
 def _meaning(sweep: Sweep, value: Value) -> str:

@@ -7,7 +7,7 @@ from typing import Iterator, NamedTuple
 
 from sweeper.analysis.display import amount, duration, share
 from sweeper.analysis.phases import Phase, Phases
-from sweeper.analysis.times import Summary
+from sweeper.analysis.times import TimeSummary
 from sweeper.analysis.trace import Trace
 from sweeper.profilers.readings import Timing
 from sweeper.text.words import counted
@@ -38,8 +38,8 @@ class _Cost(NamedTuple):
     hint: Hint
 
 
-def hints(summary: Summary, trace: Trace) -> list[Hint]:
-    """The largest cost comes first."""
+def hints(summary: TimeSummary, trace: Trace) -> list[Hint]:
+    """Give the hints that apply, the largest cost first."""
     phases = Phases(trace)
     costs = [
         *_paid_once(phases),
@@ -78,7 +78,7 @@ def _spent(phases: Phases, phase: Phase) -> str:
     )
 
 
-def _steady(phases: Phases, summary: Summary) -> Iterator[_Cost]:
+def _steady(phases: Phases, summary: TimeSummary) -> Iterator[_Cost]:
     costs = phases.costs[Phase.STEADY]
     partly_traced = {row.name for row in summary.api if _is_untraced(row, phases)}
     for name, seconds in costs.longest_first():
@@ -111,12 +111,12 @@ def _steady_advice(name: str, phases: Phases) -> str:
 
 
 def _is_untraced(row: Timing, phases: Phases) -> bool:
-    """A trace can end before the run does."""
+    """Tell whether the trace lacks some of these calls, as it can end before the run does."""
     return phases.calls(row.name) < row.calls
 
 
-def _untraced(phases: Phases, summary: Summary) -> Iterator[_Cost]:
-    """A summary does not say when a call was made, so start-up is only suspected."""
+def _untraced(phases: Phases, summary: TimeSummary) -> Iterator[_Cost]:
+    """Find heavy calls in the summary alone. It has no clock, so start-up is only suspected."""
     api_s = sum(row.total_s for row in summary.api)
     for row in summary.api:
         is_open = _is_untraced(row, phases) and not _WAITS.match(row.name)
@@ -139,7 +139,7 @@ def _untraced_advice(row: Timing) -> str:
     return _USE_A_POOL if _ALLOCATES.match(row.name) else ""
 
 
-def _small_copies(summary: Summary, trace: Trace) -> Iterator[_Cost]:
+def _small_copies(summary: TimeSummary, trace: Trace) -> Iterator[_Cost]:
     copies = small = 0
     seconds = 0.0
     for recording in trace.recordings:

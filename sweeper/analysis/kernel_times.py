@@ -10,10 +10,10 @@ from sweeper.large_tables.spool import Spool
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.profilers.averages import means_by_shape
 from sweeper.profilers.kernel_names.spellings import Spellings
-from sweeper.profilers.readings import Side, Timing, is_kernel
+from sweeper.profilers.readings import Timing, is_kernel
 from sweeper.profilers.registry import PROFILERS
 from sweeper.results.sweep import Sweep
-from sweeper.results.timings import summed, timing_of
+from sweeper.results.timings import summed, timing_of, timing_of_duration
 
 
 class KernelTimes:
@@ -26,7 +26,7 @@ class KernelTimes:
                 self._by_shape[workload] = _of_the_whole_run(sweep, found) or found
 
     def of(self, kernel: Kernel) -> Timing | None:
-        """One shape never gets the time of all."""
+        """Give a kernel's time. One shape never gets the time of all shapes."""
         if by_shape := self._by_shape.get(kernel.workload):
             return by_shape.get(kernel._replace(device=""))
         return None if kernel.grid else self._times.of(kernel)
@@ -36,7 +36,7 @@ class KernelTimes:
         return timing.total_s if timing else 0.0
 
     def kernels(self) -> Iterator[Kernel]:
-        """All that have a time. It is the sum over devices, so they name none."""
+        """Give all kernels that have a time. That is a sum over devices, so they name none."""
         for by_shape in self._by_shape.values():
             yield from by_shape
         for workload, summary in self._times.by_workload.items():
@@ -56,17 +56,14 @@ def _by_shape(sweep: Sweep, attempt: Attempt) -> dict[Kernel, Timing]:
     )
     found = {}
     for mean in means_by_shape(durations):
-        if mean.grid and not isinstance(mean.value, str):
-            calls, mean_s = mean.invocations or 1, mean.value
-            bounds = (mean.min or mean_s, mean.max or mean_s)
+        if mean.grid and (timing := timing_of_duration(mean)):
             kernel = Kernel("", mean.kernel, origin.workload, mean.grid, mean.block)
-            name = f"{kernel.name}, {kernel.shape}"
-            found[kernel] = Timing(Side.GPU, name, calls, mean_s * calls, mean_s, *bounds)
+            found[kernel] = timing._replace(name=f"{kernel.name}, {kernel.shape}")
     return found
 
 
 def _of_the_whole_run(sweep: Sweep, profiled: dict[Kernel, Timing]) -> dict[Kernel, Timing]:
-    """ncu times only the few launches that `--top` chose. The trace before that has them all."""
+    """Time every launch by the trace, where `--top` let ncu time only a few."""
     trace, timing = map(sweep.history.first_passed, (Purpose.TRACE, Purpose.TIMING))
     if not (sweep.setup.top and trace and timing and trace.number < timing.number):
         return {}

@@ -87,7 +87,7 @@ def traffic_from(sweep: Sweep, operands: Sequence[Measure], times: KernelTimes) 
     quantities = GPU_QUANTITIES + loads if is_gpu else CPU_QUANTITIES
     missing = {each.key: _unavailable(each, sweep) for each in quantities}
     by_kernel: dict[Kernel, dict[str, Figure]] = {}
-    totals = {key: _Total() for key in missing}
+    totals = {key: _FigureTotal() for key in missing}
     kernels, origins = 0, set()
     for kernel, attempts in _by_gpu_time(Spool(_usable(sweep, operands)), times):
         is_volta = sweep.setup.identity.soc == XAVIER or bool(_VOLTA.search(kernel.device))
@@ -122,7 +122,7 @@ def _with_left_out_kernels(total: Figure, sweep: Sweep) -> Figure:
         finding = sweep.finding_for(name)
         if finding and finding.is_salvaged and finding.workaround and not finding.is_collected:
             doubts.append(f"{finding.metric} was salvaged {finding.workaround.how}.")
-    return total._replace(doubts=_said(*doubts))
+    return total._replace(doubts=_distinct(*doubts))
 
 
 class _Counters:
@@ -156,7 +156,9 @@ class _Counters:
             weight = (recipe.divisor.evaluate(numbers) or 0) * launches
         doubts = tuple(_doubts(quantity, value, used))
         standing = Standing.ESTIMATED if doubts else recipe.standing
-        return Figure(quantity, value, standing, str(recipe), _said(recipe.note), doubts, weight)
+        return Figure(
+            quantity, value, standing, str(recipe), _distinct(recipe.note), doubts, weight
+        )
 
     def _operands(self, recipe: Recipe) -> list[Measure]:
         """Take them from the latest attempt that has all, or else take the latest of each."""
@@ -183,6 +185,7 @@ def _doubts(quantity: Quantity, value: Number, used: Sequence[Measure]) -> Itera
 
 
 def _usable(sweep: Sweep, operands: Sequence[Measure]) -> Iterable[Measure]:
+    """Leave out the counters that are dead, and those that are no half of L2."""
     counting = {each.metric for each in operands if each.mean}
     controller_counts = any(name.startswith("mcc__") for name in counting)
     asked = (name for attempt in sweep.history.attempts for name in attempt.metrics)
@@ -193,8 +196,8 @@ def _usable(sweep: Sweep, operands: Sequence[Measure]) -> Iterable[Measure]:
         # One source can be idle, so the memory controller's counters are judged together.
         is_dead |= each.metric.startswith("mcc__") and not controller_counts
         # The formulas add two slices. ncu gives the whole of L2 under the name of each.
-        is_no_half = "_subp" in each.metric and (has_more_slices or "translated" in each.flags)
-        if not is_dead and not is_no_half:
+        is_not_a_half = "_subp" in each.metric and (has_more_slices or "translated" in each.flags)
+        if not is_dead and not is_not_a_half:
             yield each
 
 
@@ -213,7 +216,9 @@ def _by_gpu_time(
 
 def _unavailable(quantity: Quantity, sweep: Sweep) -> Figure:
     cause = _why_unavailable(quantity, sweep)
-    return Figure(quantity, None, Standing.UNAVAILABLE, "", _said(quantity.if_missing), (cause,))
+    return Figure(
+        quantity, None, Standing.UNAVAILABLE, "", _distinct(quantity.if_missing), (cause,)
+    )
 
 
 def _why_unavailable(quantity: Quantity, sweep: Sweep) -> str:
@@ -245,7 +250,7 @@ def _why_unavailable(quantity: Quantity, sweep: Sweep) -> str:
 
 
 def _recipes_for(quantity: Quantity, sweep: Sweep) -> list[Recipe]:
-    """Those that the profiler's `memory` preset collects for, and that hold on any GPU."""
+    """Give the recipes that the `memory` preset collects for, and that hold on any GPU."""
     presets = (part.profiler.presets().get("memory") for part in sweep.by_profiler())
     names = {name for preset in presets if preset for name in preset.patterns}
     own = [each for each in quantity.recipes if names.issuperset(each.metrics)]
@@ -253,7 +258,7 @@ def _recipes_for(quantity: Quantity, sweep: Sweep) -> list[Recipe]:
 
 
 def _is_offered(sweep: Sweep, name: str) -> bool:
-    """An import's board is not there to ask, and few Jetsons have a DRAM counter."""
+    """Tell whether the board offers a metric. With no catalog, assume all but DRAM's."""
     if sweep.history.imported or not sweep.history.catalog:
         return not name.startswith("dram")
     return bool(sweep.profiler.offered_name(name))
@@ -265,7 +270,7 @@ class _Term(NamedTuple):
     gpu_s: float
 
 
-class _Total:
+class _FigureTotal:
     """One figure from every kernel's."""
 
     def __init__(self) -> None:
@@ -285,7 +290,7 @@ class _Total:
         self._terms.append(_Term(figure.value or 0, figure.weight or 0, gpu_s))
 
     def figure(self, kernels: int) -> Figure | None:
-        """None if not one of the kernels had this figure."""
+        """Give the total, or None if no kernel had this figure."""
         if not self._first or kernels == 1:
             return self._first
         quantity, terms = self._first.quantity, self._terms
@@ -303,12 +308,14 @@ class _Total:
         if len(terms) < kernels:
             doubts.append(f"It covers {len(terms):,} of {kernels:,} kernels.")
         formula = "; or ".join(self._formulas)
-        return Figure(quantity, value, standing, formula, _said(*self._notes), _said(*doubts))
+        return Figure(
+            quantity, value, standing, formula, _distinct(*self._notes), _distinct(*doubts)
+        )
 
     def _mean(self, weight_of: Callable[[_Term], Number]) -> float:
         weighted = sum(term.value * weight_of(term) for term in self._terms)
         return weighted / sum(map(weight_of, self._terms))
 
 
-def _said(*sentences: str) -> tuple[str, ...]:
+def _distinct(*sentences: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, sentences)))

@@ -17,24 +17,24 @@ _START_OF_A_WORD = re.compile(r"[A-Za-z0-9]{0,12}$")
 
 def short_names(names: Iterable[str], width: int) -> dict[str, str]:
     """By name, a text of at most `width` characters that no other of the names has."""
-    texts = {name: name if len(name) <= width else _gist(name) for name in names}
-    for twins in list(_alike(texts)):
+    texts = {name: name if len(name) <= width else _abbreviated(name) for name in names}
+    for twins in list(_clashes(texts)):
         texts.update({name: name for name in twins})
     short = {name: clipped(text, width) for name, text in texts.items()}
     for _ in texts:  # Each round parts at least one name from the others of its group.
-        groups = list(_alike(short))
+        groups = list(_clashes(short))
         if not groups:
             break
         for twins in groups:
             shared = commonprefix([texts[name] for name in twins])  # noqa: RUF071
             short.update({name: _where_it_differs(texts[name], shared, width) for name in twins})
-    for twins in list(_alike(short)):
+    for twins in list(_clashes(short)):
         for number, name in enumerate(twins, 1):
             short[name] = f"{clipped(short[name], width - len(str(number)) - 2)} #{number}"
     return short
 
 
-def _gist(name: str) -> str:
+def _abbreviated(name: str) -> str:
     """The function and its template's arguments, without namespaces and casts."""
     signature = parse_signature(name)
     if not signature:
@@ -43,7 +43,8 @@ def _gist(name: str) -> str:
     return signature.path[-1] + _CAST.sub("", _NAMESPACE.sub("", arguments))
 
 
-def _alike(texts: dict[str, str]) -> Iterator[list[str]]:
+def _clashes(texts: dict[str, str]) -> Iterator[list[str]]:
+    """Give each group of names that share one text."""
     groups: dict[str, list[str]] = defaultdict(list)
     for name, text in texts.items():
         groups[text].append(name)

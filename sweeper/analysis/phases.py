@@ -22,7 +22,7 @@ class Phase(Enum):
 
 
 @dataclass
-class Costs:
+class ApiCalls:
     """The API calls of one phase, by name."""
 
     calls: Counter[str] = field(default_factory=Counter)
@@ -37,10 +37,10 @@ class Costs:
 
 
 class Phases:
-    """A trace that shows no GPU work has none. With several processes, each has its own."""
+    """A trace's API calls by phase. Each process has its own phases, if it shows GPU work."""
 
     def __init__(self, trace: Trace) -> None:
-        self.costs = {phase: Costs() for phase in Phase}
+        self.costs = {phase: ApiCalls() for phase in Phase}
         self._steady: list[tuple[Recording, Interval]] = []
         for recording in trace.recordings:
             if steady := _steady_part(recording):
@@ -82,7 +82,7 @@ def _steady_part(recording: Recording) -> Interval | None:
 
 
 def _phase_of(call: Span, steady: Interval) -> Phase:
-    """By its middle: a call that waits for the first kernel can begin before that kernel does."""
+    """Place a call by its middle, since one that waits for the first kernel begins before it."""
     if call.start_s + call.duration_s / 2 < steady.start_s:
         return Phase.START_UP
     return Phase.SHUT_DOWN if call.start_s > steady.end_s else Phase.STEADY

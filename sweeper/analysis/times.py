@@ -11,16 +11,16 @@ from sweeper.analysis.measures import Kernel
 from sweeper.analysis.trace import Trace, length_s, united
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.profilers.kernel_names.spellings import Spellings
-from sweeper.profilers.readings import Side, Timing, Value
+from sweeper.profilers.readings import Side, Timing, is_kernel
 from sweeper.profilers.registry import PROFILERS
 from sweeper.results.sweep import Sweep
-from sweeper.results.timings import summed, timing_of
+from sweeper.results.timings import summed, timing_of, timing_of_duration
 
 UNNAMED_WORKLOAD = "unknown"  # That of an imported log that names no command.
 
 
 @dataclass(frozen=True)
-class Summary:
+class TimeSummary:
     """Each side's rows, the longest first."""
 
     gpu: list[Timing]
@@ -31,21 +31,21 @@ class Summary:
     def __bool__(self) -> bool:
         return bool(self.gpu or self.api or self.ranges)
 
-    def completed_by(self, other: Summary) -> Summary:
-        """Tables that were printed apart give a side each, or only its kernels or its copies."""
-        is_apart = not set(map(_is_kernel, self.gpu)) & set(map(_is_kernel, other.gpu))
+    def completed_by(self, other: TimeSummary) -> TimeSummary:
+        """Add what the other has and this lacks, since tables may have been printed apart."""
+        is_apart = not set(map(is_kernel, self.gpu)) & set(map(is_kernel, other.gpu))
         gpu = summed([*self.gpu, *other.gpu]) if is_apart else self.gpu
         sides = (gpu, self.api or other.api, self.ranges or other.ranges)
         if sides == (self.gpu, self.api, self.ranges):
             return self
-        return Summary(*sides, f"{self.source} and {other.source}") if self else other
+        return TimeSummary(*sides, f"{self.source} and {other.source}") if self else other
 
     @cached_property
     def kernels(self) -> dict[str, Timing]:
-        return {row.name: row for row in self.gpu if _is_kernel(row)}
+        return {row.name: row for row in self.gpu if is_kernel(row)}
 
     def of(self, kernel: str) -> Timing | None:
-        """nsys and ncu spell a kernel differently."""
+        """Find a kernel's row, also under another tool's spelling of its name."""
         return self.kernels.get(kernel) or self.kernels.get(self._spellings.of(kernel) or "")
 
     @cached_property
@@ -55,16 +55,12 @@ class Summary:
 
 @dataclass(frozen=True)
 class Times:
-    by_workload: dict[str, Summary]
+    by_workload: dict[str, TimeSummary]
     # The profiler's own durations, for the kernels that a trace ended too soon to see.
-    profiled: dict[str, Summary] = field(default_factory=dict)
+    profiled: dict[str, TimeSummary] = field(default_factory=dict)
 
     def of(self, kernel: Kernel) -> Timing | None:
         return _timing_in(self.by_workload, kernel) or _timing_in(self.profiled, kernel)
-
-    def gpu_s(self, kernel: Kernel) -> float:
-        timing = self.of(kernel)
-        return timing.total_s if timing else 0.0
 
 
 class Overlap(NamedTuple):
@@ -85,10 +81,10 @@ def read_times(sweep: Sweep) -> Times:
 
     ncu's timing control gives only durations, of the launches that it profiled.
     """
-    summaries: dict[str, Summary] = {}
-    profiled: dict[str, Summary] = {}
+    summaries: dict[str, TimeSummary] = {}
+    profiled: dict[str, TimeSummary] = {}
 
-    def add(into: dict[str, Summary], attempt: Attempt, source: str) -> None:
+    def add(into: dict[str, TimeSummary], attempt: Attempt, source: str) -> None:
         workload = sweep.origin(attempt).workload
         found = _summary(_rows_of(sweep, attempt), f"{source} (attempt {attempt.number})")
         into[workload] = into[workload].completed_by(found) if workload in into else found
@@ -96,14 +92,18 @@ def read_times(sweep: Sweep) -> Times:
     passed = [each for each in sweep.history.attempts if each.outcome is Outcome.OK]
     for attempt in (each for each in passed if each.purpose is Purpose.TIMING):
         if attempt.imported or not (summaries or profiled):
-            add(profiled if _durations(sweep, attempt) else summaries, attempt, sweep.timing_name)
+            add(
+                profiled if _duration_metrics(sweep, attempt) else summaries,
+                attempt,
+                sweep.timing_name,
+            )
     for attempt in (each for each in passed if each.purpose is Purpose.TRACE):
         known = summaries.get(sweep.origin(attempt).workload)
         if not (known and known.gpu and known.api):
             tracer = sweep.setup.tracer
             add(summaries, attempt, f"the trace by {tracer}" if tracer else "the trace")
     for attempt in passed:
-        has_durations = _durations(sweep, attempt) & set(attempt.metrics)
+        has_durations = _duration_metrics(sweep, attempt) & set(attempt.metrics)
         if has_durations and not profiled.get(sweep.origin(attempt).workload):
             add(profiled, attempt, "the kernels' durations")
     for workload, durations in profiled.items():
@@ -124,43 +124,30 @@ def overlap(trace: Trace) -> Overlap | None:
     return Overlap(*map(sum, zip(*parts))) if parts else None
 
 
-def _durations(sweep: Sweep, attempt: Attempt) -> set[str]:
+def _duration_metrics(sweep: Sweep, attempt: Attempt) -> set[str]:
     """The metrics under which the attempt's profiler gives a kernel's duration."""
     return set(PROFILERS[sweep.origin(attempt).profiler].duration_metrics)
 
 
 def _rows_of(sweep: Sweep, attempt: Attempt) -> Iterable[Timing]:
     reading = sweep.reading(attempt)
-    names = _durations(sweep, attempt)
+    names = _duration_metrics(sweep, attempt)
     if reading.timings:
         return reading.timings
     if reading.spans:
         return map(timing_of, reading.spans)
     durations = (value for value in reading.values if value.metric in names)
-    return filter(None, map(_row_of_duration, durations))
+    return filter(None, map(timing_of_duration, durations))
 
 
-def _row_of_duration(value: Value) -> Timing | None:
-    if isinstance(value.value, str) or value.unit != "s":
-        return None
-    mean_s, calls = value.value, value.invocations or 1
-    bounds = (value.min or mean_s, value.max or mean_s)
-    return Timing(Side.GPU, value.kernel, calls, mean_s * calls, mean_s, *bounds)
-
-
-def _summary(rows: Iterable[Timing], source: str) -> Summary:
+def _summary(rows: Iterable[Timing], source: str) -> TimeSummary:
     sides: dict[Side, list[Timing]] = {side: [] for side in Side}
     for row in summed(rows):
         sides[row.side].append(row)
-    return Summary(sides[Side.GPU], sides[Side.API], sides[Side.NVTX], source)
+    return TimeSummary(sides[Side.GPU], sides[Side.API], sides[Side.NVTX], source)
 
 
-def _is_kernel(row: Timing) -> bool:
-    """All other GPU work is named in brackets: "[CUDA memcpy HtoD]"."""
-    return not row.name.startswith("[")
-
-
-def _timing_in(summaries: dict[str, Summary], kernel: Kernel) -> Timing | None:
+def _timing_in(summaries: dict[str, TimeSummary], kernel: Kernel) -> Timing | None:
     summary = summaries.get(kernel.workload)
     if not summary and len(summaries) == 1:
         [(workload, only)] = summaries.items()

@@ -7,7 +7,7 @@ import shlex
 from functools import cached_property
 from typing import Iterable, Iterator, NamedTuple, Sequence
 
-from sweeper.analysis.commands import by_hand, with_workload
+from sweeper.analysis.commands import profiler_command, with_workload
 from sweeper.large_tables.order import in_order
 from sweeper.large_tables.spool import Spool
 from sweeper.model.attempt import Attempt, Outcome, Purpose
@@ -85,7 +85,7 @@ def read_trace(sweep: Sweep) -> Trace:
     for attempt in reversed(sweep.history.attempts):
         recordings = list(_recordings(sweep, attempt)) if _is_trace(sweep, attempt) else []
         if any(recording.has_both for recording in recordings):
-            return Trace(recordings, list(_limits(sweep, attempt, recordings)))
+            return Trace(recordings, list(_notes_on(sweep, attempt, recordings)))
         if any(recording.gpu or recording.api for recording in recordings):
             side = Side.GPU if any(recording.gpu for recording in recordings) else Side.API
             latest.setdefault(side, (attempt, recordings))
@@ -99,7 +99,9 @@ def read_trace(sweep: Sweep) -> Trace:
         )
     else:
         fault = f"The trace holds only {'GPU work' if Side.GPU in latest else 'API calls'}."
-    note = Note(f"{fault} Take both sides in one command, and import its log:", _command(sweep))
+    note = Note(
+        f"{fault} Take both sides in one command, and import its log:", _trace_command(sweep)
+    )
     remarks = [each for attempt, _ in latest.values() for each in _remarks(sweep, attempt)]
     return Trace(recordings, [note, *remarks], is_apart=len(latest) == 2)
 
@@ -180,10 +182,10 @@ def _why_none(sweep: Sweep) -> Note:
     else:
         cause = "The sweep has taken no trace."
     written = " and ".join(tracer.raw_files) or "its log"
-    return Note(f"{cause} To take one, run this and import {written}:", _command(sweep))
+    return Note(f"{cause} To take one, run this and import {written}:", _trace_command(sweep))
 
 
-def _limits(sweep: Sweep, attempt: Attempt, recordings: Sequence[Recording]) -> Iterator[Note]:
+def _notes_on(sweep: Sweep, attempt: Attempt, recordings: Sequence[Recording]) -> Iterator[Note]:
     tracer = _tracer(sweep)
     limit = reached_trace_limit(tracer, attempt, sweep.setup.workload.argv)
     if limit and float(limit) < (sweep.setup.scope.duration or math.inf):
@@ -202,15 +204,15 @@ def _limits(sweep: Sweep, attempt: Attempt, recordings: Sequence[Recording]) -> 
 
 
 def _remarks(sweep: Sweep, attempt: Attempt) -> Iterator[Note]:
-    """Those on an export tell of the trace. Others tell of a log's lines, and are for `import`."""
+    """Give the remarks on an export. Those on a log's lines are for `import` to print."""
     reading = sweep.reading(attempt)
     return map(Note, reading.remarks[:_MOST_REMARKS] if _tracer(sweep).raw_files else ())
 
 
-def _command(sweep: Sweep) -> str:
+def _trace_command(sweep: Sweep) -> str:
     tracer = _tracer(sweep)
     if tracer is sweep.profiler:
-        return with_workload(sweep, lambda argv: by_hand(sweep, Mode.TRACE, (), ".", argv))
+        return with_workload(sweep, lambda argv: profiler_command(sweep, Mode.TRACE, (), ".", argv))
     scope = sweep.setup.scope.for_tracer()
 
     def line(argv: tuple[str, ...]) -> str:

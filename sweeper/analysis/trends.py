@@ -9,7 +9,7 @@ from typing import Iterable, NamedTuple, Sequence
 
 from sweeper.analysis.comparison.pairing import pair_names, spelling
 from sweeper.analysis.display import scale_for
-from sweeper.analysis.telling import rank_by_name
+from sweeper.analysis.metric_order import rank_by_name
 from sweeper.large_tables.spool import Spool
 from sweeper.model.attempt import power_mode_of
 from sweeper.model.figures import ENERGY, POWER, TOTAL_ENERGY, TOTAL_POWER, WALL_TIME, is_built_in
@@ -54,7 +54,7 @@ class Trend:
 
 
 class Trends:
-    """The workload's own figures come first, and then the kernels that took longest."""
+    """A campaign's trends: the workload's own figures, and then the longest kernels' metrics."""
 
     def __init__(self, sweeps: Sequence[Sweep], repeats: Sequence[Repeats]) -> None:
         self.sweeps = sweeps
@@ -104,32 +104,35 @@ class Trends:
             chosen.setdefault((trend.kernel, name), trend)
         firsts: dict[Experiment, tuple[str, str]] = {}
         for key, trend in chosen.items():
-            for experiment in () if trend.metric == GPU_TIME else trend.points:
-                firsts.setdefault(experiment, key)
+            if trend.metric != GPU_TIME:
+                for experiment in trend.points:
+                    firsts.setdefault(experiment, key)
         return [chosen[key] for key in dict.fromkeys([*firsts.values(), *chosen])][:most]
 
     def widest(self, most: int) -> list[Repeats]:
-        """Of the points whose repeats disagree, those of the leading trends, the worst of each."""
+        """Give each trend's point with the widest spread, for the first trends with a wide one."""
         worst = (max(each.points.values(), key=lambda it: it.spread or 0) for each in self.shown)
         return [point for point in worst if point.is_wide][:most]
 
     def cautions(self) -> list[str]:
         """Sentences on what differed between repeats, which would explain a spread."""
         changed: dict[str, None] = {}
-        modes = 0
+        with_several_modes = 0
         for sweeps in self.experiments.values():
             files = {pair for sweep in sweeps for pair in sweep.setup.workload.files.items()}
             uses = Counter(name for name, _ in sorted(files))
             changed.update({name: None for name, count in uses.items() if count > 1})
             delivering = (it for sweep in sweeps for it in sweep.history.attempts if it.delivered)
-            modes += len({power_mode_of(it.conditions) for it in delivering} - {""}) > 1
+            modes = {power_mode_of(it.conditions) for it in delivering} - {""}
+            if len(modes) > 1:
+                with_several_modes += 1
         said = []
         if changed:
             said.append(f"Repeats ran with different contents of {some_of(list(changed), 3)}.")
-        if modes:
+        if with_several_modes:
             said.append(
-                f"The repeats of {counted(modes, 'setting')} ran in more than one power mode. "
-                "attempts.csv has each attempt's."
+                f"The repeats of {counted(with_several_modes, 'setting')} ran in more than one "
+                "power mode. attempts.csv has each attempt's."
             )
         return said
 
@@ -146,7 +149,7 @@ class Trends:
 def _dimensions(
     experiments: list[Experiment], parameters: Parameters
 ) -> tuple[list[Dimension], dict[Experiment, tuple[int, ...]]]:
-    """Those with several values, and which of its values each experiment has."""
+    """Give the dimensions that have several values, and each experiment's place in them."""
     variant_of = variants(experiments)
     others = {
         "workload": [each.workload for each in experiments],
@@ -180,7 +183,7 @@ def _board_labels(experiments: list[Experiment]) -> list[str]:
 
 
 def _in_one_spelling(repeats: Sequence[Repeats]) -> Sequence[Repeats]:
-    """nvprof and ncu print one kernel's name differently, and its boards belong in one plot."""
+    """Give a kernel one name under nvprof and ncu, so that its boards share a plot."""
     names: dict[str, set[str]] = defaultdict(set)  # By profiler.
     for each in repeats:
         if each.kernel:
@@ -194,7 +197,7 @@ def _in_one_spelling(repeats: Sequence[Repeats]) -> Sequence[Repeats]:
 
 
 def _kernels_to_show(repeats: Iterable[Repeats]) -> list[str]:
-    """As many as fit, the longest first. Those that have only a time come last."""
+    """Choose as many kernels as fit, the longest first, and those with only a time last."""
     sizes: Counter[str] = Counter()
     totals_s: dict[str, float] = defaultdict(float)
     profiled = set()

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Iterator, NamedTuple, Sequence
 
-from sweeper.analysis.commands import by_hand, on_board, on_sweep
+from sweeper.analysis.commands import on_board, profiler_command, sweeper_command
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.model.verdict import Finding, Verdict, worst_first
 from sweeper.planning.combinations import Combination, combinations
@@ -171,11 +171,11 @@ class _Entries:
         if attempt.purpose is Purpose.PLAIN:
             return on_board(self._sweep, shlex.join(self._sweep.setup.workload.argv))
         modes = {Purpose.TIMING: Mode.TIMING, Purpose.TRACE: Mode.TRACE}
-        command = by_hand(self._sweep, modes.get(attempt.purpose, Mode.METRICS), metrics)
+        command = profiler_command(self._sweep, modes.get(attempt.purpose, Mode.METRICS), metrics)
         return on_board(self._sweep, command)
 
     def _bundle_command(self, metric: str) -> str:
-        return on_sweep(self._sweep, "repro", "--metric", metric, "-o", "bundle")
+        return sweeper_command(self._sweep, "repro", "--metric", metric, "-o", "bundle")
 
 
 class _ImportedEntries(_Entries):

@@ -9,7 +9,7 @@ from sweeper.analysis.display import amount, share, unit_beside
 from sweeper.analysis.kernel_times import KernelTimes
 from sweeper.analysis.measures import Kernel, Measure
 from sweeper.analysis.memory import MAX_KERNELS
-from sweeper.analysis.telling import SHORT_HEADINGS, telling_first
+from sweeper.analysis.metric_order import SHORT_HEADINGS, most_useful_first
 from sweeper.profilers.readings import Timing
 from sweeper.report.tables import Names, Table, column, number_cell, table
 from sweeper.results.mixed_shapes import MIXED_SHAPES
@@ -47,7 +47,7 @@ class KernelTable:
         self._trim()
         kernels = list(self._kept)
         total_s = sum(timing.total_s for timing in self._timings())
-        metrics = telling_first(list(self._units), self._kept.values())[:MAX_VALUES]
+        metrics = most_useful_first(list(self._units), self._kept.values())[:MAX_VALUES]
         rows = []
         for kernel, name in zip(kernels, names.cells(kernels, self._mixed)):
             cells = (_cell(self._kept[kernel].get(metric)) for metric in metrics)

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
-from sweeper.analysis.commands import on_sweep
+from sweeper.analysis.commands import sweeper_command
 from sweeper.analysis.display import duration
 from sweeper.analysis.times import UNNAMED_WORKLOAD
 from sweeper.journal.records import State
@@ -125,7 +125,7 @@ def _facts(sweep: Sweep) -> dict[str, str]:
 
 
 def _notices(sweep: Sweep) -> Iterator[Notice]:
-    history, resume = sweep.history, on_sweep(sweep, "resume")
+    history, resume = sweep.history, sweeper_command(sweep, "resume")
     if sweep.setup.identity.simulated:
         yield Notice("flaky", "This sweep is simulated. It says nothing about a real board.")
     if not history.stop:
@@ -145,7 +145,7 @@ def _notices(sweep: Sweep) -> Iterator[Notice]:
         yield Notice("no_value", warning)
     if more := len(warnings[_MAX_WARNINGS:]):
         text = f"This prints {counted(more, 'more warning')}:"
-        yield Notice("no_value", text, on_sweep(sweep, "report"))
+        yield Notice("no_value", text, sweeper_command(sweep, "report"))
     yield from _import_warnings(sweep.directory.import_warnings)
 
 

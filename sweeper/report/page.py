@@ -9,9 +9,9 @@ from sweeper.analysis import display
 from sweeper.analysis.answer import answer_from
 from sweeper.analysis.bottlenecks.profiles import ProfileBuilder, Profiles
 from sweeper.analysis.bottlenecks.roofline import roofline
-from sweeper.analysis.commands import on_sweep
+from sweeper.analysis.commands import sweeper_command
 from sweeper.analysis.counts import with_unit
-from sweeper.analysis.figures import shown_figures
+from sweeper.analysis.figures import figure_tables
 from sweeper.analysis.kernel_times import KernelTimes
 from sweeper.analysis.measures import Measure, measures
 from sweeper.analysis.memory import OPERANDS, Traffic, traffic_from
@@ -73,7 +73,7 @@ def _page(sweep: Sweep) -> str:
         findings=findings(sweep, answer, roofline(sweep, profiles)),
         night=night(sweep.history),
         failures=failures(sweep),
-        figures=shown_figures(sweep),
+        figures=figure_tables(sweep),
         time=time_spent(sweep, times, trace),
         traffic=traffic,
         has_shapes=any(map(sweep.tells_shapes, sweep.history.attempts)),
@@ -87,7 +87,9 @@ def _page(sweep: Sweep) -> str:
         },
         doubts=doubts(kernels),
         standings=STANDINGS,
-        export_timeline=on_sweep(sweep, "export", "--format", "timeline", "-o", "trace.json"),
+        export_timeline=sweeper_command(
+            sweep, "export", "--format", "timeline", "-o", "trace.json"
+        ),
         duration=display.duration,
         share=display.share,
         clipped=clipped,

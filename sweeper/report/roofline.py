@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple, Sequence
 
-from sweeper.analysis.bottlenecks.roofline import SECTOR_BYTES, Ceiling, Point, Roofline, Work
+from sweeper.analysis.bottlenecks.roofline import SECTOR_BYTES, Ceiling, Point, Roofline, WorkUnit
 from sweeper.report.log_plot import Axis, Place, Plane, degrees, label_places, under_text
 from sweeper.report.ranks import Ranked
 
@@ -63,7 +63,7 @@ def chart(roofline: Roofline, kernels: Sequence[Ranked]) -> Chart:
     # nvprof's metrics name no shape, where its trace may have given the kernel one.
     ranks.update({kernel._replace(grid="", block=""): each for kernel, each in ranks.items()})
     points = [point for point in roofline.points if point.kernel in ranks]
-    rate_unit = "GFLOP/s" if roofline.work is Work.FLOP else "G warp instructions/s"
+    rate_unit = "GFLOP/s" if roofline.work is WorkUnit.FLOP else "G warp instructions/s"
     if not points:
         return Chart(roofline, None, [], rate_unit, [])
     layout = _Layout(roofline, points)
@@ -123,7 +123,7 @@ class _Layout:
 
     def label(self, ceiling: Ceiling) -> str:
         giga = ceiling.value / _GIGA
-        is_flop = self._work is Work.FLOP
+        is_flop = self._work is WorkUnit.FLOP
         if ceiling.name in self._slopes:
             text = f"{_three_digits(giga if is_flop else giga * SECTOR_BYTES)} GB/s"
         else:
@@ -148,7 +148,7 @@ class _Layout:
     def _reach(self, point: Point) -> str:
         roofs = {}
         if peak := self._peaks.get(point.peak):
-            roofs[point.peak if self._work is Work.FLOP else "instruction"] = peak.value
+            roofs[point.peak if self._work is WorkUnit.FLOP else "instruction"] = peak.value
         if slope := self._slopes.get(point.level):
             roofs[point.level] = slope.value * point.intensity
         if not roofs:

@@ -6,9 +6,9 @@ from typing import NamedTuple, Sequence
 
 from sweeper.analysis.answer import TimeAnswer
 from sweeper.analysis.copies import Copies
-from sweeper.analysis.counts import Count, with_unit
+from sweeper.analysis.counts import ProcessCount, with_unit
 from sweeper.analysis.display import amount, duration, share
-from sweeper.analysis.figures import shown_figures
+from sweeper.analysis.figures import figure_tables
 from sweeper.profilers.readings import is_kernel
 from sweeper.results.sweep import Sweep
 from sweeper.text.words import clipped, counted
@@ -58,14 +58,14 @@ def _copies(copies: Copies) -> Tile:
 def plain_tiles(sweep: Sweep) -> list[Tile]:
     """Give a few figures of the run with no profiler, those that the user captures first."""
     captured = sweep.history.config.capture
-    headlines = sorted(shown_figures(sweep).headlines, key=lambda each: each.name not in captured)
+    headlines = sorted(figure_tables(sweep).headlines, key=lambda each: each.name not in captured)
     return [
         Tile(each.text, each.name, "with no profiler", (each.flag,) if each.flag else ())
         for each in headlines[:_MAX_PLAIN_FIGURES]
     ]
 
 
-def count_tiles(counts: Sequence[Count]) -> list[Tile]:
+def count_tiles(counts: Sequence[ProcessCount]) -> list[Tile]:
     has_workloads = len({count.measure.kernel.workload for count in counts}) > 1
     tiles = []
     for measure, rate in counts:

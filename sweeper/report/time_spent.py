@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple, Sequence
 
 from sweeper.analysis.hints import Hint, hints
-from sweeper.analysis.times import Overlap, Summary, Times, overlap
+from sweeper.analysis.times import Overlap, Times, TimeSummary, overlap
 from sweeper.analysis.trace import Interval, Note, Trace
 from sweeper.profilers.readings import Timing
 from sweeper.results.sweep import Sweep
@@ -67,7 +67,7 @@ def time_spent(sweep: Sweep, times: Times, trace: Trace) -> TimeSpent:
     return TimeSpent(workloads, overlap(trace), _strip(trace), bool(trace.recordings), notes)
 
 
-def _workload_times(workload: str, summary: Summary, trace: Trace) -> WorkloadTimes:
+def _workload_times(workload: str, summary: TimeSummary, trace: Trace) -> WorkloadTimes:
     rankings = (Ranking.of(summary.gpu), Ranking.of(summary.api), Ranking.of(summary.ranges))
     return WorkloadTimes(workload, summary.source, *rankings, hints(summary, trace))
 

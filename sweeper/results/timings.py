@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import Iterable, Iterator, NamedTuple
 
 from sweeper.model.attempt import Attempt, Purpose
-from sweeper.profilers.readings import Side, Span, Timing
+from sweeper.profilers.readings import Side, Span, Timing, Value
 from sweeper.results.sweep import Sweep
 
 
@@ -43,6 +43,15 @@ def timing_rows(sweep: Sweep) -> Iterator[TimingRow]:
 def timing_of(span: Span) -> Timing:
     time_s = span.duration_s
     return Timing(span.side, span.name, 1, time_s, time_s, time_s, time_s)
+
+
+def timing_of_duration(value: Value) -> Timing | None:
+    """Make a row of a kernel's duration, as ncu gives it. None if the value is no time."""
+    if isinstance(value.value, str) or value.unit != "s":
+        return None
+    mean_s, calls = value.value, value.invocations or 1
+    bounds = (value.min or mean_s, value.max or mean_s)
+    return Timing(Side.GPU, value.kernel, calls, mean_s * calls, mean_s, *bounds)
 
 
 def summed(rows: Iterable[Timing]) -> list[Timing]:

@@ -9,8 +9,8 @@ import pytest
 
 from sweeper.analysis.bottlenecks.findings import bottleneck_of, bottlenecks
 from sweeper.analysis.bottlenecks.hardware import jetson_of
-from sweeper.analysis.bottlenecks.profiles import Board, Profile
-from sweeper.analysis.bottlenecks.roofline import Work, roofline, roofline_of
+from sweeper.analysis.bottlenecks.profiles import Profile, ProfiledBoard
+from sweeper.analysis.bottlenecks.roofline import WorkUnit, roofline, roofline_of
 from sweeper.analysis.measures import Kernel, Measure
 from sweeper.analysis.recipes import Standing
 from sweeper.config.load import build_config
@@ -38,7 +38,7 @@ def profile(values, board="thor", flags=None, device=""):
         Measure(kernel, name, value, "", None, None, 1, 1, (flags or {}).get(name, ()))
         for name, value in values.items()
     ]
-    return Profile(kernel, measured, None, Board(Identity(board)))
+    return Profile(kernel, measured, None, ProfiledBoard(Identity(board)))
 
 
 def judged(values, **more):
@@ -358,7 +358,7 @@ def ceilings(found):
 
 def test_a_roofline_has_a_point_for_each_level(tmp_path):
     found = roofline(nano_sweep(tmp_path / "s", 64_000))
-    assert (found.work, found.command) == (Work.FLOP, "")
+    assert (found.work, found.command) == (WorkUnit.FLOP, "")
     assert ceilings(found) == pytest.approx({"FP32": 256 * 921.6e6, "DRAM": 25.6e9})
     assert [(it.level, it.intensity, it.rate, it.is_estimated) for it in found.points] == [
         ("DRAM", 2, pytest.approx(6.4e9), True),
@@ -368,7 +368,7 @@ def test_a_roofline_has_a_point_for_each_level(tmp_path):
 
 def test_where_the_flop_count_froze_it_counts_instructions(tmp_path):
     found = roofline(nano_sweep(tmp_path / "s", "freeze"))
-    assert (found.work, found.command) == (Work.INSTRUCTIONS, "")
+    assert (found.work, found.command) == (WorkUnit.INSTRUCTIONS, "")
     assert ceilings(found) == pytest.approx({"Instructions": 4 * 921.6e6, "DRAM": 25.6e9 / 32})
     assert [(each.intensity, each.rate) for each in found.points] == [
         (8, pytest.approx(8e8)),
@@ -397,7 +397,7 @@ def test_a_real_nano_kernel_of_four_warps(tmp_path):
     [found] = bottlenecks(sweep).kernels
     assert found.limit.value == "small grid"
     assert advised(found)[:3] == ["grid", "local memory", "divergence"]
-    assert roofline(sweep).work is Work.INSTRUCTIONS  # It has no floating point.
+    assert roofline(sweep).work is WorkUnit.INSTRUCTIONS  # It has no floating point.
 
 
 @needs_corpus

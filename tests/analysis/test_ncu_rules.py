@@ -10,7 +10,12 @@ import pytest
 import sweeper
 from sweeper.analysis.bottlenecks.findings import bottlenecks
 from sweeper.analysis.bottlenecks.limits import loads_of
-from sweeper.analysis.bottlenecks.profiles import Board, Profile, ProfileBuilder, profiles_of
+from sweeper.analysis.bottlenecks.profiles import (
+    Profile,
+    ProfileBuilder,
+    ProfiledBoard,
+    profiles_of,
+)
 from sweeper.analysis.bottlenecks.roofline import roofline
 from sweeper.analysis.kernel_times import KernelTimes
 from sweeper.analysis.measures import Kernel, Measure, measures
@@ -132,7 +137,7 @@ def test_the_limits_of_an_orins_27_launches(sweep):
         kernel = Kernel(row.device, row.kernel, "")
         measure = Measure(kernel, row.metric, row.value, row.unit, None, None, 1, 1, ())
         launches.setdefault((kernel, row.launch), []).append(measure)
-    board = Board(sweep.setup.identity)
+    board = ProfiledBoard(sweep.setup.identity)
     loads = [loads_of(Profile(key[0], each, None, board)) for key, each in launches.items()]
     assert sorted(each.limit_without_dram.value for each in loads) == (
         2 * ["balanced"] + 3 * ["latency"] + 4 * ["memory"] + 18 * ["small grid"]

@@ -78,7 +78,7 @@ def test_without_a_summary_both_sides_come_from_traces_printed_apart(tmp_path):
 
 def test_a_kernel_does_not_take_the_time_of_its_namesake_in_another_workload(tmp_path):
     times = read_times(imported(tmp_path, timing_log({"k()": (1, MS)}, workload="./v1")))
-    assert times.gpu_s(Kernel("", "k()", "./v1")) == pytest.approx(1e-3)
+    assert times.of(Kernel("", "k()", "./v1")).total_s == pytest.approx(1e-3)
     assert times.of(Kernel("", "k()", "./v2")) is None
 
 

@@ -6,7 +6,12 @@ four to a comparison, that are called changed. The noise is generated, and is no
 
 import random
 
-from sweeper.analysis.comparison.changes import Finding, compare_metric, doubted, usual_spreads
+from sweeper.analysis.comparison.changes import (
+    Finding,
+    allow_for_jumps,
+    compare_metric,
+    usual_spreads,
+)
 from sweeper.analysis.comparison.samples import Mean, Sample
 
 REPEATS = (2, 3, 5, 10)
@@ -49,7 +54,7 @@ def share_changed(noise, repeats, trials, factor=1, new_repeats=None, values=VAL
     for _ in range(trials // values):
         changes = [change() for _ in range(values)]
         usual = usual_spreads(changes)["m"]
-        changed += sum(doubted(each, usual).finding is Finding.CHANGED for each in changes)
+        changed += sum(allow_for_jumps(each, usual).finding is Finding.CHANGED for each in changes)
     return changed / trials
 
 

@@ -23,12 +23,12 @@ LOW_EFFICIENCY = 75
 MUCH_LOCAL = 10
 HALF_OCCUPANCY = 50
 WIDEST_REQUEST = 16  # The sectors of a warp whose threads take 16 bytes each, side by side.
-_ASIDE = 0.3  # What a waste counts for when it is not on the side that limits the kernel.
-_GENERAL = (
-    0.25  # A named waste of more than this share comes before advice on the limit as a whole.
-)
+# What a waste counts for when it is not on the side that limits the kernel.
+_OTHER_SIDE_WEIGHT = 0.3
+# A named waste of more than this share comes before advice on the limit as a whole.
+_GENERAL_PROMISE = 0.25
 
-_AFTER_A_STALL = {
+_STALL_ADVICE = {
     "stall_memory": "Load early and use late, keep reused data in shared memory, or add warps.",
     "stall_shared": "Look for bank conflicts, and keep values that are used often in registers.",
     "stall_result": "Give each thread independent work, by unrolling or with more elements each.",
@@ -44,7 +44,7 @@ _AFTER_A_STALL = {
     "stall_drain": "Spread the stores over the kernel, in place of making them all at its end.",
     "stall_sleep": "Sleep less, or for shorter.",
 }
-_AFTER_A_PIPE = {
+_PIPE_ADVICE = {
     "fp64_unit": "It is many times slower than FP32. Use float, and write 0.5f in place of 0.5.",
     "special_unit": "Compute sines, roots, divisions and conversions once, or look them up.",
     "load_store_unit": "Make fewer and wider accesses, and keep values in registers.",
@@ -55,7 +55,7 @@ _LESS_ARITHMETIC = "Do less arithmetic, or move it to FP16 or the tensor cores."
 _LESS_TRAFFIC = "Use narrower types, and fuse kernels that share data."
 _SHARED_DRAM = f"{_LESS_TRAFFIC} The CPU and the other engines use the same DRAM."
 _ANY_CAP = "Try another block size, fewer registers or less shared memory."
-_AFTER_A_BLOCK_LIMIT = {
+_BLOCK_LIMIT_ADVICE = {
     "blocks_by_warps": "The block size is the cap: try 128 or 256 threads.",
     "blocks_by_blocks": "The blocks are too small to fill an SM: try 128 or 256 threads.",
     "blocks_by_registers": "Registers are the cap: use fewer, as with __launch_bounds__.",
@@ -100,7 +100,7 @@ def _on_the_limit(profile: Profile, loads: Loads) -> Iterator[Advice]:
         yield _less_compute(profile)
     if limit in (Limit.MEMORY, Limit.BALANCED) and (memory := loads.busiest_memory):
         text = _less_traffic(profile, loads, number(memory))
-        yield Advice("traffic", "Move fewer bytes", text, (memory,), _GENERAL)
+        yield Advice("traffic", "Move fewer bytes", text, (memory,), _GENERAL_PROMISE)
 
 
 def _is_dram_busiest(profile: Profile, loads: Loads) -> bool:
@@ -113,7 +113,7 @@ def _is_dram_busiest(profile: Profile, loads: Loads) -> bool:
 
 
 def _less_traffic(profile: Profile, loads: Loads, busiest: float) -> str:
-    """The memory figure is that of its busiest level, so one that is lower is ruled out."""
+    """Advise on the busiest level of memory. One below the memory figure is ruled out."""
     if _is_dram_busiest(profile, loads):
         return _SHARED_DRAM if profile.jetson else f"DRAM is the busiest level. {_LESS_TRAFFIC}"
     l2 = profile.value(quantities.L2_LOAD)
@@ -128,12 +128,14 @@ def _less_traffic(profile: Profile, loads: Loads, busiest: float) -> str:
 def _less_compute(profile: Profile) -> Advice:
     pipe = max(profile.figures(*quantities.PIPES), key=number, default=None)
     if not pipe or number(pipe) < BUSY:
-        return Advice("arithmetic", "Run fewer instructions", _LESS_ARITHMETIC, (), _GENERAL)
-    remedy = _AFTER_A_PIPE.get(pipe.quantity.key, _LESS_ARITHMETIC)
+        return Advice(
+            "arithmetic", "Run fewer instructions", _LESS_ARITHMETIC, (), _GENERAL_PROMISE
+        )
+    remedy = _PIPE_ADVICE.get(pipe.quantity.key, _LESS_ARITHMETIC)
     text = f"{pipe.quantity.label}: {rounded(pipe)} busy. {remedy}"
     if pipe.quantity is quantities.FP64:
         return Advice("arithmetic", "Avoid double precision", text, (pipe,), number(pipe) / 100)
-    return Advice("arithmetic", "Relieve the busiest unit", text, (pipe,), _GENERAL)
+    return Advice("arithmetic", "Relieve the busiest unit", text, (pipe,), _GENERAL_PROMISE)
 
 
 def _stall(profile: Profile, limit: Limit) -> Iterator[Advice]:
@@ -142,7 +144,7 @@ def _stall(profile: Profile, limit: Limit) -> Iterator[Advice]:
     if stall and MAIN_STALL < number(stall) <= 100 and issuing < IDLE_ISSUE_SLOTS:
         waiting = stall.quantity.label.lower()
         text = f"That is {rounded(stall)} of its warps' time. "
-        text += _AFTER_A_STALL[stall.quantity.key]
+        text += _STALL_ADVICE[stall.quantity.key]
         # A stall is a symptom, so a waste of the same size, which may be its cause, comes first.
         promise = 0.5 * _promise(number(stall), limit, Limit.LATENCY)
         yield Advice("stall", f"Cut the {waiting}", text, (stall,), promise)
@@ -157,7 +159,7 @@ def _occupancy(profile: Profile, limit: Limit) -> Iterator[Advice]:
         return
     if possible and number(possible) < LOW_OCCUPANCY:
         cap = min(profile.figures(*quantities.BLOCK_LIMITS), key=number, default=None)
-        remedy = _AFTER_A_BLOCK_LIMIT[cap.quantity.key] if cap else _ANY_CAP
+        remedy = _BLOCK_LIMIT_ADVICE[cap.quantity.key] if cap else _ANY_CAP
         text = f"An SM can hold only {rounded(possible)} of its warps of this kernel. {remedy}"
         promise = 0.7 * _promise(100 - number(possible), limit, Limit.LATENCY)
         yield Advice(
@@ -219,7 +221,7 @@ def _local_memory(profile: Profile, limit: Limit) -> Iterator[Advice]:
 
 
 def _local_percent(profile: Profile) -> float:
-    """nvprof counts the part and the whole in different passes, so its figure can be over 100."""
+    """Give local memory's share, at most 100: nvprof counts part and whole in different passes."""
     return min(profile.value(quantities.LOCAL_SHARE) or 0, 100)
 
 
@@ -232,7 +234,8 @@ def _bank_conflicts(profile: Profile, loads: Loads) -> Iterator[Advice]:
         )
         promise = _promise(number(worst), loads.limit, Limit.MEMORY)
         if loads.limit is Limit.MEMORY and _is_dram_busiest(profile, loads):
-            promise *= _GENERAL  # Conflicts move no bytes from DRAM, so advice on those goes first.
+            # Conflicts move no bytes from DRAM, so advice on those goes first.
+            promise *= _GENERAL_PROMISE
         yield Advice("bank conflicts", "Remove bank conflicts", text, (worst,), promise)
 
 
@@ -241,7 +244,7 @@ def _accesses(figure: Figure) -> str:
 
 
 def _promise(wasted_percent: float, limit: Limit, side: Limit) -> float:
-    """Any waste may matter to a kernel that no one unit limits."""
+    """Weigh a waste by whether it is on the limiting side. Without one, any waste may matter."""
     is_aside = limit in (Limit.COMPUTE, Limit.MEMORY) and limit is not side
     is_aside |= limit is Limit.BALANCED and side is Limit.LATENCY
-    return wasted_percent / 100 * (_ASIDE if is_aside else 1)
+    return wasted_percent / 100 * (_OTHER_SIDE_WEIGHT if is_aside else 1)

@@ -16,7 +16,7 @@ from sweeper.analysis.bottlenecks.limits import (
 )
 from sweeper.analysis.bottlenecks.missing import BOTTLENECK, command_for, failures
 from sweeper.analysis.bottlenecks.profiles import Profile, Profiles, number, profiles_of, rounded
-from sweeper.analysis.commands import collecting
+from sweeper.analysis.commands import run_command
 from sweeper.analysis.measures import Kernel
 from sweeper.analysis.memory import Figure
 from sweeper.analysis.recipes import Standing
@@ -56,7 +56,7 @@ class Bottlenecks(NamedTuple):
 
 
 def bottlenecks(sweep: Sweep, profiles: Profiles | None = None) -> Bottlenecks:
-    """A caller that also wants the roofline can read the profiles once, for both."""
+    """Find each kernel's limit. Pass `profiles` to share one reading with the roofline."""
     profiles = profiles or profiles_of(sweep)
     kernels = list(map(bottleneck_of, profiles.longest))
     if any(each.limit is Limit.UNKNOWN for each in kernels):
@@ -93,7 +93,7 @@ def _command(sweep: Sweep, kernels: Sequence[Bottleneck]) -> str:
     top = sweep.setup.top
     is_unknown = any(each.limit is Limit.UNKNOWN for each in kernels)
     if is_unknown and top and len(top.kernels) < top.all_kernels:
-        return collecting(sweep, BOTTLENECK, top=top.all_kernels)
+        return run_command(sweep, BOTTLENECK, top=top.all_kernels)
     return command_for(sweep, BOTTLENECK) if any(each.lacks_metrics for each in kernels) else ""
 
 

@@ -13,7 +13,7 @@ _MEASURED_CLOCK_TOLERANCE = 1.05
 
 
 class Jetson(NamedTuple):
-    """The modules that it may be. In doubt, a figure is the one that blames the kernel least."""
+    """The modules that a board may be. In doubt, the one that blames the kernel least counts."""
 
     modules: tuple[Module, ...]
 
@@ -35,7 +35,7 @@ class Jetson(NamedTuple):
 
     @property
     def doubt(self) -> str:
-        """Empty when all that it may be have about the same DRAM."""
+        """A caution if the modules differ in the speed of their DRAM, or else an empty text."""
         slowest = self.slowest.dram_bytes_per_s
         if slowest > 0.95 * self.fastest.dram_bytes_per_s:
             return ""
@@ -52,7 +52,7 @@ def jetson_of(
     max_hz: float | None = None,
     clock_hz: float | None = None,
 ) -> Jetson | None:
-    """None for any other GPU.
+    """Find the modules that fit, or None for a GPU that is no Jetson's.
 
     `max_hz` is the limit that the power mode set on the GPU's clock, and `clock_hz` what it ran at.
     """
@@ -79,7 +79,7 @@ def jetson_of(
 
 
 def _as_a_board(name: str) -> str:
-    """An import's board is as the user typed it, such as "Jetson Orin Nano"."""
+    """Turn a name as a user typed it, such as "Jetson Orin Nano", into "orin-nano"."""
     words = re.findall(r"[a-z0-9]+", name.lower().replace(SIMULATED_PREFIX, ""))
     return "-".join(word for word in words if word not in ("nvidia", "jetson"))
 

@@ -53,7 +53,7 @@ class Loads(NamedTuple):
 
     @property
     def limit_without_dram(self) -> Limit:
-        """The profiler's own view."""
+        """The limit as the profiler sees it, which on a Jetson is without the DRAM."""
         return self._replace(dram=None).limit
 
 
@@ -62,7 +62,7 @@ def loads_of(profile: Profile) -> Loads:
 
 
 def limit_on_the_slowest_module(profile: Profile, loads: Loads) -> Limit:
-    """`loads.dram` is a share of the highest peak that the module may have."""
+    """Give the limit if the DRAM is the slowest that the module may have, not the fastest."""
     jetson = profile.jetson
     if not (jetson and jetson.doubt and loads.dram):
         return loads.limit
@@ -94,7 +94,10 @@ def _memory(profile: Profile) -> Figure | None:
 
 
 def _busiest(whole: Quantity, parts: Sequence[Figure], needed: Quantity) -> Figure | None:
-    """nvprof has no figure for the whole. One idle part says nothing of the others."""
+    """Estimate a whole by its busiest part, as nvprof has no figure for it.
+
+    One idle part says nothing of the others, so that gives None.
+    """
     top = max(parts, key=number, default=None)
     is_enough = len(parts) > 1 and any(each.quantity is needed for each in parts)
     if not top or not (is_enough or number(top) >= NEAR_PEAK):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Iterable
 
-from sweeper.analysis.commands import collecting
+from sweeper.analysis.commands import run_command
 from sweeper.analysis.recipes import Quantity
 from sweeper.model.verdict import Finding
 from sweeper.results.sweep import Sweep
@@ -15,13 +15,15 @@ FIRST_KERNELS = 10  # For a sweep that is the first to replay this workload's ke
 
 
 def command_for(sweep: Sweep, preset: str) -> str:
-    """Empty where the sweep has asked for all of the preset: another would fare no better."""
+    """Give the command that collects a preset, unless the sweep has asked for all of it."""
     if sweep.source_files or preset not in sweep.profiler.presets():
         is_limited = sweep.setup.scope.kernels or sweep.setup.scope.launch_count
-        return collecting(sweep, preset, **({} if is_limited else {"top": FIRST_KERNELS}))
+        if is_limited:
+            return run_command(sweep, preset)
+        return run_command(sweep, preset, top=FIRST_KERNELS)
     if sweep.profiler.offered_of(preset) <= sweep.findings.keys():
         return ""
-    return collecting(sweep, preset)
+    return run_command(sweep, preset)
 
 
 def failures(sweep: Sweep, wanted: Iterable[Quantity]) -> list[str]:

@@ -30,7 +30,7 @@ _UNUSABLE = frozenset(("known_false_zero", "over_100_percent"))
 _DOUBTFUL = ("mixed_shapes", "other_clocks", "workload_changed", "run_failed")
 
 
-class Board(NamedTuple):
+class ProfiledBoard(NamedTuple):
     identity: Identity
     max_hz: float | None = None  # The limit that the power mode set on the GPU's clock.
 
@@ -43,7 +43,7 @@ class Profile:
         kernel: Kernel,
         measured: Iterable[Measure],
         timing: Timing | None,
-        board: Board,
+        board: ProfiledBoard,
         rules: Iterable[RuleRow] = (),
     ) -> None:
         self.kernel, self.timing, self.board, self.rules = kernel, timing, board, tuple(rules)
@@ -75,7 +75,7 @@ class Profile:
 
     @cached_property
     def dram_bytes(self) -> Figure | None:
-        """A Jetson's DRAM counters can read 0 whatever the traffic, so a 0 is passed over."""
+        """The bytes to and from DRAM. A 0 is passed over, as a Jetson's counters may be dead."""
         ways = quantities.JETSON_DRAM_BYTES if self.jetson else quantities.OWN_DRAM_BYTES
         return next((each for each in self._ways_to(ways) if each.value), None)
 
@@ -142,8 +142,8 @@ class ProfileBuilder:
     def add(self, measure: Measure) -> None:
         name = self._profilers[measure.attempt].metric_behind(measure.metric, measure.unit)
         # ncu gives the whole of L2 under the name of each of nvprof's halves.
-        is_no_half = "_subp" in name and "translated" in measure.flags
-        if is_no_half or not measure.kernel.name:
+        is_not_a_half = "_subp" in name and "translated" in measure.flags
+        if is_not_a_half or not measure.kernel.name:
             return
         if measure.kernel != self._last_kernel:
             self._kernels.append(measure.kernel)
@@ -161,7 +161,7 @@ class ProfileBuilder:
         for measure in self._operands:
             if measure.kernel in longest:
                 longest[measure.kernel].append(measure)
-        board = Board(self._sweep.setup.identity, _max_hz(self._sweep))
+        board = ProfiledBoard(self._sweep.setup.identity, _max_hz(self._sweep))
         rules = _first_rules(self._sweep, longest)
         profiles = [
             Profile(kernel, measured, times.of(kernel), board, rules[kernel])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sweeper.analysis.recipes import KERNEL_TIME, Quantity, Recipe, Standing
+from sweeper.analysis.recipes import KERNEL_TIME, Quantity, Recipe, Standing, estimated
 
 _ELAPSED = "avg.pct_of_peak_sustained_elapsed"
 _ACTIVE = "avg.pct_of_peak_sustained_active"
@@ -19,12 +19,8 @@ def _quantity(key: str, label: str, unit: str, *ways: str | Recipe) -> Quantity:
     return Quantity(key, label, unit, tuple(recipes))
 
 
-def _estimated(text: str, note: str) -> Recipe:
-    return Recipe(text, Standing.ESTIMATED, note)
-
-
 def _level(metric: str) -> Recipe:
-    return _estimated(f"10 * {metric}", "nvprof tells how busy a unit is only in tenths.")
+    return estimated(f"10 * {metric}", "nvprof tells how busy a unit is only in tenths.")
 
 
 def _flop(letter: str, precision: str) -> tuple[str, ...]:
@@ -105,7 +101,7 @@ OWN_DRAM_LOAD = _quantity("dram", "DRAM", "%", f"gpu__dram_throughput.{_ELAPSED}
                           f"dram__throughput.{_ELAPSED}", _level("dram_utilization"))
 
 DURATION = _quantity("duration", "Duration", "s", "gpu__time_duration.sum", KERNEL_TIME,
-                     _estimated("32 * l2_read_transactions / l2_read_throughput",
+                     estimated("32 * l2_read_transactions / l2_read_throughput",
                                 "The duration is the one under profiling."))
 _OWN_DRAM_BYTES = (
     "dram__bytes.sum", "dram__bytes_read.sum + dram__bytes_write.sum",
@@ -116,15 +112,15 @@ OWN_DRAM_BYTES = _quantity("dram_bytes", "DRAM traffic", "B", *_OWN_DRAM_BYTES)
 _FILLS = "lts__d_sectors_fill_sysmem.sum"
 JETSON_DRAM_BYTES = _quantity(
     "dram_bytes", "DRAM traffic", "B",
-    _estimated(f"32 * ({_FILLS} + lts__t_sectors_aperture_sysmem_op_write.sum)",
+    estimated(f"32 * ({_FILLS} + lts__t_sectors_aperture_sysmem_op_write.sum)",
                "DRAM traffic is estimated from L2's fills and writes."),
-    _estimated(f"32 * ({_FILLS} + lts__t_sectors_op_write.sum)",
+    estimated(f"32 * ({_FILLS} + lts__t_sectors_op_write.sum)",
                "DRAM traffic is estimated from L2's fills and all of its writes."),
-    _estimated(f"32 * {_FILLS}", "DRAM traffic is estimated from L2's fills, without writes."),
-    _estimated(f"32 * ({_sectors('read')} + {_sectors('write')})",
+    estimated(f"32 * {_FILLS}", "DRAM traffic is estimated from L2's fills, without writes."),
+    estimated(f"32 * ({_sectors('read')} + {_sectors('write')})",
                "DRAM traffic is estimated from L2's misses, which a Nano may count twice."),
     *_OWN_DRAM_BYTES,
-    _estimated("lts__t_bytes.sum * (100 - lts__t_sector_hit_rate.pct) / 100",
+    estimated("lts__t_bytes.sum * (100 - lts__t_sector_hit_rate.pct) / 100",
                "DRAM traffic is roughly estimated from L2's traffic and hit rate."),
 )
 DRAM_LOAD = Quantity("dram", "DRAM", "%", ())  # Those bytes, against the module's peak.
@@ -173,7 +169,7 @@ LOCAL_SHARE = _quantity(
 BANK_CONFLICTS = tuple(
     _quantity(f"{kind}_conflicts", f"Bank conflicts, of shared {kind}s", "%", _conflicts(operation),
               f"100 * shared_{operation}_bank_conflict / shared_{operation}_transactions",
-              _estimated(f"100 - 100 / shared_{kind}_transactions_per_request",
+              estimated(f"100 - 100 / shared_{kind}_transactions_per_request",
                          "Accesses of 8 or 16 bytes take several transactions with no conflict."))
     for kind, operation in (("load", "ld"), ("store", "st"))
 )

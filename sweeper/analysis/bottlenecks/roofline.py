@@ -19,7 +19,7 @@ SECTOR_BYTES = 32
 INSTRUCTIONS = "Instructions"
 
 
-class Work(str, Enum):
+class WorkUnit(str, Enum):
     FLOP = "flop"
     INSTRUCTIONS = "instructions"  # Those of whole warps. Counting them needs no hazard.
 
@@ -46,7 +46,7 @@ class Point(NamedTuple):
 class Roofline(NamedTuple):
     """A roof is min(peak, intensity * bandwidth). All numbers are above 0, for log axes."""
 
-    work: Work
+    work: WorkUnit
     peaks: list[Ceiling]  # In `rate_unit`. This and the next are empty where they are not known.
     bandwidths: list[Ceiling]  # In bytes a second, or for instructions in transactions a second.
     points: list[Point]  # Those of the kernel with most GPU time come first.
@@ -55,22 +55,26 @@ class Roofline(NamedTuple):
 
     @property
     def title(self) -> str:
-        return "Roofline" if self.work is Work.FLOP else "Instruction roofline"
+        return "Roofline" if self.work is WorkUnit.FLOP else "Instruction roofline"
 
     @property
     def rate_unit(self) -> str:
-        return "FLOP/s" if self.work is Work.FLOP else "warp instructions/s"
+        return "FLOP/s" if self.work is WorkUnit.FLOP else "warp instructions/s"
 
     @property
     def intensity_unit(self) -> str:
-        return "FLOP/byte" if self.work is Work.FLOP else "warp instructions/32-byte transaction"
+        return (
+            "FLOP/byte" if self.work is WorkUnit.FLOP else "warp instructions/32-byte transaction"
+        )
 
 
-def roofline(sweep: Sweep, profiles: Profiles | None = None, work: Work | None = None) -> Roofline:
-    """That of FLOP where they were counted, or else that of instructions. It may have no point."""
+def roofline(
+    sweep: Sweep, profiles: Profiles | None = None, work: WorkUnit | None = None
+) -> Roofline:
+    """Give the roofline of FLOP if they were counted, or else of instructions. It may be empty."""
     longest = (profiles or profiles_of(sweep)).longest
     found = roofline_of(longest, work)
-    if not longest or (found.work is Work.FLOP and found.peaks and found.bandwidths):
+    if not longest or (found.work is WorkUnit.FLOP and found.peaks and found.bandwidths):
         return found
     lost = failures(sweep, (quantities.FLOP["FP32"], quantities.INSTRUCTIONS))
     has_no_flop = all(each.value(quantities.FLOP["FP32"]) == 0 for each in longest)
@@ -81,7 +85,7 @@ def roofline(sweep: Sweep, profiles: Profiles | None = None, work: Work | None =
     return found._replace(notes=found.notes + lost, command=command)
 
 
-def roofline_of(profiles: Sequence[Profile], work: Work | None = None) -> Roofline:
+def roofline_of(profiles: Sequence[Profile], work: WorkUnit | None = None) -> Roofline:
     work = work or _work_to_draw(profiles)
     drawn = [each for each in profiles if any(_points(each, work))]
     # One pair of axes has the ceilings of one GPU.
@@ -102,19 +106,19 @@ def roofline_of(profiles: Sequence[Profile], work: Work | None = None) -> Roofli
     return Roofline(work, peaks, bandwidths, points, notes, "")
 
 
-def _work_to_draw(profiles: Sequence[Profile]) -> Work:
-    """Where only the FP32 counters froze, a few FP64 operations must not stand for all work."""
+def _work_to_draw(profiles: Sequence[Profile]) -> WorkUnit:
+    """Choose FLOP only if FP32 was counted: a few FP64 operations must not stand for all work."""
     counted_fp32 = [each for each in profiles if each.figure(quantities.FLOP["FP32"])]
-    has_points = any(any(_points(each, Work.FLOP)) for each in counted_fp32)
-    return Work.FLOP if has_points else Work.INSTRUCTIONS
+    has_points = any(any(_points(each, WorkUnit.FLOP)) for each in counted_fp32)
+    return WorkUnit.FLOP if has_points else WorkUnit.INSTRUCTIONS
 
 
-def _bytes_in_a_unit(work: Work) -> int:
-    return 1 if work is Work.FLOP else SECTOR_BYTES
+def _bytes_in_a_unit(work: WorkUnit) -> int:
+    return 1 if work is WorkUnit.FLOP else SECTOR_BYTES
 
 
-def _points(profile: Profile, work: Work) -> Iterator[Point]:
-    kinds = quantities.FLOP if work is Work.FLOP else {INSTRUCTIONS: quantities.INSTRUCTIONS}
+def _points(profile: Profile, work: WorkUnit) -> Iterator[Point]:
+    kinds = quantities.FLOP if work is WorkUnit.FLOP else {INSTRUCTIONS: quantities.INSTRUCTIONS}
     done = {name: profile.value(each) or 0 for name, each in kinds.items()}
     peak = max(done, key=lambda name: done[name])
     total, duration = done[peak], profile.figure(quantities.DURATION)
@@ -137,12 +141,11 @@ def _traffic(profile: Profile) -> dict[str, Figure]:
 
 
 def _peaks(profiles: Sequence[Profile]) -> Iterator[Ceiling]:
-    """The run's own SMs and clock come first: ncu and power modes both lower the clock."""
+    """Give the peak rates, by the run's own SMs and clock if known: ncu lowers the clock."""
     jetson = profiles[0].jetson
     sms, clock_hz = _highest(profiles, quantities.SMS), _highest(profiles, quantities.CLOCK)
     is_assumed = not (sms and clock_hz)
     per_sm: dict[str, int | None] = {INSTRUCTIONS: SCHEDULERS_PER_SM}
-    source = "the profile"
     if jetson:
         per_sm.update(FP32=jetson.chip.fp32_per_cycle, FP64=jetson.chip.fp64_per_cycle)
         sms = sms or jetson.fastest.sms
@@ -153,11 +156,10 @@ def _peaks(profiles: Sequence[Profile]) -> Iterator[Ceiling]:
         at = f"at {clock_hz / 1e6:,.0f} MHz"
         told = quantities.PEAK_FLOP.get(name)
         if told and (per_cycle := _highest(profiles, told)):
-            yield Ceiling(name, per_cycle * clock_hz, False, f"{source}, {at}")
+            yield Ceiling(name, per_cycle * clock_hz, False, f"the profile, {at}")
         elif sms and (each := per_sm.get(name)):
-            yield Ceiling(
-                name, sms * each * clock_hz, is_assumed, f"{counted(int(sms), 'SM')} {at}"
-            )
+            source = f"{counted(int(sms), 'SM')} {at}"
+            yield Ceiling(name, sms * each * clock_hz, is_assumed, source)
 
 
 def _bandwidths(profiles: Sequence[Profile]) -> Iterator[Ceiling]:
@@ -180,8 +182,8 @@ def _highest(profiles: Sequence[Profile], quantity: Quantity) -> float:
     return max(each.value(quantity) or 0 for each in profiles)
 
 
-def _notes(work: Work, profiles: Sequence[Profile], drawn: Sequence[Profile]) -> Iterator[str]:
-    if work is Work.FLOP:
+def _notes(work: WorkUnit, profiles: Sequence[Profile], drawn: Sequence[Profile]) -> Iterator[str]:
+    if work is WorkUnit.FLOP:
         yield "A point counts the precision that its kernel uses most, and leaves out tensor cores."
     elif any(each.value(quantities.FLOP["FP32"]) == 0 for each in drawn):
         yield "No FP32 operation was counted, so this counts instructions."

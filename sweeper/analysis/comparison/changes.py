@@ -117,7 +117,7 @@ def usual_spreads(changes: Iterable[Change]) -> dict[str, float]:
     return {metric: sorted(each)[len(each) * 3 // 4] for metric, each in spreads.items()}
 
 
-def doubted(change: Change, usual_spread: float) -> Change:
+def allow_for_jumps(change: Change, usual_spread: float) -> Change:
     """Mark the noise as unknown where a change of two repeats may be a chance jump.
 
     Two repeats of a value that jumps between levels agree every other time. So they do not tell the

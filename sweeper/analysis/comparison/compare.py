@@ -12,8 +12,8 @@ from sweeper.analysis.comparison.cautions import cautions
 from sweeper.analysis.comparison.changes import (
     Change,
     Uncompared,
+    allow_for_jumps,
     compare_metric,
-    doubted,
     usual_spreads,
     with_translations,
 )
@@ -108,7 +108,9 @@ def compare_sides(
     )
     spreads = usual_spreads(found.changes())
     for kernel in found.kernels():
-        kernel.changes = [doubted(change, spreads[change.metric]) for change in kernel.changes]
+        kernel.changes = [
+            allow_for_jumps(change, spreads[change.metric]) for change in kernel.changes
+        ]
     return found
 
 

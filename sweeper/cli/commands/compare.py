@@ -19,7 +19,7 @@ from sweeper.cli.arguments import kernel_pattern
 from sweeper.cli.output import OUTPUT_FILE, deliver, format_of
 from sweeper.cli.views.comparison.document import document
 from sweeper.cli.views.comparison.forms import as_html, as_lines, as_markdown
-from sweeper.cli.views.comparison.outline import BRIEF, EVERYTHING, PAGE, described, outline
+from sweeper.cli.views.comparison.outline import BRIEF, EVERYTHING, PAGE, outline, side_in_words
 from sweeper.cli.views.terminal import stdout, tell, tolerate_lost_output, warn
 from sweeper.errors import InputError
 from sweeper.journal.directory import SweepDirectory
@@ -105,7 +105,7 @@ def _read(side: str, path: Path, output: Optional[Path]) -> list[Samples]:
 
 def _require_partners(found: Comparison, kernel: Optional[str]) -> None:
     if not found.experiments:
-        old, new = (described(side[0]) for side in (found.only_old, found.only_new))
+        old, new = (side_in_words(side[0]) for side in (found.only_old, found.only_new))
         raise InputError(
             f"Nothing in OLD, such as '{old}', has a plain partner in NEW, such as '{new}'.",
             "Name one sweep or one workload's folder on each side, and they are compared.",
@@ -125,8 +125,8 @@ def _show(
     if form is CompareFormat.JSON:
         deliver(json.dumps(document(found, checks), indent=2) + "\n", output)
         return
-    room = PAGE if form is CompareFormat.HTML else BRIEF
-    shown = outline(found, checks, EVERYTHING if everything else room)
+    detail = PAGE if form is CompareFormat.HTML else BRIEF
+    shown = outline(found, checks, EVERYTHING if everything else detail)
     if form is CompareFormat.HTML:
         deliver(as_html(shown, title), output)
     elif form is CompareFormat.MD:

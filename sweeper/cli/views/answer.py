@@ -10,7 +10,7 @@ from rich.text import Text
 
 from sweeper.analysis.answer import Answer, TimeAnswer
 from sweeper.analysis.copies import Copies
-from sweeper.analysis.counts import Count, with_unit
+from sweeper.analysis.counts import ProcessCount, with_unit
 from sweeper.analysis.display import amount, duration
 from sweeper.cli.views.columns import aligned, show_heading, show_lines, show_wrapped
 from sweeper.cli.views.figures import show_figures
@@ -115,8 +115,8 @@ def _calls(count: int) -> str:
     return f"{count:,}\N{MULTIPLICATION SIGN}"
 
 
-def _show_counts(counts: Sequence[Count], mark: str) -> None:
-    by_workload: dict[str, list[Count]] = {}
+def _show_counts(counts: Sequence[ProcessCount], mark: str) -> None:
+    by_workload: dict[str, list[ProcessCount]] = {}
     for count in counts:
         by_workload.setdefault(count.measure.kernel.workload, []).append(count)
     for workload, own in list(by_workload.items())[:MOST_WORKLOADS]:
@@ -131,7 +131,7 @@ def _show_counts(counts: Sequence[Count], mark: str) -> None:
         show_wrapped(f"dataset.csv has the values of {others}.", "dim")
 
 
-def _count_row(count: Count) -> list[str | Text]:
+def _count_row(count: ProcessCount) -> list[str | Text]:
     measure = count.measure
     mean_of = f"mean of {measure.launches:,}" if measure.launches > 1 else ""
     remarks = ", ".join(filter(None, (count.rate, mean_of, *measure.flags)))

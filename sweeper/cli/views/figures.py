@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from rich.table import Table
 
-from sweeper.analysis.figures import Rail, shown_figures
+from sweeper.analysis.figures import Rail, figure_tables
 from sweeper.cli.views.terminal import mark_of, plain, show, show_table
 from sweeper.results.sweep import Sweep
 
 
 def show_figures(sweep: Sweep) -> None:
     """Print nothing for a sweep that has no run without a profiler."""
-    headlines, rails = shown_figures(sweep)
+    headlines, rails = figure_tables(sweep)
     if not headlines:
         return
     show()

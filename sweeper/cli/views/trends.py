@@ -8,8 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from sweeper.analysis.display import amount, percent
+from sweeper.analysis.metric_order import SHORT_HEADINGS
 from sweeper.analysis.names import short_names
-from sweeper.analysis.telling import SHORT_HEADINGS
 from sweeper.analysis.trends import Trend, Trends
 from sweeper.cli.views.columns import page_width
 from sweeper.cli.views.terminal import VERDICT_STYLES, plain, show, show_table

@@ -7,7 +7,7 @@ from typing import Iterator
 from rich.text import Text
 
 from sweeper.analysis.comparison.changes import Change, Finding
-from sweeper.cli.views.comparison.outline import BRIEF, HEADINGS, Outline, Row, Section
+from sweeper.cli.views.comparison.outline import BRIEF, HEADINGS, ChangeRow, Outline, Section
 from sweeper.cli.views.matrix import line
 from sweeper.pages.pages import render
 from sweeper.text.markdown import escaped, table_row
@@ -64,7 +64,7 @@ def _padded(cells: tuple[str, ...], widths: list[int]) -> str:
 
 
 def as_markdown(outline: Outline) -> str:
-    """The verdict comes first, since this is read in a pull request."""
+    """Write Markdown for a pull request, with the rules and the conclusion first."""
     paragraphs = []
     for rule in outline.rules:
         paragraphs += [f"**{escaped(rule.heading)}**", _bullets(rule.lines)]
@@ -88,7 +88,7 @@ def _warning(text: str) -> str:
     return f"> **Warning:** {escaped(text)}"
 
 
-def _table(rows: list[Row]) -> str:
+def _table(rows: list[ChangeRow]) -> str:
     head = [table_row(HEADINGS), table_row(("---", *["--:"] * 4, "---"))]
     return "\n".join(head + [table_row(row.cells) for row in rows]) if rows else ""
 
@@ -105,7 +105,7 @@ def as_html(outline: Outline, title: str) -> str:
 
 
 def _bar(change: Change) -> float:
-    """From -1 to 1. A doubling is as long as a halving."""
+    """Give a bar's length, from -1 to 1. A doubling is as long as a halving."""
     if not change.difference:
         return 0.0
     return max(-1, min(1, change.difference / max(abs(change.old), abs(change.new))))

@@ -22,8 +22,8 @@ HEADINGS = ("Metric", "OLD", "NEW", "Change", "Noise", "")
 _NAME_CHARS = 100
 
 
-class Room(NamedTuple):
-    """How much is shown."""
+class Detail(NamedTuple):
+    """How much of a comparison is shown."""
 
     kernels: int  # Of an experiment.
     rows: int  # Of a kernel.
@@ -31,12 +31,12 @@ class Room(NamedTuple):
     shows_unchanged: bool = False
 
 
-BRIEF = Room(kernels=10, rows=8, names=5)
-PAGE = Room(kernels=100, rows=100, names=50)
-EVERYTHING = Room(2**31, 2**31, 2**31, shows_unchanged=True)
+BRIEF = Detail(kernels=10, rows=8, names=5)
+PAGE = Detail(kernels=100, rows=100, names=50)
+EVERYTHING = Detail(2**31, 2**31, 2**31, shows_unchanged=True)
 
 
-class Row(NamedTuple):
+class ChangeRow(NamedTuple):
     cells: tuple[str, ...]  # One for each of HEADINGS.
     change: Change
 
@@ -46,7 +46,7 @@ class Block(NamedTuple):
 
     title: str
     notes: list[str]
-    rows: list[Row]
+    rows: list[ChangeRow]
     left_out: str
 
 
@@ -61,7 +61,7 @@ class Section(NamedTuple):
     notes: list[str]
 
 
-class RuleResult(NamedTuple):
+class CheckOutline(NamedTuple):
     heading: str
     lines: list[str]
     has_failed: bool
@@ -72,24 +72,28 @@ class Outline(NamedTuple):
     cautions: list[str]  # Those that hold for every section.
     sections: list[Section]
     conclusion: list[str]
-    rules: list[RuleResult]
+    rules: list[CheckOutline]
 
 
-def outline(comparison: Comparison, checks: Sequence[Check], room: Room) -> Outline:
+def outline(comparison: Comparison, checks: Sequence[Check], detail: Detail) -> Outline:
     pairs = comparison.experiments
     sides = [*comparison.only_old, *comparison.only_new, *(pair.new for pair in pairs)]
     titles = _titles([side.experiment for side in sides])
     shared = [text for text in pairs[0].cautions if all(text in it.cautions for it in pairs)]
-    sections = [_section(pair, titles[pair.new.experiment], shared, room) for pair in pairs]
+    sections = [_section(pair, titles[pair.new.experiment], shared, detail) for pair in pairs]
     conclusion = list(_conclusion(comparison))
     for side, alone in (("OLD", comparison.only_old), ("NEW", comparison.only_new)):
         if names := [titles[each.experiment] for each in alone]:
-            shared.append(f"Only {side} has {some_of(names, room.names)}, so that is not compared.")
-    return Outline(shared, sections, conclusion, [_result(it, titles, room) for it in checks])
+            shared.append(
+                f"Only {side} has {some_of(names, detail.names)}, so that is not compared."
+            )
+    return Outline(
+        shared, sections, conclusion, [_check_outline(it, titles, detail) for it in checks]
+    )
 
 
-def described(samples: Samples) -> str:
-    """'./app under ncu on orin-nano, L4T 36.4.7; 5 repeats'."""
+def side_in_words(samples: Samples) -> str:
+    """Describe one side: './app under ncu on orin-nano, L4T 36.4.7; 5 repeats'."""
     each = samples.experiment
     workload = " ".join(filter(None, (clipped(each.workload, _NAME_CHARS), in_words(each.setting))))
     release = f", L4T {each.l4t}" if each.l4t else ""
@@ -100,10 +104,17 @@ def described(samples: Samples) -> str:
 
 
 def _titles(experiments: list[Experiment]) -> dict[Experiment, str]:
-    """What tells each from the others."""
+    """Title each experiment with what tells it from the others."""
     variant = variants(experiments)
     parts = {
-        each: (each.workload, in_words(each.setting), variant[each], *each[:3])
+        each: (
+            each.workload,
+            in_words(each.setting),
+            variant[each],
+            each.board,
+            each.l4t,
+            each.profiler,
+        )
         for each in experiments
     }
     varies = [len(set(column)) > 1 for column in zip(*parts.values())]
@@ -113,49 +124,54 @@ def _titles(experiments: list[Experiment]) -> dict[Experiment, str]:
     }
 
 
-def _section(pair: ExperimentPair, title: str, shared: list[str], room: Room) -> Section:
-    shown = [kernel for kernel in pair.kernels if _is_shown(kernel, room)]
+def _section(pair: ExperimentPair, title: str, shared: list[str], detail: Detail) -> Section:
+    shown = [kernel for kernel in pair.kernels if _is_shown(kernel, detail)]
     labels = short_names(((it.new or it.old)[0].name for it in shown), _NAME_CHARS)
-    blocks = [_block(kernel, labels, room) for kernel in shown]
+    blocks = [_block(kernel, labels, detail) for kernel in shown]
     notes = []
-    if len(blocks) > room.kernels:
-        more = counted(len(blocks) - room.kernels, "more kernel")
+    if len(blocks) > detail.kernels:
+        more = counted(len(blocks) - detail.kernels, "more kernel")
         notes.append(f"{more} with changes; --all shows them.")
-    if quiet := [it for it in pair.kernels if it.changes and not _is_shown(it, room)]:
+    if quiet := [it for it in pair.kernels if it.changes and not _is_shown(it, detail)]:
         notes.append(f"No change stands out in {counted(len(quiet), 'kernel')}.")
-    notes += _missing(pair, room)
+    notes += _missing(pair, detail)
     cautions = [text for text in pair.cautions if text not in shared]
     return Section(
-        title, described(pair.old), described(pair.new), cautions, blocks[: room.kernels], notes
+        title,
+        side_in_words(pair.old),
+        side_in_words(pair.new),
+        cautions,
+        blocks[: detail.kernels],
+        notes,
     )
 
 
-def _is_shown(kernel: KernelPair, room: Room) -> bool:
+def _is_shown(kernel: KernelPair, detail: Detail) -> bool:
     if kernel.is_renamed or kernel.is_reshaped:
         return True
-    return bool(_worth_a_row(kernel, room)) and (
-        room.shows_unchanged or not kernel.name or any(it.stands_out for it in kernel.changes)
-    )
+    if detail.shows_unchanged or not kernel.name:
+        return bool(kernel.changes)
+    return any(change.stands_out for change in kernel.changes)
 
 
-def _worth_a_row(kernel: KernelPair, room: Room) -> list[Change]:
-    """Time and the whole workload's figures are of interest even if they stayed."""
-    if room.shows_unchanged or not kernel.name:
+def _changes_to_show(kernel: KernelPair, detail: Detail) -> list[Change]:
+    """Give the changes that stand out. Times and the workload's own figures always count."""
+    if detail.shows_unchanged or not kernel.name:
         return kernel.changes
     return [change for change in kernel.changes if change.stands_out or change.metric in TIMES]
 
 
-def _block(kernel: KernelPair, labels: dict[str, str], room: Room) -> Block:
+def _block(kernel: KernelPair, labels: dict[str, str], detail: Detail) -> Block:
     notes = []
     if kernel.is_renamed:
         notes.append(f"Paired with {_name(kernel.old[:1], with_shape=False)} of OLD.")
     if kernel.is_reshaped:
-        notes.append(f"Its shape changed: OLD has {_shapes(kernel.old, room.names)}.")
+        notes.append(f"Its shape changed: OLD has {_shapes(kernel.old, detail.names)}.")
     if len(kernel.old) > 1 or len(kernel.new) > 1:
         notes.append("Its values are means over the launches of several shapes.")
     # A workload's own figures, such as power and frames a second, all deserve a row.
-    most = room.rows if kernel.name else 3 * room.rows
-    changes = _worth_a_row(kernel, room)
+    most = detail.rows if kernel.name else 3 * detail.rows
+    changes = _changes_to_show(kernel, detail)
     more = len(changes) - most
     left_out = f"{more:,} more; --all shows them." if more > 0 else ""
     first, *others = kernel.new or kernel.old
@@ -176,11 +192,11 @@ def _shapes(shapes: Sequence[Kernel], most: int) -> str:
     return some_of([f"({each.shape})" for each in shapes], most)
 
 
-def _row(change: Change) -> Row:
+def _row(change: Change) -> ChangeRow:
     finding = [] if change.finding is Finding.NOISE_UNKNOWN else [change.finding.value]
     remark = ", ".join([*finding, *change.flags])
     amounts = (amount(change.old, change.unit), amount(change.new, change.unit))
-    return Row((change.metric, *amounts, _percent(change), _noise(change), remark), change)
+    return ChangeRow((change.metric, *amounts, _percent(change), _noise(change), remark), change)
 
 
 def _percent(change: Change) -> str:
@@ -205,12 +221,12 @@ def _noise(change: Change) -> str:
     return f"±{percent:,.1f}%" if percent >= 0.1 else "<0.1%"
 
 
-def _missing(pair: ExperimentPair, room: Room) -> Iterator[str]:
+def _missing(pair: ExperimentPair, detail: Detail) -> Iterator[str]:
     """What one side lacks, and what could not be compared."""
     for side, kernels in (("OLD", pair.only_old), ("NEW", pair.only_new)):
-        for kernel in kernels[: 2 * room.names]:
+        for kernel in kernels[: 2 * detail.names]:
             yield f"Only in {side}: {_name([kernel])}"
-        if (more := len(kernels) - 2 * room.names) > 0:
+        if (more := len(kernels) - 2 * detail.names) > 0:
             yield f"Only in {side}: {counted(more, 'more kernel')}"
     if pair.only_old and pair.only_new:
         old, new = (function_name(it[0].name) for it in (pair.only_old, pair.only_new))
@@ -225,7 +241,7 @@ def _missing(pair: ExperimentPair, room: Room) -> Iterator[str]:
             f"{metric} ({_of_kernels(kernels)})" if metric in compared else metric
             for metric, kernels in by_metric.items()
         ]
-        yield f"{heading}: {some_of(names, room.names)}."
+        yield f"{heading}: {some_of(names, detail.names)}."
 
 
 def _not_compared(kernel: KernelPair) -> Iterator[tuple[str, str]]:
@@ -249,7 +265,8 @@ def _conclusion(comparison: Comparison) -> Iterator[str]:
         Finding.SAME: "the same",
     }
     parts = ", ".join(f"{counts[each]:,} {words[each]}" for each in Finding if counts[each])
-    yield f"Compared {counted(sum(counts.values()), 'value')}{': ' if parts else ''}{parts}."
+    compared = f"Compared {counted(sum(counts.values()), 'value')}"
+    yield f"{compared}: {parts}." if parts else f"{compared}."
     too_few = {change.fewest_repeats for change in comparison.changes() if change.noise is None}
     if 1 in too_few:
         yield (
@@ -268,7 +285,7 @@ def _conclusion(comparison: Comparison) -> Iterator[str]:
         yield "Simulated values say nothing about a real board."
 
 
-def _result(check: Check, titles: dict[Experiment, str], room: Room) -> RuleResult:
+def _check_outline(check: Check, titles: dict[Experiment, str], detail: Detail) -> CheckOutline:
     values = counted(check.values, "value")
     if check.failures:
         heading = f"FAILED: {check.rule.text} holds for {len(check.failures):,} of {values}."
@@ -278,20 +295,22 @@ def _result(check: Check, titles: dict[Experiment, str], room: Room) -> RuleResu
         heading = f"Passed: {check.rule.text} holds for 0 of {values}."
     else:
         heading = f"Not checked: {check.rule.text} matches no value."
-    lines = list(_hits(check.failures, "", titles, room))
-    lines += _hits(check.within_noise, "Past the limit, but within the noise: ", titles, room)
+    lines = list(_hits(check.failures, "", titles, detail))
+    lines += _hits(check.within_noise, "Past the limit, but within the noise: ", titles, detail)
     if check.within_noise:
         lines.append("More repeats would show whether that is a change.")
     if check.values and check.unchecked:
         lines.append(f"It could not check {counted(check.unchecked, 'value')}, as listed above.")
-    return RuleResult(heading, lines, bool(check.failures), bool(check.values and not lines))
+    return CheckOutline(heading, lines, bool(check.failures), bool(check.values and not lines))
 
 
-def _hits(hits: list[Hit], prefix: str, titles: dict[Experiment, str], room: Room) -> Iterable[str]:
+def _hits(
+    hits: list[Hit], prefix: str, titles: dict[Experiment, str], detail: Detail
+) -> Iterable[str]:
     worst_first = sorted(hits, key=lambda hit: -abs(hit.change.percent))
-    for experiment, kernel, change in worst_first[: 2 * room.names]:
+    for experiment, kernel, change in worst_first[: 2 * detail.names]:
         metric, old, new, percent, noise, _ = _row(change).cells
         place = ", ".join(filter(None, (titles[experiment.new.experiment], _name(kernel.new))))
         yield f"{prefix}{metric} {percent} ({old} to {new}, noise {noise}): {place}"
-    if (more := len(hits) - 2 * room.names) > 0:
+    if (more := len(hits) - 2 * detail.names) > 0:
         yield f"{prefix}{more:,} more."

@@ -48,21 +48,22 @@ _HEADLINES = (
     "branch-misses",
 )
 # ncu adds these to every report. They describe the machine or the profiler, and no kernel.
-_SURROUNDINGS = ("device__", "c2clink__", "nvlink__", "numa__", "profiler__")
+_NOT_OF_A_KERNEL = ("device__", "c2clink__", "nvlink__", "numa__", "profiler__")
 
 
 def rank_by_name(metric: str) -> tuple[bool, int]:
-    """The headlines come first, and what describes the machine last."""
+    """Give a sort key: the headlines come first, and what describes the machine last."""
     place = _HEADLINES.index(metric) if metric in _HEADLINES else len(_HEADLINES)
-    return metric.startswith(_SURROUNDINGS), place
+    return metric.startswith(_NOT_OF_A_KERNEL), place
 
 
-def telling_first(metrics: Sequence[str], rows: Collection[Mapping[str, Measure]]) -> list[str]:
-    """The headlines, then what differs between kernels, then what does not, and then zeros."""
+def most_useful_first(metrics: Sequence[str], rows: Collection[Mapping[str, Measure]]) -> list[str]:
+    """Sort metrics: the headlines, what differs between kernels, what does not, then zeros."""
 
     def rank(metric: str) -> tuple[bool, bool, int, bool]:
         means = {row[metric].mean for row in rows if metric in row}
-        is_of_the_surroundings, place = rank_by_name(metric)
-        return is_of_the_surroundings, means <= {0}, place, len(means) < 2
+        is_all_zero, is_constant = means <= {0}, len(means) < 2
+        is_of_no_kernel, place = rank_by_name(metric)
+        return is_of_no_kernel, is_all_zero, place, is_constant
 
     return sorted(metrics, key=rank)
