@@ -85,7 +85,7 @@ class Results:
 
     @cached_property
     def timings(self) -> list[TimingRow]:
-        """nvprof's time summaries."""
+        """The time summaries: how long each kernel, copy and API function took."""
         return list(self._rows(TimingRow, timing_rows))
 
     @cached_property
@@ -123,8 +123,13 @@ class Results:
         if table == "wide":
             wide = Wide(self._sweeps)
             return _frame(pandas, wide.header, wide)
-        typed = TypedColumns(self._parameters, (ShapeRow if table == "shapes" else Row)._fields)
-        columns = typed.of(self.shapes if table == "shapes" else self.dataset)
+        if table == "shapes":
+            return self._typed_frame(pandas, ShapeRow._fields, self.shapes)
+        return self._typed_frame(pandas, Row._fields, self.dataset)
+
+    def _typed_frame(self, pandas: Any, fields: Sequence[str], table: Sequence[Any]) -> Any:
+        typed = TypedColumns(self._parameters, fields)
+        columns = typed.of(table)
         return pandas.DataFrame(
             {
                 name: pandas.Series(cells, dtype=_DTYPES[typed.types[name]])
@@ -145,7 +150,7 @@ class Results:
 
 
 def _row_type(name: str, columns: Sequence[str]) -> Any:
-    """A named tuple. A parameter such as `batch-size` or `lambda` gets a name that Python takes."""
+    """Make a named tuple. A parameter such as `batch-size` gets a name that Python takes."""
     fields: list[str] = []
     for column in columns:
         field = re.sub(r"\W", "_", column)
@@ -158,7 +163,7 @@ def _row_type(name: str, columns: Sequence[str]) -> Any:
 
 @lru_cache(maxsize=None)
 def _named_tuple(name: str, fields: tuple[str, ...]) -> Any:
-    """No module holds such a type, so its rows tell pickle how to make it again."""
+    """Make the type once. No module holds it, so its rows tell pickle how to make it again."""
 
     def reduce(row: tuple[Any, ...]) -> Any:
         return _row, (name, fields, tuple(row))
@@ -178,7 +183,7 @@ def _frame(pandas: Any, header: Sequence[str], table: Iterable[Sequence[Any]]) -
 
 
 def _exact_dtype(cells: Sequence[Any]) -> str:
-    """Left to itself, pandas rounds large integers in a column that has an empty cell."""
+    """Choose a type that keeps every digit: pandas rounds large integers beside an empty cell."""
     present = [cell for cell in cells if cell is not None]
     if all(isinstance(cell, int) and abs(cell) < 2**63 for cell in present):
         return "Int64"

@@ -36,7 +36,7 @@ def run(
     The arguments are the keys of a config. With `config`, they win over that file's, as flags do.
     Whatever cuts it short is raised once its results so far are saved.
     """
-    result = _wait_for(_read(config, {"workload": workload, **keys}))
+    result = _run_in_thread(_config_from(config, {"workload": workload, **keys}))
     if isinstance(result.error, SweeperError) and _has_results(result.path):
         result.error.fix = f"{result.error.fix}\n{_how_to_go_on(result.path)}".strip()
     if result.error:
@@ -45,7 +45,7 @@ def run(
 
 
 class _Warnings(CampaignObserver):
-    """Each is told once, however many of a campaign's sweeps give it."""
+    """Prints each warning once, however many of a campaign's sweeps give it."""
 
     def __init__(self) -> None:
         self._told: set[str] = set()
@@ -56,7 +56,9 @@ class _Warnings(CampaignObserver):
             _tell(f"warning: {text}")
 
 
-def _read(file: str | os.PathLike[str] | None, keys: Mapping[str, Any]) -> Config | CampaignConfig:
+def _config_from(
+    file: str | os.PathLike[str] | None, keys: Mapping[str, Any]
+) -> Config | CampaignConfig:
     given = Entry.of(keys, _ORIGIN)
     if file is None:
         config, notes = read_config(given, {})
@@ -75,8 +77,8 @@ def _read(file: str | os.PathLike[str] | None, keys: Mapping[str, Any]) -> Confi
     return config
 
 
-def _wait_for(config: Config | CampaignConfig) -> RunResult | campaigns.CampaignResult:
-    """The work has a thread of its own, where no KeyboardInterrupt can cut a write in half."""
+def _run_in_thread(config: Config | CampaignConfig) -> RunResult | campaigns.CampaignResult:
+    """Run it in a thread of its own, where no KeyboardInterrupt can cut a write in half."""
     pace, worker = Pace(), ThreadPoolExecutor(1, _ORIGIN)
     running = worker.submit(campaigns.run, config, _Warnings(), pace)
     try:

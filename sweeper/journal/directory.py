@@ -19,7 +19,7 @@ _given_out: set[Path] = set()
 
 
 class SweepDirectory:
-    """A merged directory and a lab's give their tables the same names."""
+    """The paths in a sweep's directory. Merges and campaigns name their tables alike."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -58,13 +58,13 @@ class SweepDirectory:
         return AttemptFolder(self.attempts / f"{number:04d}")
 
     def way_out(self, metrics: tuple[str, ...], name: str) -> Path:
-        """A config that collects these metrics although they failed."""
+        """Give the path of a config that collects these metrics although they failed."""
         stem = re.sub(r"[^\w.]+", "-", "+".join(metrics))[:100]
         return self.path / f"{stem}-{name}"
 
 
 class AttemptFolder:
-    """A file that would be empty is left out."""
+    """The paths in an attempt's folder. A file that would be empty is never written."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -85,7 +85,7 @@ class AttemptFolder:
 
 
 def later_than(times: Iterable[float], now: float) -> float:
-    """The present, unless the clock has jumped back: then the instant after the last of these."""
+    """Give `now`, or the instant after the last of these times if the clock has jumped back."""
     return round(max([now, *(each + 0.001 for each in times if math.isfinite(each))]), 3)
 
 

@@ -134,7 +134,7 @@ class History:
 
     @property
     def last_control(self) -> Purpose:
-        """The one that shows the whole set-up to work."""
+        """The purpose of the control that shows the whole set-up to work."""
         if self.config.profiler == NO_PROFILER:
             return Purpose.PLAIN
         return Purpose.TIMING if self.plan.only_traces else Purpose.CONTROL
@@ -163,7 +163,7 @@ class History:
 
     @property
     def trusted_attempts(self) -> list[Attempt]:
-        """What verdicts rest on. A failure counts once something has worked after it."""
+        """Those that verdicts rest on. A failure counts once something has worked after it."""
         doubted = [] if self.is_finished else self.doubts
         held_back = {attempt.number for attempt in doubted if not attempt.delivered}
         return [attempt for attempt in self.attempts if attempt.number not in held_back]
@@ -173,7 +173,7 @@ class History:
         return next((each for each in passed if each.purpose is purpose), None)
 
     def apply(self, record: Record) -> None:
-        """Raise a KeyError, and change nothing, if the record names an unknown attempt."""
+        """Add a record. One that names an unknown attempt raises a KeyError, to no effect."""
         self.waiting_for = ""
         _HANDLERS[type(record)](self, record)
 
@@ -295,9 +295,10 @@ class History:
         self.recovery = Recovery(unchecked_reset=reset)
 
     def _on_void(self, void: Void) -> None:
-        for number in filter(self.by_number.__contains__, void.attempts):
-            self.voided.add(self.by_number[number].metrics)
-            self._amend(number, Outcome.INTERRUPTED, void.reason)
+        for number in void.attempts:
+            if number in self.by_number:
+                self.voided.add(self.by_number[number].metrics)
+                self._amend(number, Outcome.INTERRUPTED, void.reason)
 
     def _on_stop(self, stop: Stop) -> None:
         self.stop = stop

@@ -117,7 +117,7 @@ def _line(record: Record, sequence: int) -> bytes:
 
 
 def _in_brief(record: Record, line: bytes) -> str:
-    """Enough to follow a night by. Configs and command lines may hold secrets."""
+    """Describe a record for the debug log, without configs and commands: they may hold secrets."""
     if isinstance(record, Start):
         metrics = some_of(record.metrics, 3) or "no metrics"
         return f"attempt {record.number} starts ({record.purpose.value}): {metrics}"

@@ -88,7 +88,7 @@ class JobBegun:
 
 @dataclass(frozen=True)
 class SalvageBegun:
-    """All else is on disk. The fields say what other sweeps have found out by now."""
+    """Salvage begins, with all else on disk. The fields hold what other sweeps found out."""
 
     known: Dict[str, Workaround] = field(default_factory=dict)  # By metric.
     in_vain: Tuple[str, ...] = ()  # Metrics for which this campaign has found no workaround.
@@ -111,7 +111,7 @@ class HookBegun:
 
 @dataclass(frozen=True)
 class HookEnded:
-    """It has returned, and the board is not going down."""
+    """The user's command has returned, and the board is not going down."""
 
     hook: Hook
     succeeded: bool

@@ -55,7 +55,7 @@ class Conditions(TypedDict, total=False):
 
 
 def power_mode_of(conditions: Conditions) -> str:
-    """Such as "0 (MAXN)". Empty where the board does not tell."""
+    """Give the power mode as "0 (MAXN)", or an empty text if the board does not tell."""
     number, name = conditions.get("power_mode"), conditions.get("power_mode_name")
     if number is None:
         return ""

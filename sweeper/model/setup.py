@@ -47,11 +47,11 @@ class Scope:
     duration: Optional[float] = None  # The seconds after which the workload is ended.
 
     def for_tracer(self) -> Scope:
-        """The profiler's arguments are not the tracer's, and a timeline shows every range."""
+        """Give the tracer's scope: without the profiler's arguments, and over every NVTX range."""
         return replace(self, profiler_args=(), nvtx="")
 
     def for_digest(self) -> dict[str, Any]:
-        """Its fields, without those later ones that are not in use."""
+        """Give its fields, but those of `LATER_SCOPE_KEYS` only where they are set."""
         fields = asdict(self).items()
         return {key: value for key, value in fields if value or key not in LATER_SCOPE_KEYS}
 
@@ -118,7 +118,7 @@ class Setup:
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
     def first_difference(self, now: Setup) -> tuple[str, str, str] | None:
-        """What forbids adding `now`'s results to these, apart from files, with both values."""
+        """Name what forbids adding `now`'s results to these, files aside, with both values."""
         compared = [
             ("board", self.identity.board, now.identity.board),
             ("board's serial", self.identity.serial, now.identity.serial),

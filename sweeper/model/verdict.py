@@ -40,7 +40,7 @@ _MILDEST_FIRST = (
 
 
 def severity(verdict: Verdict, froze: bool = False) -> tuple[bool, int]:
-    """Sorts the mildest first. A flaky metric that froze is worse than one that timed out."""
+    """Give a sort key, the mildest first. A flaky metric that froze is worse than a timeout."""
     return froze or verdict is Verdict.FREEZE, _MILDEST_FIRST.index(verdict)
 
 

@@ -22,7 +22,7 @@ class Workaround:
 
     @property
     def how(self) -> str:
-        """Such as "with application replay", or "without sgemm_tiled"."""
+        """The words "with application replay", or such as "without sgemm_tiled"."""
         if self.is_replay:
             return "with application replay"
         names = list(self.without)
