@@ -56,7 +56,7 @@ def test_report_renews_a_campaign_that_was_cut_off(campaign):
         table.unlink()
     shutil.rmtree(*path.glob("boards/*/*batch=4*"))
     said = in_process.sweeper("report", path).out
-    assert re.search(r"(?s)qps +qps_per_watt \S+ +wall_time .* total_power \[W\].* ipc", said)
+    assert re.search(r"(?s)qps +qps_per_watt \S+ +wall_time .* total_power \[W\].*\bipc", said)
     assert "1 of 2 sweeps finished" in (path / "report.html").read_text(encoding="utf-8")
     assert set(in_process.table(path / "dataset.csv", "batch", "repeat")) == {("1", "1")}
     assert "has yet to begin 1 sweep" in sweeper.load(path).warnings[0]
