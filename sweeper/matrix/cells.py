@@ -103,7 +103,7 @@ class Cell(NamedTuple):
     @property
     def workaround(self) -> str:
         """Such as 'works with application replay', if that holds for each workload that failed."""
-        failed = self._failed_workloads()
+        failed = {workload for workload, _ in self._failures()}
         for workaround, sources in self._workarounds().items():
             if sources.keys() == failed:
                 return workaround
@@ -149,18 +149,20 @@ class Cell(NamedTuple):
             return f"it is a metric of {self.only_in}, and this column's profiler lacks it"
         return "not in this board's catalog" if self.unlisted else ""
 
-    def _failed_workloads(self) -> set[str]:
-        return {source.workload_digest for source, got in self.claims if got.status.is_failure}
+    def _failures(self) -> set[tuple[str, Verdict]]:
+        """Give each workload that failed, and how. Skips count only where no sweep has run it."""
+        failures = map(_failure, self.answers or self.claims)
+        return {(workload, how) for workload, how in failures if how.is_failure}
 
     def _workarounds(self) -> dict[str, dict[str, Source]]:
         """Give the sources of the failures that each workaround avoids, by their workloads."""
         # What avoided a workload's freeze says nothing about the error that it has now.
-        failures = {(source.workload_digest, got.status) for source, got in self.claims}
+        failures = self._failures()
         found: dict[str, dict[str, Source]] = {}
         # Application replay comes first, since it gives the values of every kernel.
         for each in sorted(self.avoidances, key=lambda each: len(each.workaround.without)):
-            source, result = each.failure
-            if result.status.is_failure and (source.workload_digest, result.status) in failures:
+            source = each.failure.source
+            if _failure(each.failure) in failures:
                 found.setdefault(str(each.workaround), {})[source.workload_digest] = source
         return found
 
@@ -172,6 +174,13 @@ class Cell(NamedTuple):
             if id(claim) not in under_workarounds:
                 groups.setdefault(_verb(claim.result), []).append(claim)
         return groups
+
+
+def _failure(claim: Claim) -> tuple[str, Verdict]:
+    """Give a claim's workload and verdict. A metric that was skipped and salvaged had frozen."""
+    source, result = claim
+    is_salvaged_skip = result.status is Verdict.SKIPPED and result.workaround
+    return source.workload_digest, Verdict.FREEZE if is_salvaged_skip else result.status
 
 
 def _side(verb: str, claims: list[Claim], compared: list[Claim]) -> str:

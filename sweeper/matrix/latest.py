@@ -84,7 +84,8 @@ def _of_cell(claims: list[Claim]) -> Iterator[Claim]:
     # A pass under a workaround leaves the failure that it avoids as current as it was.
     under_workarounds = {id(passed) for _, passed in pairs}
     evidence = [claim for claim in standing if id(claim) not in under_workarounds]
-    newest = (evidence or claims)[-1]
+    salvaged = [claim for claim in claims if claim.result.workaround]
+    newest = (evidence or salvaged or claims)[-1]
     current = {id(newest), *(id(passed) for failure, passed in pairs if failure is newest)}
 
     failures = _last_failures(claims)

@@ -8,6 +8,7 @@ import pytest
 from sweeper.journal.journal import Journal
 from sweeper.matrix import labels
 from sweeper.matrix.exchange import SCHEMA_FILE, as_json
+from sweeper.matrix.latest import latest
 from sweeper.matrix.sources import Result
 from sweeper.model.setup import Scope
 from sweeper.model.verdict import Verdict
@@ -59,6 +60,21 @@ def test_it_is_not_claimed_for_another_workload_that_froze():
     cell = cell_of([FROZE, REPLAYED, source(3, "freeze", "./other")])
     assert labels.label(cell) == "freeze *"
     assert cell.caveats == ["works with application replay for ./app"]
+
+
+@pytest.mark.parametrize(
+    ("others", "label"),
+    [
+        ([], "skipped (works with application replay)"),
+        ([source(3, "skipped")], "skipped (works with application replay)"),
+        ([FROZE], "freeze (works with application replay)"),
+        ([source(3, "ok")], "ok"),
+    ],
+)
+def test_a_sweep_that_skipped_a_freezer_and_salvaged_it_names_one(others, label):
+    sources = [*others, source(2, Result(Verdict.SKIPPED, workaround=APPLICATION_REPLAY))]
+    assert labels.label(cell_of(sources)) == label
+    assert labels.label(cell_of(latest(sources))) == label
 
 
 def test_a_real_conflict_stays_beside_it():

@@ -23,7 +23,10 @@ _REFERENCE = re.compile(r"([@#])(?=\w)")
 def diff_markdown(found: Diff, strict: bool) -> str:
     """Give the verdict first, and then the changes, the regressions before the others."""
     paragraphs = _summary(found, strict)
-    room = _MOST_BYTES - _size(paragraphs)
+    ending = [NO_VALUES]
+    if repeated := [each.new for each in found.comparisons if each.is_same_evidence]:
+        ending.insert(0, f"Not swept again: {_names(repeated)}.")
+    room = _MOST_BYTES - _size([*paragraphs, *ending])
     comparisons = [each for each in found.comparisons if not each.is_same_evidence]
     comparisons.sort(key=_regressions, reverse=True)
     for number, comparison in enumerate(comparisons):
@@ -37,7 +40,7 @@ def diff_markdown(found: Diff, strict: bool) -> str:
         section = _section(comparison, rows)
         paragraphs += section
         room -= _size(section)
-    return "\n\n".join([*paragraphs, NO_VALUES]) + "\n"
+    return "\n\n".join([*paragraphs, *ending]) + "\n"
 
 
 def _summary(found: Diff, strict: bool) -> list[str]:
@@ -48,8 +51,6 @@ def _summary(found: Diff, strict: bool) -> list[str]:
         if columns:
             names = _names(columns)
             paragraphs.append(f"> **Warning:** Not compared, as only {side} has them: {names}.")
-    if repeated := [each.new for each in found.comparisons if each.is_same_evidence]:
-        paragraphs.append(f"Not swept again: {_names(repeated)}.")
     return paragraphs
 
 
