@@ -14,7 +14,6 @@ from sweeper.model.workaround import APPLICATION_REPLAY
 from sweeper.planning.kernel_filters import KernelFilters
 from sweeper.planning.narrowing import Narrowed
 from sweeper.planning.trials import Answer
-from sweeper.text.words import counted
 
 # These belong to one run, or chose the metrics and kernels of the sweep that failed.
 _NOT_CARRIED_OVER = (
@@ -52,10 +51,10 @@ def ways_out(found: Narrowed, filters: KernelFilters) -> list[WayOut]:
     metrics, ways = found.failure.metrics, []
     if found.kernels and found.passed and found.together in (None, Answer.PASSES):
         others = len(filters.names) - 1
-        covers = f"for the other {counted(others, 'kernel')}"
+        covers = f"for the other {others:,} kernels" if others > 1 else "for the other kernel"
         if len(found.passed) < others:
             covers = f"for the {len(found.passed)} of {others + 1} kernels that were seen to pass"
-        if found.together is None:
+        if found.together is None and len(found.passed) > 1:
             covers += " (not yet tried together)"
         ways.append(WayOut("way-out.yaml", metrics, filters.only(found.passed), covers))
     if found.replay is Answer.PASSES:
