@@ -25,6 +25,7 @@ from sweeper.data.boards import XAVIER
 from sweeper.large_tables.order import grouped, in_order
 from sweeper.large_tables.spool import Spool
 from sweeper.profilers.readings import Number, Timing
+from sweeper.results.flags import MEANINGS, OF_OTHER_RUNS
 from sweeper.results.mixed_shapes import MIXED_SHAPES
 from sweeper.results.sweep import Sweep
 
@@ -173,8 +174,9 @@ class _Counters:
 def _doubts(quantity: Quantity, value: Number, used: Sequence[Measure]) -> Iterable[str]:
     if len({each.attempt for each in used}) > 1:
         yield "Its terms come from different attempts."
-    if any("other_launches" in each.flags for each in used):
-        yield "It was salvaged from other launches than the rest."
+    for flag in OF_OTHER_RUNS:
+        if any(flag in each.flags for each in used):
+            yield MEANINGS[flag]
     if quantity.unit == "%" and value > 100:
         yield "A rate over 100% is impossible: its counters were not read in the same pass."
     if quantity.unit == "%" and any(MIXED_SHAPES in each.flags for each in used):

@@ -192,7 +192,7 @@ class Config:
         "Stop after this many resets. With auto, 20; metrics that look harmless go on up to 40.")
     salvage: bool = option(
         False, values.boolean, SAFETY, "",
-        "At the end, collect the metrics that hung: by application replay, or without a kernel.")
+        "At the end, collect what froze or timed out, by application replay or without a kernel.")
     resume_at_boot: bool = option(
         False, values.boolean, SAFETY, "",
         "Install a systemd unit that resumes after each reset. Until the sweep ends, it gives "

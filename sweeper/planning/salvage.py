@@ -11,6 +11,7 @@ from sweeper.journal.history import History
 from sweeper.model.attempt import Attempt, Outcome, Purpose, Step
 from sweeper.model.verdict import Finding, Verdict, worst_first
 from sweeper.model.workaround import APPLICATION_REPLAY, Workaround
+from sweeper.planning import plain_run, trace
 from sweeper.planning.evidence import counts, how_it_failed, hung
 from sweeper.planning.schedule import Schedule, planner
 from sweeper.planning.trials import Answer, KernelSearch, Trials, Untried
@@ -24,15 +25,15 @@ from sweeper.profilers.registry import PROFILERS
 from sweeper.text.words import some_of
 
 # Every hang costs a reset, so each kind of search has a point at which it gives up.
-_MOST_GUILTY = 4  # Kernels to find for one metric. Those that have passed by then are collected.
-_MOST_GUILTY_IN_A_ROW = 3  # The same, while none has passed. After a dead end it is 1.
-_MOST_DEAD_ENDS = 2  # Metrics for which a search hung the board and found nothing.
-_MOST_BORROWED = 2  # Workarounds of other metrics that may hang one metric.
+_MOST_GUILTY = 4  # Guilty kernels of one metric. Those that have passed by then are collected.
+_MOST_GUILTY_IN_A_ROW = 3  # Guilty kernels of one metric, while no kernel has passed.
+_MOST_DEAD_ENDS = 2  # A dead end is a metric whose search hung the board and found no workaround.
+_MOST_HANGS_OF_WORKAROUNDS = 2  # After these, a metric tries no more of the other metrics'.
 
 
 @dataclass
 class Salvaged:
-    """How salvage stands. Each metric that it is for is in one of the first three fields."""
+    """How salvage stands. Each metric that needs it is recovered, in vain or waiting."""
 
     recovered: dict[str, Workaround] = field(default_factory=dict)
     in_vain: dict[str, str] = field(default_factory=dict)  # With the reason for each.
@@ -42,7 +43,7 @@ class Salvaged:
 
 
 def needs_salvage(finding: Finding) -> bool:
-    """A flaky metric has its values already. Only an earlier freeze makes a metric `skipped`."""
+    """Whether a hang, in this sweep or an earlier one, has left the metric without values."""
     return finding.verdict in (Verdict.FREEZE, Verdict.TIMEOUT, Verdict.SKIPPED)
 
 
@@ -66,11 +67,20 @@ def is_all_that_is_left(history: History) -> bool:
         return False
     if any(each.purpose is not Purpose.SALVAGE for each in history.doubts):
         return False
-    return history.is_salvaging and not Schedule(history, planner).next_step()
+    if plain_run.is_due(history) or trace.is_due(history):
+        return False
+    if Schedule(history, planner).next_step():
+        return False
+    # A sweep on a shared list may yet be given more metrics.
+    return history.is_salvaging or (not history.plan.share_of and is_due(history))
 
 
 class Salvage:
-    """Takes the metrics in turn. Each tries what is known to work, and only then searches."""
+    """Takes the metrics in turn. Each tries what is known to work, and only then searches.
+
+    All of it is retraced for each step. A method that needs an attempt raises `Untried` with it,
+    so one that returns has found no workaround, and gives the reason.
+    """
 
     def __init__(self, history: History) -> None:
         assert history.setup
@@ -137,7 +147,7 @@ class Salvage:
             if metric in dead_ends:
                 in_vain[metric] = "nothing worked for it earlier in this campaign"
                 continue
-            self._borrow(metric)
+            self._try_what_worked_for_others(metric)
             if len(dead_ends) >= _MOST_DEAD_ENDS:
                 in_vain[metric] = f"not searched, as nothing worked for {some_of(dead_ends, 2)}"
                 found.unsearched.append(metric)
@@ -146,15 +156,14 @@ class Salvage:
             if any(map(hung, self._trials[metric].attempts)):
                 dead_ends.append(metric)
 
-    def _borrow(self, metric: str) -> None:
-        """Try what has worked for other metrics."""
-        own = [way for way, each in self._tried if each.metrics == (metric,) and hung(each)]
-        if len(own) < _MOST_BORROWED:
+    def _try_what_worked_for_others(self, metric: str) -> None:
+        hangs = sum(hung(each) for _, each in self._tried if each.metrics == (metric,))
+        if hangs < _MOST_HANGS_OF_WORKAROUNDS:
             for workaround in self._promising():
                 self._collect(metric, workaround)
 
     def _promising(self) -> list[Workaround]:
-        """Those that have worked at least as often as they have hung, the latest success first."""
+        """Give the workarounds that worked at least as often as they hung, the latest first."""
         score = Counter(self._known.values())
         latest = dict.fromkeys(score, 0)
         for workaround, attempt in self._tried:
@@ -167,7 +176,7 @@ class Salvage:
         return [workaround for workaround in ranked if score[workaround] >= 0]
 
     def _search(self, metric: str, dead_ends: list[str]) -> str:
-        """Return only if nothing works, and say why."""
+        """Try application replay and the kernels. Replay comes last once it has hung any metric."""
         replay = self._filters.scope_of(APPLICATION_REPLAY)
         if any(each.answer(replay) is Answer.FAILS for each in self._trials.values()):
             of_kernels = self._search_kernels(metric, dead_ends)
@@ -186,14 +195,14 @@ class Salvage:
         order = self._least_suspected_first(dead_ends)
         most_in_a_row = 1 if dead_ends else _MOST_GUILTY_IN_A_ROW
         try:
-            for found in range(1, _MOST_GUILTY + 1):
+            for rounds in range(1, _MOST_GUILTY + 1):
                 if not (failing := search.next_guilty(order, guilty)):
                     break
                 guilty += failing
                 if not search.passed(guilty):
-                    if found == most_in_a_row:
+                    if rounds == most_in_a_row:
                         break
-                    order.reverse()  # Neighbours tend to be alike.
+                    order.reverse()  # Neighbours tend to be alike, so try the other end.
         except Untried as untried:
             scope = replace(self._filters.scope, **untried.step.scope)
             if refusal := refusal_of(self._history, scope):
@@ -221,7 +230,7 @@ class Salvage:
         return sorted(self._filters.names, key=has_hung)
 
     def _collect(self, metric: str, workaround: Workaround) -> str:
-        """Raise the step that collects with it. If that is of no use, return and say why."""
+        """Ask for an attempt that collects with the workaround, or say why it cannot work."""
         if workaround.is_replay and self._why_no_replay:
             return self._why_no_replay
         if not workaround.is_replay:  # It may come from a sweep with other kernels.

@@ -70,7 +70,7 @@ class Trials:
         return self._by_scope.get(scope, [])
 
     def answer(self, scope: Scope) -> Answer | None:
-        """None while the scope needs another try."""
+        """Give what the attempts under this scope showed, or None while it needs another."""
         trials = self.under(scope)
         if any(is_like(trial.outcome, self._failure) for trial in trials):
             return Answer.FAILS
@@ -92,7 +92,7 @@ class Trials:
     def smaller_failures(
         self, failing: Sequence[T], ask: Callable[[Sequence[T]], Answer]
     ) -> Iterator[Sequence[T]]:
-        """Ever smaller parts that fail, until one is left or none fails without the others."""
+        """Yield ever smaller parts that fail, until one is left or none fails by itself."""
         while len(failing) > 1:
             failing = self.first_failure(failing, ask)
             if failing:
@@ -121,7 +121,7 @@ class KernelSearch:
         return answer
 
     def next_guilty(self, names: Sequence[str], blamed: Sequence[str]) -> Sequence[str]:
-        """The fewest of these kernels that fail, apart from the blamed. Empty if none does."""
+        """Find the fewest of these kernels that fail, apart from the blamed. Empty if none."""
         settled = {*blamed, *self._answers}
         rest = [name for name in names if name not in settled]
         failing = self._trials.first_failure(rest, self.ask)

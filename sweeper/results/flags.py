@@ -21,8 +21,8 @@ MEANINGS = {
     "other_clocks": "The power mode or the clock limits differed from most other attempts'.",
     "workload_changed": "A file of the workload had changed since the sweep began.",
     "application_replay": "It was salvaged by application replay, so each pass had its own run.",
-    "kernels_left_out": "It was salvaged without some kernels, which have no such value.",
-    "other_launches": "Without those kernels, the profiler could not skip the usual launches.",
+    "kernels_left_out": "It was salvaged by leaving out some kernels, which have no value.",
+    "other_launches": "It was salvaged from other launches than the rest, as none was skipped.",
     "run_failed": "It was imported from a run that also reported an error.",
     "too_short": "The run was over before the sensor could give a reading of it alone.",
     "partly_sampled": "The sensor failed or blocked for a part of the run.",
@@ -33,6 +33,8 @@ MEANINGS = {
 }
 # Values with these flags are no measurement of what their name says.
 MISLEADING = frozenset({"known_false_zero", "too_short", "partial_match", "some_launches"})
+# A figure that is computed from a value with one of these flags says so.
+OF_OTHER_RUNS = ("application_replay", "other_launches")
 _RATE = re.compile("hit[_ ]rate|efficiency", re.IGNORECASE)  # ncu's label is "L2 Hit Rate".
 # By a word of the board's name. A Tegra's GPU has no memory of its own, and no DRAM unit.
 _DEAD_COUNTERS = {

@@ -8,9 +8,11 @@ from typing import Callable, Iterator
 
 from sweeper.boards import shell
 from sweeper.errors import DiskFault, StoppedEarly, SweeperError, is_disk_fault
+from sweeper.journal.history import History
 from sweeper.journal.journal import Journal
 from sweeper.journal.records import State, Stop
 from sweeper.pace import Interrupted
+from sweeper.planning import salvage
 
 _HOOK_S = 300
 
@@ -32,8 +34,16 @@ def with_disk_named(error: Exception, path: Path) -> Exception:
     return DiskFault(error, path) if isinstance(error, OSError) else error
 
 
+def has_only_cut_salvage(history: History, error: Exception | None) -> bool:
+    """Whether the sweep is finished despite the error. A signal or a failed disk needs a resume."""
+    is_expected = isinstance(error, SweeperError) and not isinstance(error, DiskFault)
+    return is_expected and salvage.is_all_that_is_left(history)
+
+
 def record_stop(journal: Journal, error: Exception | None) -> None:
     """Put the ending into the journal, unless it says so already."""
+    if has_only_cut_salvage(journal.history, error):
+        error = None
     state, stop = state_after(error), journal.history.stop
     if not stop or stop.state is not state:
         journal.append(Stop(state, cause_of(error)))

@@ -37,7 +37,7 @@ def outlook(history: History, forecast: Forecast) -> list[str]:
         last = counted(hazards, "instrumented metric")
         lines.append(f"{last} will run last, to be safe; a freezer would add {adds}")
     if history.config.salvage:
-        lines.append("salvage follows if a metric hangs, and is not in this estimate")
+        lines.append("salvage follows any freeze or timeout, and is not in this estimate")
     if all(each.purpose is not Purpose.COLLECT for each in history.attempts):
         lines += _shorter_ways(history, forecast, expected.left_s)
     return lines

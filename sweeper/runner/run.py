@@ -15,7 +15,6 @@ from sweeper.config.load import changed
 from sweeper.config.options import Config
 from sweeper.errors import DiskFault, StoppedEarly, SweeperError
 from sweeper.journal.directory import SweepDirectory, new_directory
-from sweeper.journal.history import History
 from sweeper.journal.journal import Journal
 from sweeper.journal.records import JobBegun, Resumed, State, Stop
 from sweeper.matrix.lessons import keep_lessons
@@ -36,6 +35,7 @@ from sweeper.runner.ending import (
     call_hook,
     calling_hook_on_failure,
     cause_of,
+    has_only_cut_salvage,
     record_stop,
     state_after,
     with_disk_named,
@@ -120,7 +120,7 @@ def carry_on(
             error = _make_attempts(journal, pace, make_context, steps, board, may_salvage)
             if not error:
                 result = _finish(journal, observer, job)
-            elif _has_only_cut_salvage(history, error):
+            elif has_only_cut_salvage(history, error):
                 result = _finish_despite(error, journal, observer)
             else:
                 board.close()
@@ -153,12 +153,6 @@ def _finish(journal: Journal, observer: Observer, job: Job | None) -> RunResult:
     except OSError as failure:
         error = error or DiskFault(failure, path)
     return RunResult(Sweep(path, journal.history), error) if error else result
-
-
-def _has_only_cut_salvage(history: History, error: Exception) -> bool:
-    """Whether the sweep is whole, and the board is sound. After a signal, a resume follows."""
-    is_expected = isinstance(error, SweeperError) and not isinstance(error, DiskFault)
-    return is_expected and salvage.is_all_that_is_left(history)
 
 
 def _finish_despite(error: Exception, journal: Journal, observer: Observer) -> RunResult:
@@ -212,7 +206,7 @@ def _make_attempts(
         with suppress(OSError):  # The journal then reads as if the sweep had been killed.
             if runner:
                 runner.close_open_attempt(cause_of(error))
-            if not _has_only_cut_salvage(history, error):
+            if not has_only_cut_salvage(history, error):  # That is recorded after the tables.
                 record_stop(journal, error)
         return error
     return None

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from sweeper import load
 from sweeper.journal.journal import read_history
 from sweeper.model.attempt import Purpose
@@ -91,6 +93,26 @@ def test_a_later_sweep_skips_the_freezer_and_salvages_it_as_the_first_did(user):
     assert len(table(later / "dataset.csv")) == 2
     assert "Memory traffic of 2 kernels" in said
     assert "l2_tex_read_transactions was salvaged without sgemm." in said
+    lacking = "No value for l2_tex_read_transactions: salvage had to leave this kernel out."
+    assert lacking in sweeper("show", later, "--kernel", "sgemm").out
+    assert lacking not in sweeper("show", later, "--kernel", "relu").out
+
+
+def test_a_figure_says_that_its_counter_was_salvaged(user):
+    command = freezing(user, "l2_tex_read_transactions", avoided_by_application_replay=True)
+    assert (
+        "It was salvaged by application replay"
+        in sweeper(*command, "--salvage").out.partition("Memory traffic")[2]
+    )
+
+
+@pytest.mark.parametrize("more", [(), ("--repeat", 2)], ids=["sweep", "campaign"])
+def test_a_board_that_salvage_cannot_use_leaves_the_sweeps_finished(user, more):
+    sweeper(*freezing(user, FREEZERS[0]), *more)
+    (user.home / "board.json").unlink()
+
+    assert "board.json" in sweeper("resume", user.out, "--salvage", exits=2).err
+    assert all(read_history(path.parent).is_finished for path in user.out.rglob("journal.jsonl"))
 
 
 def test_a_campaign_salvages_after_its_last_sweep_and_searches_only_once(user):

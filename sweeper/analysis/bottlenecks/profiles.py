@@ -20,14 +20,14 @@ from sweeper.large_tables.spool import Spool
 from sweeper.model.identity import Identity
 from sweeper.profilers.readings import Number, Timing
 from sweeper.profilers.registry import PROFILERS
-from sweeper.results.flags import MEANINGS
+from sweeper.results.flags import MEANINGS, OF_OTHER_RUNS
 from sweeper.results.rules import RuleRow, rule_rows
 from sweeper.results.sweep import Sweep
 
 _BASE_NAMES = frozenset(name.partition(".")[0] for name in quantities.OPERANDS)
 _DURATION = "gpu__time_duration.sum"
 _UNUSABLE = frozenset(("known_false_zero", "over_100_percent"))
-_DOUBTFUL = ("mixed_shapes", "other_clocks", "workload_changed", "run_failed")
+_DOUBTFUL = ("mixed_shapes", "other_clocks", "workload_changed", "run_failed", *OF_OTHER_RUNS)
 
 
 class ProfiledBoard(NamedTuple):

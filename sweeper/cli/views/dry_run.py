@@ -30,9 +30,7 @@ def show_dry_run(dry_run: DryRun) -> None:
         metrics = counted(len(plan.metrics), "metric")
         show(f"# Plan        {metrics} in {attempts}, if nothing fails")
     if history.config.salvage:
-        show(
-            "# Salvage     follows, for each metric that hangs or is skipped for an earlier freeze"
-        )
+        show("# Salvage     follows, for each metric that freezes, times out or froze before")
     for warning in filter(None, (warning_before(history), warning_about(history))):
         show(f"# Warning     {warning}")
     for verdict, reasons in (("unavailable", plan.unavailable), ("skipped", plan.skipped)):

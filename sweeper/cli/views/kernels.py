@@ -24,6 +24,7 @@ from sweeper.cli.views.columns import (
     show_wrapped,
 )
 from sweeper.cli.views.memory import show_figure_rows
+from sweeper.cli.views.salvage import show_left_out_of_salvage
 from sweeper.cli.views.terminal import mark_of, plain, show
 from sweeper.results.flags import MEANINGS
 from sweeper.results.sweep import Sweep
@@ -104,6 +105,7 @@ def show_kernel_details(sweep: Sweep, answer: Answer) -> None:
             show_wrapped("Metrics, as means over its launches", "bold")
             show_lines(*_value_lines(each.values))
             show_flags(each.values)
+        show_left_out_of_salvage(sweep, bottleneck.kernel.name)
     if (more := answer.kernel_count - len(answer.kernels)) > 0:
         show(f"\nand {more:,} more. Give a narrower --kernel.")
     _show_command(answer, answer.kernels)

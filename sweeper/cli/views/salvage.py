@@ -10,6 +10,7 @@ from sweeper.cli.views.columns import show_wrapped
 from sweeper.cli.views.terminal import show, shown
 from sweeper.journal.history import History
 from sweeper.model.attempt import Purpose
+from sweeper.planning.kernel_filters import function_name
 from sweeper.planning.salvage import Salvaged, needs_salvage, salvage_of
 from sweeper.results.sweep import Sweep
 from sweeper.text.words import counted, some_of
@@ -32,7 +33,7 @@ def show_salvage(sweep: Sweep) -> None:
     if found.waiting and history.is_finished:
         show(f"To go on: {salvage_command(sweep.directory.path)}")
     elif history.config.salvage and not history.is_finished and not history.is_salvaging:
-        show("Salvage follows, once all else is done.")
+        show("Salvage follows, once every metric has a verdict.")
     unsearched = (metric for metric in found.unsearched if sweep.findings[metric].worst)
     if metric := next(unsearched, ""):
         repro = shlex.join(["sweeper", "repro", shown(sweep.directory.path), "--metric", metric])
@@ -55,6 +56,19 @@ def show_campaign_salvage(sweeps: Iterable[Sweep], path: Path) -> None:
         show(f"To go on: {salvage_command(path)}")
     elif any(map(could_salvage, sweeps)):
         show(f"\nTo collect what hung: {salvage_command(path)}")
+
+
+def show_left_out_of_salvage(sweep: Sweep, kernel: str) -> None:
+    """Name the metrics that this kernel lacks because they were salvaged without it."""
+    name = function_name(kernel)
+    lacking = [
+        each.metric
+        for each in sweep.findings.values()
+        if each.is_salvaged and each.workaround and name in each.workaround.without
+    ]
+    if lacking:
+        text = f"No value for {_listed(lacking)}: salvage had to leave this kernel out."
+        show_wrapped(text, "yellow")
 
 
 def could_salvage(sweep: Sweep) -> bool:
