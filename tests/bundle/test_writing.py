@@ -9,6 +9,8 @@ from sweeper.bundle.workload import sha256_of
 from sweeper.bundle.writer import write_bundle
 from sweeper.errors import InputError
 from sweeper.journal.journal import Journal
+from sweeper.journal.records import End, Start
+from sweeper.model.attempt import Outcome, Purpose
 from sweeper.model.setup import Scope
 from sweeper.model.workaround import APPLICATION_REPLAY, Workaround
 from sweeper.results.discovery import open_sweep
@@ -48,6 +50,21 @@ def test_the_report_answers_what_support_would_ask(make_bundle, project):
 )
 def test_each_kind_of_failure_is_told_as_it_was(make_bundle, tries, said):
     assert said in report_of(make_bundle(outcomes={"flop_count_sp": tries}))
+
+
+def test_the_hit_rate_counts_what_failed_during_salvage(tmp_path):
+    directory = make_sweep(tmp_path / "sweep", {"bad": ["timeout"] * 2})
+    with Journal(directory) as journal:
+        swept = len(journal.history.by_number)
+        journal.append(
+            Start(swept + 1, Purpose.SALVAGE, ("bad",), scope={"replay_mode": "application"})
+        )
+        journal.append(End(swept + 1, Outcome.TIMEOUT))
+    write_bundle(cases_of(open_sweep(directory)), tmp_path / "bundle")
+    report = report_of(tmp_path / "bundle")
+    assert "**3 of 3**" in report
+    assert "other filters or replay modes" in report
+    assert f"raw files in `evidence/{swept:04d}-timeout/`" in report
 
 
 def test_a_simulated_board_is_marked(make_bundle):
