@@ -8,7 +8,7 @@ from typing import Callable, Iterator, Sequence
 from rich.table import Table
 
 from sweeper.campaign.status import CampaignStatus, PartStatus
-from sweeper.cli.views.summary import activity, show_how_to_go_on, times
+from sweeper.cli.views.summary import activity, show_next_step, times
 from sweeper.cli.views.terminal import VERDICT_STYLES, plain, show, show_table
 from sweeper.journal.records import State
 from sweeper.model.verdict import Verdict, severity
@@ -38,7 +38,7 @@ def show_campaign_status(campaign: CampaignStatus) -> None:
     if campaign.teardown_due_on and not campaign.is_running:
         boards = some_of(campaign.teardown_due_on, _NAMES_IN_A_LINE)
         show(f"The teardown is still due on {boards}. `sweeper resume` runs it.", "yellow")
-    show_how_to_go_on(campaign.state, campaign.path)
+    show_next_step(campaign.state, campaign.path)
 
 
 def show_campaign_status_line(campaign: CampaignStatus) -> None:

@@ -25,6 +25,7 @@ from sweeper.cli.views.terminal import (
     shown,
     stdout,
 )
+from sweeper.journal.directory import SweepDirectory
 from sweeper.journal.records import State
 from sweeper.model.attempt import Attempt, Purpose
 from sweeper.model.verdict import Verdict, worst_first
@@ -134,7 +135,7 @@ def show_status(sweep: Sweep, status: Status) -> None:
     show_verdicts(sweep)
     show_salvage(sweep)
     if not history.imported:
-        show_how_to_go_on(status.state, sweep.directory.path)
+        show_next_step(status.state, sweep.directory.path)
 
 
 def show_status_line(sweep: Sweep, status: Status) -> None:
@@ -183,9 +184,13 @@ def show_files(**paths: Path) -> None:
         show(f"{label:<10}{shown(path)}")
 
 
-def show_how_to_go_on(state: str, path: Path) -> None:
+def show_next_step(state: str, path: Path) -> None:
+    """Say how to go on with a sweep or a campaign, or where its report is once it has finished."""
+    report = SweepDirectory(path).report
     if state not in (RUNNING, State.FINISHED):
         show(f"\nTo go on: sweeper resume {shlex.quote(str(path))}")
+    elif state == State.FINISHED and report.exists():
+        show_files(Report=report)
 
 
 def _show_trace_summary(sweep: Sweep, what: str) -> None:
