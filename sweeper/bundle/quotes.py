@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
-from typing import Iterable, Mapping
+from typing import Callable, Iterable, Mapping
 
 
 def visible(text: str) -> str:
@@ -35,9 +35,15 @@ def shell_words(words: Iterable[str]) -> str:
     return " ".join(map(shell_word, words))
 
 
-def command_line(command: Iterable[str], env: Mapping[str, str], stdin: str) -> str:
+def command_line(
+    command: Iterable[str],
+    env: Mapping[str, str],
+    stdin: str,
+    quote: Callable[[str], str] = shell_word,
+) -> str:
     variables = ["env", *(f"{name}={value}" for name, value in env.items())] if env else []
-    return shell_words([*variables, *command]) + (f" < {shell_word(stdin)}" if stdin else "")
+    line = " ".join(map(quote, [*variables, *command]))
+    return f"{line} < {quote(stdin)}" if stdin else line
 
 
 def _longer_ticks(text: str, least: int) -> str:

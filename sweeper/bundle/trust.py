@@ -78,7 +78,7 @@ class Proposal:
         metrics = self.manifest.failures[0].metrics
         request = Request(Mode.METRICS, metrics, workload, scope_for(config, kind), "")
         command = kind(Tool(kind.name, config.profiler)).command(request)
-        return command_line(command, config.env, config.stdin)
+        return command_line(command, config.env, config.stdin, shlex.quote)  # No shell expands a ~.
 
     @property
     def unmatched_files(self) -> list[str]:

@@ -4,6 +4,7 @@ import os
 import pytest
 
 from sweeper.bundle.reader import open_bundle
+from sweeper.bundle.trust import Proposal
 from sweeper.errors import InputError
 from tests.bundle.conftest import MIXED, read_bundle
 
@@ -138,3 +139,9 @@ def test_each_of_several_failures_is_checked(make_bundle, change, said):
     (bundle / "manifest.json").write_text(json.dumps(stored))
     with pytest.raises(InputError, match=said):
         read_bundle(bundle)
+
+
+def test_a_replay_shows_each_argument_as_the_workload_will_get_it(bundle):
+    edit(bundle, "workload.argv", ["./app", "~/frames"])
+
+    assert Proposal(read_bundle(bundle), {}).command.endswith(" ./app '~/frames'")
