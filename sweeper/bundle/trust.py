@@ -20,7 +20,7 @@ from sweeper.bundle.quotes import command_line, shell_word, visible
 from sweeper.bundle.workload import sha256_of
 from sweeper.config.load import build_config
 from sweeper.config.options import Config
-from sweeper.config.pasted import understand
+from sweeper.config.pasted import extract_profiler
 from sweeper.config.settings import overlay
 from sweeper.errors import InputError
 from sweeper.journal.directory import SweepDirectory, new_directory
@@ -136,7 +136,7 @@ class Proposal:
         workload = self.manifest.workload
         if self.uses_included:
             # `run` would take a profiler's path, or variables, out of such a command.
-            if understand({"workload": workload.argv})[0] != {"workload": workload.argv}:
+            if extract_profiler({"workload": workload.argv})[0] != {"workload": workload.argv}:
                 raise InputError(
                     "The bundle's workload begins with a profiler or with variables.",
                     "Ask its author for a new copy, or give a workload after `--`.",

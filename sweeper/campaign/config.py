@@ -15,7 +15,7 @@ from sweeper.campaign.tasks import folder_name, interleaved, refuse_too_many, ta
 from sweeper.config import parameters
 from sweeper.config.load import build_config, parse_flags, read_settings
 from sweeper.config.options import OPTIONS, Config
-from sweeper.config.pasted import understand
+from sweeper.config.pasted import extract_profiler
 from sweeper.config.settings import flag_name, overlay
 from sweeper.config.yaml_file import Entry
 from sweeper.errors import InputError, did_you_mean
@@ -297,7 +297,7 @@ def _place(board: _Item, settings: Mapping[str, Any]) -> Place | None:
 
 
 def _built(settings: Mapping[str, Any], notes: list[str]) -> Config:
-    understood, remarks = understand(settings)
+    understood, remarks = extract_profiler(settings)
     notes += remarks
     config = build_config(understood)
     if not config.has_workload:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any, Dict, Mapping, Optional, Tuple
 
-from sweeper.config.load import changed
+from sweeper.config.load import with_settings
 from sweeper.config.options import Config
 from sweeper.results.experiments import in_words
 
@@ -82,7 +82,7 @@ class Campaign:
 
         def with_them(member: Member) -> Member:
             tasks = tuple(
-                replace(task, config=changed(task.config, for_tasks)) for task in member.tasks
+                replace(task, config=with_settings(task.config, for_tasks)) for task in member.tasks
             )
             return replace(member, tasks=tasks, budget_s=settings.get("budget", member.budget_s))
 

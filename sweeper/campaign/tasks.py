@@ -12,7 +12,7 @@ from typing import Any, Callable, Mapping, Sequence
 from sweeper.campaign.description import Task
 from sweeper.config import parameters
 from sweeper.config.options import Config
-from sweeper.config.pasted import understand
+from sweeper.config.pasted import extract_profiler
 from sweeper.errors import InputError
 from sweeper.runner.workload import label_of
 
@@ -36,7 +36,9 @@ def tasks_of(
         return [Task(workload, build(parameters.filled(settings, {})), shares)]
     refuse_too_many(repeats * math.prod(map(len, params.values())))
     # Every setting has the same label, which is the command as the user wrote it.
-    name = settings.get("name") or label_of(understand(settings)[0].get("workload", ()), _quoted)
+    name = settings.get("name") or label_of(
+        extract_profiler(settings)[0].get("workload", ()), _quoted
+    )
     # A setup may take minutes, or a reboot, to change a value.
     slowest = parameters.named_in(settings.get("setup", ""))
     tasks = []

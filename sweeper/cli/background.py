@@ -19,7 +19,7 @@ from sweeper import durable
 from sweeper.campaign.directory import CampaignDirectory
 from sweeper.cli.views.campaign_progress import CampaignDisplay
 from sweeper.cli.views.progress import Lines
-from sweeper.cli.views.terminal import shown, tell
+from sweeper.cli.views.terminal import short_path, tell
 from sweeper.journal.directory import SweepDirectory
 from sweeper.journal.history import History
 from sweeper.model.attempt import Attempt, Outcome, Purpose
@@ -134,8 +134,8 @@ def _is_passed_control(attempt: Attempt) -> bool:
 def _say_how_to_follow(directory: Path, log: Path, has_boot_unit: bool) -> None:
     sudo = "sudo " if durable.invoking_user() else ""
     tell(f"A control has passed. Going on in the background, as process {os.getpid()}.", "bold")
-    tell(f"Log         {shown(log)}")
-    tell(f"To follow   sweeper status --watch {shlex.quote(shown(directory))}")
+    tell(f"Log         {short_path(log)}")
+    tell(f"To follow   sweeper status --watch {shlex.quote(short_path(directory))}")
     tell(f"To stop     {sudo}kill {os.getpid()}")
     if has_boot_unit:
         tell("After a reset, `journalctl -u 'sweeper-*'` has the log, and the unit's name to stop.")

@@ -12,7 +12,7 @@ from sweeper.cli.views.terminal import tell
 from sweeper.config.load import build_config, load_settings
 from sweeper.config.options import OPTIONS, Config
 from sweeper.config.parameters import with_first_setting
-from sweeper.config.pasted import understand
+from sweeper.config.pasted import extract_profiler
 from sweeper.config.settings import flag_name
 from sweeper.text.words import format_duration
 
@@ -31,7 +31,7 @@ def config_from(
     config_file: Optional[Path], workload: Optional[List[str]], flags: Dict[str, Any]
 ) -> Config:
     given = load_settings(config_file, {**flags, "workload": workload})
-    settings, notes = understand(with_first_setting(given))
+    settings, notes = extract_profiler(with_first_setting(given))
     for note in notes:
         tell(note)
     return build_config(settings)

@@ -20,7 +20,7 @@ from sweeper.cli.background import DetachingCampaignDisplay, DetachingLines
 from sweeper.cli.views.campaign_progress import CampaignDisplay
 from sweeper.cli.views.jobs import show_job_result
 from sweeper.cli.views.progress import progress_display
-from sweeper.cli.views.terminal import shown, tell, tolerate_lost_output
+from sweeper.cli.views.terminal import short_path, tell, tolerate_lost_output
 from sweeper.config.options import Config
 from sweeper.errors import SweeperError
 from sweeper.journal.journal import read_history
@@ -86,7 +86,7 @@ def _is_unattended(config: Config) -> bool:
 
 
 def _raise_with_resume_hint(error: Exception | None, path: Path) -> None:
-    command = f"sweeper resume {shlex.quote(shown(path))}"
+    command = f"sweeper resume {shlex.quote(short_path(path))}"
     if isinstance(error, Interrupted):
         tell(f"Stopped by a signal. Go on with: {command}")
     elif isinstance(error, SweeperError):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Mapping
 
 from sweeper.config.options import OPTIONS, Config
-from sweeper.config.pasted import understand
+from sweeper.config.pasted import extract_profiler
 from sweeper.config.settings import flag_name, overlay
 from sweeper.config.workloads import refuse_escaping_workload
 from sweeper.config.yaml_file import Entry
@@ -51,7 +51,7 @@ def load_settings(path: Path | None, flags: Mapping[str, Any]) -> dict[str, Any]
 
 def build_config(settings: Mapping[str, Any]) -> Config:
     """Make a config that no longer depends on the current directory or on a metrics file."""
-    config = Config(**understand(settings)[0])
+    config = Config(**extract_profiler(settings)[0])
     refuse_escaping_workload(config.workload)
     _refuse_conflicts(config)
     if config.metrics_file:
@@ -63,7 +63,7 @@ def build_config(settings: Mapping[str, Any]) -> Config:
     return _with_local_paths(config)
 
 
-def changed(config: Config, settings: Mapping[str, Any]) -> Config:
+def with_settings(config: Config, settings: Mapping[str, Any]) -> Config:
     """Give a copy of the config with these settings laid over it."""
     return build_config(overlay(asdict(config), settings))
 

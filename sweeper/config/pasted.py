@@ -16,7 +16,7 @@ from sweeper.profilers.pasted import NO_METRICS, PastedCommand
 from sweeper.profilers.registry import PROFILERS
 
 
-def understand(settings: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
+def extract_profiler(settings: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
     """Take a profiler's command out of the workload, and say what was taken and dropped.
 
     Settings that were given in sweeper's own terms win. A second call changes nothing.

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Callable, Mapping
 
 from sweeper.boards.link import AgentFault
-from sweeper.config.load import changed
+from sweeper.config.load import with_settings
 from sweeper.config.options import Config
 from sweeper.errors import DiskFault, StoppedEarly, SweeperError
 from sweeper.journal.directory import SweepDirectory, new_directory
@@ -83,7 +83,7 @@ def resume(
     with Journal(path) as journal:
         history = journal.history
         open_sweep(journal.directory.path, history).require_board()
-        config = changed(history.config, settings)
+        config = with_settings(history.config, settings)
         with calling_hook_on_failure(config.on_finish, path, observer.warn):
             reopen(journal, config, observer)
             if job and job != job_in(history):  # The same command after a reset renews no limit.

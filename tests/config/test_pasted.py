@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from sweeper.config.load import build_config
-from sweeper.config.pasted import understand
+from sweeper.config.pasted import extract_profiler
 from sweeper.data.catalogs import shipped_catalog
 from sweeper.errors import InputError
 from sweeper.profilers.launch_numbers import launch_pattern
@@ -21,8 +21,8 @@ IMPLIED = {"nvprof": NO_METRICS, "nsys": NO_METRICS, "ncu": {"child_processes": 
 
 
 def pasted(command, **settings):
-    understood, notes = understand({"workload": tuple(shlex.split(command)), **settings})
-    assert understand(understood) == (understood, [])
+    understood, notes = extract_profiler({"workload": tuple(shlex.split(command)), **settings})
+    assert extract_profiler(understood) == (understood, [])
     return {key: value for key, value in understood.items() if value != {}}, "\n".join(notes)
 
 

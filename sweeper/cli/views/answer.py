@@ -21,7 +21,7 @@ from sweeper.cli.views.kernels import (
     show_top_kernels,
 )
 from sweeper.cli.views.memory import show_memory
-from sweeper.cli.views.terminal import mark_of, plain, show, shown
+from sweeper.cli.views.terminal import mark_of, plain, short_path, show
 from sweeper.model.verdict import Verdict
 from sweeper.profilers.kernel_names.signatures import parse_signature
 from sweeper.profilers.readings import Timing, is_kernel
@@ -62,7 +62,7 @@ def show_brief_answer(sweep: Sweep, answer: Answer) -> None:
 def _details_command(sweep: Sweep, kernel: str) -> str:
     signature = parse_signature(kernel)
     pattern = signature.path[-1] if signature else re.escape(kernel[:_CALL_CHARS])
-    return shlex.join(["sweeper", "show", shown(sweep.directory.path), "--kernel", pattern])
+    return shlex.join(["sweeper", "show", short_path(sweep.directory.path), "--kernel", pattern])
 
 
 def _show_times(times: TimeAnswer, whose: str, mark: str) -> None:

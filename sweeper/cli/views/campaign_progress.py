@@ -26,7 +26,7 @@ from sweeper.campaign.tables import CampaignTables
 from sweeper.cli.views.board_row import BoardRow
 from sweeper.cli.views.campaign_summary import show_campaign_summary
 from sweeper.cli.views.progress import Lines
-from sweeper.cli.views.terminal import is_live, plain, shown, stderr, tell, warn
+from sweeper.cli.views.terminal import is_live, plain, short_path, stderr, tell, warn
 from sweeper.pace import Interrupted, Pace
 from sweeper.text.words import counted
 
@@ -50,7 +50,7 @@ class CampaignDisplay(CampaignObserver):
 
     def begun(self, directory: CampaignDirectory) -> None:
         campaign = directory.campaign
-        sweeps, where = counted(len(directory.parts), "sweep"), shown(directory.path)
+        sweeps, where = counted(len(directory.parts), "sweep"), short_path(directory.path)
         if campaign.is_lab:
             self._width = max(len(member.name) for member in campaign.members)
             tell(f"{sweeps} on {counted(len(campaign.members), 'board')}, in {where}")

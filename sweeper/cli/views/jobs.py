@@ -13,7 +13,7 @@ from sweeper.bundle.manifest import ReportedFailure
 from sweeper.bundle.quotes import visible
 from sweeper.bundle.sentences import grouped, narrowing_sentences, workaround_sentences
 from sweeper.cli.views.summary import show_files, show_verdicts
-from sweeper.cli.views.terminal import show, shown, tell, warn
+from sweeper.cli.views.terminal import short_path, show, tell, warn
 from sweeper.planning.evidence import how_it_failed
 from sweeper.planning.replay import ReplayTries
 from sweeper.runner.jobs.minimize import WrittenBundle
@@ -38,9 +38,11 @@ def show_bundle(bundle: WrittenBundle) -> None:
     cases, path = bundle.cases, bundle.path
     _show_failures(cases)
     if is_archive(path):
-        show(f"Wrote the bundle {shown(path)}. The text to post is its {REPORT}.")
+        show(f"Wrote the bundle {short_path(path)}. The text to post is its {REPORT}.")
     else:
-        show(f"Wrote the bundle {shown(path)}. The text to post is {shown(path / REPORT)}.")
+        show(
+            f"Wrote the bundle {short_path(path)}. The text to post is {short_path(path / REPORT)}."
+        )
     replaced = ", ".join(bundle.replaced)
     what = f"Replaced {replaced}" if replaced else "Found nothing private to replace"
     tell(f"{what}. Read the bundle before you share it.")
@@ -49,7 +51,7 @@ def show_bundle(bundle: WrittenBundle) -> None:
         if all(findings[metric].is_salvaged for metric in way.metrics):
             continue
         which = some_of(way.metrics, _MOST_NAMES_BEFORE_A_COMMAND)
-        show(f"To collect {which} {way.covers}: sweeper run -c {shlex.quote(shown(config))}")
+        show(f"To collect {which} {way.covers}: sweeper run -c {shlex.quote(short_path(config))}")
 
 
 def _show_failures(cases: Sequence[Case]) -> None:

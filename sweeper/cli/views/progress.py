@@ -15,7 +15,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Column
 
 from sweeper.cli.views.summary import show_summary, title
-from sweeper.cli.views.terminal import is_live, mark_of, plain, shown, stderr
+from sweeper.cli.views.terminal import is_live, mark_of, plain, short_path, stderr
 from sweeper.journal.history import History
 from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.model.setup import NO_PROFILER
@@ -65,7 +65,7 @@ class Lines(Observer):
         if launches := profiled_in(history):
             self.note(f"Launches    {launches}")
         self.note(f"Protection  {history.protection.description}")
-        self.note(f"Directory   {shown(directory)}")
+        self.note(f"Directory   {short_path(directory)}")
         is_on_the_board = setup.identity.is_jetson or config.watchdog == "on"
         if is_on_the_board and not (config.host or config.simulate or config.resume_at_boot):
             self.note(f"After a freeze, type: sweeper resume {shlex.quote(str(directory))}")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Iterable, Iterator, Mapping, TypeVar
 
 from sweeper.cli.views.columns import show_wrapped
-from sweeper.cli.views.terminal import show, shown
+from sweeper.cli.views.terminal import short_path, show
 from sweeper.journal.history import History
 from sweeper.model.attempt import Purpose
 from sweeper.planning.kernel_filters import function_name
@@ -36,7 +36,9 @@ def show_salvage(sweep: Sweep) -> None:
         show("Salvage follows, once every metric has a verdict.")
     unsearched = (metric for metric in found.unsearched if sweep.findings[metric].worst)
     if metric := next(unsearched, ""):
-        repro = shlex.join(["sweeper", "repro", shown(sweep.directory.path), "--metric", metric])
+        repro = shlex.join(
+            ["sweeper", "repro", short_path(sweep.directory.path), "--metric", metric]
+        )
         show(f"To search for one all the same: {repro} --minimize -o freeze-report")
         show(f"To collect with what that finds: {salvage_command(sweep.directory.path)}")
 
@@ -80,7 +82,7 @@ def could_salvage(sweep: Sweep) -> bool:
 
 
 def salvage_command(path: Path) -> str:
-    return shlex.join(["sweeper", "resume", shown(path), "--salvage"])
+    return shlex.join(["sweeper", "resume", short_path(path), "--salvage"])
 
 
 def _has_salvage(history: History) -> bool:

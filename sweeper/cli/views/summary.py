@@ -20,9 +20,9 @@ from sweeper.cli.views.terminal import (
     VERDICT_STYLES,
     mark_of,
     plain,
+    short_path,
     show,
     show_table,
-    shown,
     stdout,
 )
 from sweeper.journal.directory import SweepDirectory
@@ -86,7 +86,8 @@ def show_summary(sweep: Sweep, tables: Tables) -> None:
     show_files(**files, Report=directory.report)
     frozen = any(each.verdict is Verdict.FREEZE for each in sweep.findings.values())
     if frozen:
-        show(f"\nTo report a freeze: sweeper repro {shlex.quote(shown(directory.path))} -o bug.zip")
+        where = shlex.quote(short_path(directory.path))
+        show(f"\nTo report a freeze: sweeper repro {where} -o bug.zip")
     if could_salvage(sweep):
         if not frozen:
             show()
@@ -97,7 +98,7 @@ def show_subject(sweep: Sweep) -> None:
     """Say which sweep an answer is of, and what it does not hold."""
     status, setup = status_of(sweep), sweep.setup
     state = "imported" if sweep.history.imported else status.state
-    show(f"{shown(sweep.directory.path)}: {state}{mark_of(setup.identity)}", "bold")
+    show(f"{short_path(sweep.directory.path)}: {state}{mark_of(setup.identity)}", "bold")
     if not sweep.history.setup:
         show("It has not reached its board.")
         return
@@ -181,7 +182,7 @@ def show_headline(what: str, values: int, attempts: int, resets: int) -> None:
 def show_files(**paths: Path) -> None:
     show()
     for label, path in paths.items():
-        show(f"{label:<10}{shown(path)}")
+        show(f"{label:<10}{short_path(path)}")
 
 
 def show_next_step(state: str, path: Path) -> None:
@@ -199,7 +200,7 @@ def _show_trace_summary(sweep: Sweep, what: str) -> None:
     show_answer(sweep, answer_of(sweep))
     show_files(Report=directory.report)
     if has_trace:
-        export = ["sweeper", "export", shown(directory.path), "--format", "timeline"]
+        export = ["sweeper", "export", short_path(directory.path), "--format", "timeline"]
         show(f"{'Timeline':<10}{shlex.join(export)} -o trace.json")
 
 

@@ -106,7 +106,7 @@ def _console(stream: IO[str]) -> Console:
     return Console(file=stream, width=width, markup=False, highlight=False, emoji=False)
 
 
-def shown(path: Path) -> str:
+def short_path(path: Path) -> str:
     """Write a path relative to the current directory, if it lies below it."""
     with suppress(ValueError, OSError):
         return str(path.absolute().relative_to(Path.cwd()))
