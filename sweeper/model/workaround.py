@@ -21,6 +21,11 @@ class Workaround:
         return not self.without
 
     @property
+    def flag(self) -> str:
+        """The dataset's flag for the values that it gives."""
+        return "application_replay" if self.is_replay else "kernels_left_out"
+
+    @property
     def how(self) -> str:
         """The words "with application replay", or such as "without sgemm_tiled"."""
         if self.is_replay:

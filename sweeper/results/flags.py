@@ -81,11 +81,9 @@ def _salvage_flags(attempt: Attempt) -> tuple[str, ...]:
     workaround = attempt.step.workaround
     if not workaround:
         return ()
-    if workaround.is_replay:
-        return ("application_replay",)
     if "launch_skip" in attempt.step.scope:
-        return ("kernels_left_out", "other_launches")
-    return ("kernels_left_out",)
+        return (workaround.flag, "other_launches")
+    return (workaround.flag,)
 
 
 def _under_other_clocks(attempts: Iterable[Attempt]) -> set[int]:

@@ -29,10 +29,10 @@ def flagged(user):
 def test_the_hint_after_a_freeze_recovers_every_value_with_no_further_reset(user):
     said = user.types(*freezing(user, *FREEZERS, avoided_by_application_replay=True)).stdout
     before = [(row["verdict"], row["tries"], row["failures"]) for row in user.table("verdicts.csv")]
-    assert "To collect what hung: sweeper resume sweep --salvage" in said
+    assert "To salvage the missing values: sweeper resume sweep --salvage" in said
 
     said = user.types("resume", "sweep", "--salvage").stdout
-    assert "Salvaged 2 metrics with application replay" in said and "To collect" not in said
+    assert "Salvaged 2 metrics with application replay" in said and "To salvage" not in said
     assert len(user.history.resets) == 2 and user.history.is_finished
     assert [(r["verdict"], r["tries"], r["failures"]) for r in user.table("verdicts.csv")] == before
     assert user.reasons[FREEZERS[0]].endswith("salvaged: works with application replay")
@@ -136,3 +136,12 @@ def test_boards_that_share_a_list_salvage_their_own_freezers(user):
 
     assert "with 2 resets" in user.types(*command).stdout
     assert user.verdicts == dict.fromkeys(FREEZERS, "freeze") and len(user.values) == 6
+
+
+def test_a_lab_says_on_which_board_a_metric_was_salvaged(user):
+    freeze = fault("freeze", FREEZERS[0], avoided_by_application_replay=True)
+    boards = [labs.simulated(user, "one", freeze), labs.simulated(user, "two")]
+    command = labs.lab(user, *boards, metrics=FREEZERS[:1], retries=0, salvage=True)
+
+    said = user.types(*command).stdout
+    assert f"Salvaged 1 metric with application replay: {FREEZERS[0]} (on one)" in said

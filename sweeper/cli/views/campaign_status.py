@@ -110,7 +110,7 @@ def _remarks(parts: Parts, sharers: Counter[str]) -> Iterator[tuple[str, str]]:
         if metrics and verdict.is_failure:
             yield f"{verdict.value}: {some_of(metrics, _NAMES_IN_A_LINE)}", VERDICT_STYLES[verdict]
     if any(part.status.salvage and part.status.state != State.FINISHED for part in parts):
-        yield "salvage follows, once every sweep is done", "dim"
+        yield "salvage comes last, and is still to finish", "dim"
     for part in parts:
         if part.suspects:
             yield f"the board was lost with {some_of(part.suspects, _NAMES_IN_A_LINE)}", "bold red"

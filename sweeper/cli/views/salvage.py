@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import shlex
+from collections import defaultdict
 from pathlib import Path
-from typing import Iterable, Iterator, Mapping, TypeVar
+from typing import Iterable, Iterator, Mapping, Sequence, TypeVar
 
 from sweeper.cli.views.columns import show_wrapped
 from sweeper.cli.views.terminal import short_path, show
@@ -44,20 +45,26 @@ def show_salvage(sweep: Sweep) -> None:
 
 
 def show_campaign_salvage(sweeps: Iterable[Sweep], path: Path) -> None:
-    """Say each thing once, however many sweeps it is true of."""
+    """Say each thing once, and of which sweeps it is true if that is not all."""
     sweeps = list(sweeps)
-    found = [salvage_of(sweep.history) for sweep in sweeps if _has_salvage(sweep.history)]
-    lines = dict.fromkeys(line for each in found for line in _lines(each))
-    if lines:
+    salvaging = [sweep.history for sweep in sweeps if _has_salvage(sweep.history)]
+    true_of: dict[tuple[str, str], list[History]] = defaultdict(list)
+    is_waiting = False
+    for history in salvaging:
+        found = salvage_of(history)
+        is_waiting = is_waiting or (bool(found.waiting) and history.is_finished)
+        for line in _lines(found):
+            true_of[line].append(history)
+    if true_of:
         show()
-    for line, style in list(lines)[:_NAMES]:
-        show_wrapped(line, style, indent=0)
-    if len(lines) > _NAMES:
+    for (text, style), histories in list(true_of.items())[:_NAMES]:
+        show_wrapped(text + _which(histories, salvaging), style, indent=0)
+    if len(true_of) > _NAMES:
         show("verdicts.csv says what else was salvaged.")
-    if any(each.waiting for each in found):
+    if is_waiting:
         show(f"To go on: {salvage_command(path)}")
     elif any(map(could_salvage, sweeps)):
-        show(f"\nTo collect what hung: {salvage_command(path)}")
+        show(f"\nTo salvage the missing values: {salvage_command(path)}")
 
 
 def show_left_out_of_salvage(sweep: Sweep, kernel: str) -> None:
@@ -88,6 +95,16 @@ def salvage_command(path: Path) -> str:
 def _has_salvage(history: History) -> bool:
     has_run = any(attempt.purpose is Purpose.SALVAGE for attempt in history.attempts)
     return history.config.salvage or has_run
+
+
+def _which(some: Sequence[History], every: Sequence[History]) -> str:
+    """Such as " (on orin)" or " (in 2 of 6 sweeps)". Empty for all of them."""
+    if len(some) == len(every):
+        return ""
+    boards = list(dict.fromkeys(each.board_name for each in some))
+    if len(some) == sum(each.board_name in boards for each in every):
+        return f" (on {some_of(boards, 3)})"
+    return f" (in {len(some):,} of {len(every):,} sweeps)"
 
 
 def _lines(found: Salvaged) -> Iterator[tuple[str, str]]:

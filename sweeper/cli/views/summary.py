@@ -91,7 +91,7 @@ def show_summary(sweep: Sweep, tables: Tables) -> None:
     if could_salvage(sweep):
         if not frozen:
             show()
-        show(f"To collect what hung: {salvage_command(directory.path)}")
+        show(f"To salvage the missing values: {salvage_command(directory.path)}")
 
 
 def show_subject(sweep: Sweep) -> None:
