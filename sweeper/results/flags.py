@@ -33,6 +33,8 @@ MEANINGS = {
 }
 # Values with these flags are no measurement of what their name says.
 MISLEADING = frozenset({"known_false_zero", "too_short", "partial_match", "some_launches"})
+# Every salvaged value has one of these.
+SALVAGED = frozenset({"application_replay", "kernels_left_out"})
 # A figure that is computed from a value with one of these flags says so.
 OF_OTHER_RUNS = ("application_replay", "other_launches")
 _RATE = re.compile("hit[_ ]rate|efficiency", re.IGNORECASE)  # ncu's label is "L2 Hit Rate".

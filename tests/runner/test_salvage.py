@@ -59,6 +59,14 @@ def test_running_out_of_resets_leaves_a_finished_sweep_and_a_resume_goes_on(user
     assert all("kernels_left_out" in flags for _, _, flags in flagged(user))
 
 
+def test_salvage_leaves_the_end_of_the_budget_to_the_tables(user, monkeypatch):
+    monkeypatch.setattr("sweeper.runner.loop._TABLES_PER_READING", 1e12)
+    ran = sweeper(*freezing(user, FREEZERS[0]), "--salvage", "--budget", "1h")
+
+    assert "Salvage stopped early. The time budget is spent." in ran.err
+    assert user.history.is_finished and len(user.history.resets) == 1
+
+
 def test_a_kill_during_salvage_finds_the_tables_written_and_loses_nothing(user):
     metric = FREEZERS[0]
     faults = [
@@ -116,7 +124,8 @@ def test_a_board_that_salvage_cannot_use_leaves_the_sweeps_finished(user, more):
 
 
 def test_a_campaign_salvages_after_its_last_sweep_and_searches_only_once(user):
-    user.types(*freezing(user, FREEZERS[0]), "--salvage", "--repeat", 2)
+    said = user.types(*freezing(user, FREEZERS[0]), "--salvage", "--repeat", 2).stdout
+    assert "(0%, salvaged)" in said
     first, second = map(
         read_history, sorted(path.parent for path in user.out.rglob("journal.jsonl"))
     )

@@ -14,7 +14,7 @@ from sweeper.analysis.trends import Trend, Trends
 from sweeper.cli.views.columns import page_width
 from sweeper.cli.views.terminal import VERDICT_STYLES, plain, show, show_table
 from sweeper.results.experiments import Experiment
-from sweeper.results.flags import MISLEADING
+from sweeper.results.flags import MISLEADING, SALVAGED
 from sweeper.results.repeats import WIDE_SPREAD
 from sweeper.text.words import clipped, counted
 
@@ -107,6 +107,8 @@ def _cell(trends: Trends, trend: Trend, experiment: Experiment) -> Text:
     if point.n < trends.most_repeats:
         notes.append(f"n={point.n}")
     notes += [flag for flag in point.flags if flag in MISLEADING]
+    if SALVAGED.intersection(point.flags):
+        notes.append("salvaged")
     text = amount(median if size == 1 else median / size)
     if notes:
         text += f" ({', '.join(notes)})"
