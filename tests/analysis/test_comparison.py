@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from sweeper.analysis.comparison.changes import Finding
+from sweeper.analysis.comparison.changes import Significance
 from sweeper.analysis.comparison.compare import compare_sides
 from sweeper.analysis.comparison.pairing import pair_experiments, pair_names, read_pairs
 from sweeper.analysis.comparison.rules import Rule, check
@@ -43,17 +43,22 @@ def only_change(old, new):
 @pytest.mark.parametrize(
     "old, new, percent, finding",
     [
-        ([100], [142], 42, Finding.NOISE_UNKNOWN),
-        ([99, 100, 101], [141, 142, 143], 42, Finding.CHANGED),
-        ([90, 100, 110], [95, 105, 115], 5, Finding.WITHIN_NOISE),
-        ([100, 101, 130], [199, 202, 203], 100, Finding.CHANGED),  # Medians, as in summary.csv.
-        ([32, 32, 32, 64, 64], [32, 32, 64, 64, 64], 100, Finding.WITHIN_NOISE),
-        ([0], [0], 0, Finding.SAME),
-        ([0], [7], math.inf, Finding.NOISE_UNKNOWN),
-        ([7], [0], -100, Finding.NOISE_UNKNOWN),
-        ([-10], [-5], 50, Finding.NOISE_UNKNOWN),
-        ([0.1 + 0.2], [0.3], 0, Finding.SAME),
-        ([10**15], [10**15 + 1], 1e-13, Finding.NOISE_UNKNOWN),
+        ([100], [142], 42, Significance.NOISE_UNKNOWN),
+        ([99, 100, 101], [141, 142, 143], 42, Significance.CHANGED),
+        ([90, 100, 110], [95, 105, 115], 5, Significance.WITHIN_NOISE),
+        (
+            [100, 101, 130],
+            [199, 202, 203],
+            100,
+            Significance.CHANGED,
+        ),  # Medians, as in summary.csv.
+        ([32, 32, 32, 64, 64], [32, 32, 64, 64, 64], 100, Significance.WITHIN_NOISE),
+        ([0], [0], 0, Significance.SAME),
+        ([0], [7], math.inf, Significance.NOISE_UNKNOWN),
+        ([7], [0], -100, Significance.NOISE_UNKNOWN),
+        ([-10], [-5], 50, Significance.NOISE_UNKNOWN),
+        ([0.1 + 0.2], [0.3], 0, Significance.SAME),
+        ([10**15], [10**15 + 1], 1e-13, Significance.NOISE_UNKNOWN),
     ],
 )
 def test_a_change_and_its_finding(old, new, percent, finding):
@@ -255,7 +260,11 @@ def test_two_repeats_that_agree_tell_no_noise_where_the_metric_jumps_as_far():
         kernels((100, 100), (50, 55), (10, 10)), kernels((110, 110), (55, 50), (20, 20))
     )
     findings = {each.old: each.finding for each in found.changes()}
-    assert findings == {100: Finding.NOISE_UNKNOWN, 52.5: Finding.SAME, 10: Finding.CHANGED}
+    assert findings == {
+        100: Significance.NOISE_UNKNOWN,
+        52.5: Significance.SAME,
+        10: Significance.CHANGED,
+    }
     assert len(check(Rule.parse("m > +5%"), found).failures) == 2
 
 

@@ -33,7 +33,7 @@ _ROUNDING = 1e-12  # Sums of the same floats in another order differ by this muc
 _JUMPS_VARY = 1.5  # Each level has its own noise, so one jump can be this much longer than another.
 
 
-class Finding(str, Enum):
+class Significance(str, Enum):
     CHANGED = "changed"  # By more than the noise.
     NOISE_UNKNOWN = "noise unknown"  # The values differ, and a side has too few repeats.
     WITHIN_NOISE = "within noise"
@@ -72,16 +72,18 @@ class Change(NamedTuple):
         return 100 * self.difference / abs(self.old)
 
     @property
-    def finding(self) -> Finding:
+    def finding(self) -> Significance:
         if not self.difference:
-            return Finding.SAME
+            return Significance.SAME
         if self.noise is None:
-            return Finding.NOISE_UNKNOWN
-        return Finding.CHANGED if abs(self.difference) > self.noise else Finding.WITHIN_NOISE
+            return Significance.NOISE_UNKNOWN
+        return (
+            Significance.CHANGED if abs(self.difference) > self.noise else Significance.WITHIN_NOISE
+        )
 
     @property
     def stands_out(self) -> bool:
-        return self.finding in (Finding.CHANGED, Finding.NOISE_UNKNOWN)
+        return self.finding in (Significance.CHANGED, Significance.NOISE_UNKNOWN)
 
 
 class Uncompared(NamedTuple):
@@ -124,7 +126,7 @@ def allow_for_jumps(change: Change, usual_spread: float) -> Change:
     noise, if the metric's other values jump as far as this one changed.
     """
     may_be_a_jump = spread((change.old, change.new)) <= _JUMPS_VARY * usual_spread
-    if change.fewest_repeats == 2 and change.finding is Finding.CHANGED and may_be_a_jump:
+    if change.fewest_repeats == 2 and change.finding is Significance.CHANGED and may_be_a_jump:
         return change._replace(noise=None)
     return change
 

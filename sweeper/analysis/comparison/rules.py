@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Iterator, NamedTuple, Sequence
 
-from sweeper.analysis.comparison.changes import Change, Finding
+from sweeper.analysis.comparison.changes import Change, Significance
 from sweeper.analysis.comparison.compare import Comparison, ExperimentPair, KernelPair
 from sweeper.errors import InputError
 from sweeper.results.experiments import Experiment, in_words
@@ -85,7 +85,9 @@ def check(rule: Rule, comparison: Comparison) -> Check:
                     continue
                 found.values += 1
                 if rule.is_met_by(change.percent if rule.is_in_percent else change.difference):
-                    is_chance = change.finding is Finding.WITHIN_NOISE and not rule.is_met_by(0)
+                    is_chance = change.finding is Significance.WITHIN_NOISE and not rule.is_met_by(
+                        0
+                    )
                     hits = found.within_noise if is_chance else found.failures
                     hits.append(Hit(experiment, kernel, change))
     return found

@@ -6,17 +6,17 @@ from typing import Iterator
 
 from rich.text import Text
 
-from sweeper.analysis.comparison.changes import Change, Finding
+from sweeper.analysis.comparison.changes import Change, Significance
 from sweeper.cli.views.comparison.outline import BRIEF, HEADINGS, ChangeRow, Outline, Section
 from sweeper.cli.views.matrix import line
 from sweeper.pages.pages import render
 from sweeper.text.markdown import escaped, table_row
 
 _STYLES = {
-    Finding.CHANGED: "bold",
-    Finding.NOISE_UNKNOWN: "",
-    Finding.WITHIN_NOISE: "dim",
-    Finding.SAME: "dim",
+    Significance.CHANGED: "bold",
+    Significance.NOISE_UNKNOWN: "",
+    Significance.WITHIN_NOISE: "dim",
+    Significance.SAME: "dim",
 }
 _WIDEST_METRIC = 72  # A longer name pushes only its own row to the right.
 

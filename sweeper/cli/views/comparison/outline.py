@@ -6,7 +6,7 @@ import math
 from collections import Counter, defaultdict
 from typing import Iterable, Iterator, NamedTuple, Sequence
 
-from sweeper.analysis.comparison.changes import Change, Finding
+from sweeper.analysis.comparison.changes import Change, Significance
 from sweeper.analysis.comparison.compare import TIMES, Comparison, ExperimentPair, KernelPair
 from sweeper.analysis.comparison.rules import Check, Hit
 from sweeper.analysis.comparison.samples import Samples
@@ -193,7 +193,7 @@ def _shapes(shapes: Sequence[Kernel], most: int) -> str:
 
 
 def _row(change: Change) -> ChangeRow:
-    finding = [] if change.finding is Finding.NOISE_UNKNOWN else [change.finding.value]
+    finding = [] if change.finding is Significance.NOISE_UNKNOWN else [change.finding.value]
     remark = ", ".join([*finding, *change.flags])
     amounts = (amount(change.old, change.unit), amount(change.new, change.unit))
     return ChangeRow((change.metric, *amounts, _percent(change), _noise(change), remark), change)
@@ -259,12 +259,12 @@ def _of_kernels(kernels: list[KernelPair]) -> str:
 def _conclusion(comparison: Comparison) -> Iterator[str]:
     counts = Counter(change.finding for change in comparison.changes())
     words = {
-        Finding.CHANGED: "changed beyond the noise",
-        Finding.NOISE_UNKNOWN: "different",
-        Finding.WITHIN_NOISE: "within the noise",
-        Finding.SAME: "the same",
+        Significance.CHANGED: "changed beyond the noise",
+        Significance.NOISE_UNKNOWN: "different",
+        Significance.WITHIN_NOISE: "within the noise",
+        Significance.SAME: "the same",
     }
-    parts = ", ".join(f"{counts[each]:,} {words[each]}" for each in Finding if counts[each])
+    parts = ", ".join(f"{counts[each]:,} {words[each]}" for each in Significance if counts[each])
     compared = f"Compared {counted(sum(counts.values()), 'value')}"
     yield f"{compared}: {parts}." if parts else f"{compared}."
     too_few = {change.fewest_repeats for change in comparison.changes() if change.noise is None}
@@ -278,7 +278,7 @@ def _conclusion(comparison: Comparison) -> Iterator[str]:
             "Two repeats leave the noise unknown where a metric's other values jump as far "
             "between repeats. To measure it, run with --repeat 5."
         )
-    if counts[Finding.CHANGED] and counts[Finding.WITHIN_NOISE]:
+    if counts[Significance.CHANGED] and counts[Significance.WITHIN_NOISE]:
         yield "About 1 in 50 of the values that vary passes the noise by chance."
     sides = [side for pair in comparison.experiments for side in (pair.old, pair.new)]
     if any(side.is_simulated for side in sides):
