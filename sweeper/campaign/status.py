@@ -85,9 +85,8 @@ class CampaignStatus:
     @property
     def in_brief(self) -> str:
         finished = sum(part.status.state == State.FINISHED for part in self.parts)
-        return (
-            f"{finished} of {counted(len(self.parts), 'sweep')} finished: {in_words(self.counts)}"
-        )
+        sweeps = f"{finished} of {counted(len(self.parts), 'sweep')} finished"
+        return f"{sweeps}: {in_words(self.counts)}" if any(self.counts.values()) else sweeps
 
     @property
     def elapsed_s(self) -> float:

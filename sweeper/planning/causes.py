@@ -22,7 +22,7 @@ _UNFILTERED = {
     "nvtx": "",
 }
 NVTX_ADVICE = (
-    "Check its spelling and case, and give a range outside the default domain as DOMAIN@NAME. "
+    "Check the range's spelling and case, and give one outside the default domain as DOMAIN@NAME. "
     "A push/pop range holds only what its own thread launches."
 )
 _KERNELS_SHOWN, _NAME_LENGTH = 10, 120
