@@ -25,9 +25,11 @@ _log = logging.getLogger(__name__)
 
 _READY = b"sweeper-agent-ready\n"
 # The mark is written in two parts, so that an echo of this command is not taken for it.
+# A sweep may never need the agent that its boot unit started, which then ends without a traceback.
 _BOOTSTRAP = (
-    'import json,os,sys;os.write(1,b"sweeper-agent-"+b"ready"+bytes([10]));'
-    's=json.loads(sys.stdin.buffer.readline().decode());exec(s["loader"]);start(s)'
+    "import json,os,sys;report=sys.excepthook;sys.excepthook=lambda*error:None;"
+    'os.write(1,b"sweeper-agent-"+b"ready"+bytes([10]));line=sys.stdin.buffer.readline();'
+    'sys.excepthook=report;s=json.loads(line.decode());exec(s["loader"]);start(s)'
 )
 AGENT_ARGUMENTS = ("-I", "-S", "-c", _BOOTSTRAP)
 PASSWORD_PROMPT = "sweeper-asks-for-the-password"

@@ -14,6 +14,9 @@ from sweeper.results.sweep import Sweep
 
 
 class Observer:
+    def reopened(self, history: History) -> None:
+        """A resume has begun. Its first news may be how the last attempt ended."""
+
     def ready(self, history: History, directory: Path) -> None:
         """The plan stands and the board is guarded. The first attempt comes next."""
 

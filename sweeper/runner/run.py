@@ -95,6 +95,7 @@ def reopen(journal: Journal, config: Config, observer: Observer) -> None:
     if lines := journal.history.damaged_lines:
         observer.warn(f"Journal line {lines[0]} is damaged; what it held runs again.")
     journal.append(Resumed(config))
+    observer.reopened(journal.history)
 
 
 def _carry_on_alone(journal: Journal, observer: Observer, pace: Pace) -> RunResult:

@@ -1,6 +1,9 @@
 """A bug in the agent is reported as one. These tests plant it in the code that is sent."""
 
 import json
+import socket
+import subprocess
+import sys
 
 import pytest
 
@@ -65,3 +68,13 @@ def test_its_traceback_is_kept_although_the_sweep_never_began(plant, user):
 
     assert [path.name for path in user.out.iterdir()] == ["sweeper-debug.log"]
     assert BUG in (user.out / "sweeper-debug.log").read_text()
+
+
+def test_an_agent_that_nobody_needed_is_no_fault():
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        command = [sys.executable, *link.AGENT_ARGUMENTS]
+        agent = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=subprocess.PIPE)
+        assert ours.recv(1, socket.MSG_PEEK)
+
+    assert agent.communicate()[1] == b""

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from dataclasses import replace
 
 from tests.rig import stand_in
 from tests.rig.image import ASKER_PASSWORD
@@ -49,6 +50,24 @@ def test_a_panic_costs_one_metric_and_the_sweep_goes_on_as_the_same_user(boot):
     strays = f"find {shlex.quote(sweep.out)} ! -user asker -o ! -group asker -o -perm /o+r"
     assert guest.run(strays, user="root").stdout == ""
     assert_is_fed(guest, pause_s=2)  # The keeper that the unit's sweep started outlives the unit.
+
+
+def test_salvage_goes_on_after_each_panic_and_leaves_out_only_the_guilty_kernel(boot):
+    guest = boot(init="systemd", nowayout=True)
+    guest.install_sweeper()
+    stand_in.install(guest, replace(stand_in.on(GUILTY, stand_in.PANIC), kernel="convolve_rows"))
+
+    sweep = OnBoard(guest, "night", prefix="sudo").run(resume_at_boot=True, salvage=True)
+    sweep.wait_for_the_boot_unit()
+
+    results = sweep.fetch()
+    assert results.history.is_finished and results.verdicts[GUILTY] == "freeze"
+    assert guest.watchdog_resets == 3  # The sweep's own, application replay, and the kernel alone.
+    rows = results.rows("dataset.csv")
+    kernels = {row["kernel"] for row in rows}
+    salvaged = {row["kernel"]: row["flags"] for row in rows if row["metric"] == GUILTY}
+    assert [name.partition("(")[0] for name in kernels - set(salvaged)] == ["net::convolve_rows"]
+    assert all("kernels_left_out" in flags for flags in salvaged.values())
 
 
 def test_a_timeout_that_wedges_the_gpu_is_charged_with_the_reset_and_r35_waits_for_its_boot(boot):

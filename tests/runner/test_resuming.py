@@ -90,7 +90,7 @@ def test_kill_9_blames_nothing_even_if_a_reboot_follows(user, undisturbed, with_
         reset(board)
     assert "cut off" in user.types("status", user.out).stdout
 
-    user.types("resume", user.out)
+    assert "interrupted (simulated)" in user.types("resume", user.out).stderr
     assert_whole(user, undisturbed)
 
 

@@ -18,7 +18,7 @@ from sweeper.cli.views.summary import show_summary, title
 from sweeper.cli.views.terminal import is_live, mark_of, plain, short_path, stderr
 from sweeper.journal.history import History
 from sweeper.model.attempt import Attempt, Outcome, Purpose
-from sweeper.model.setup import NO_PROFILER
+from sweeper.model.setup import NO_PROFILER, Setup
 from sweeper.pace import Interrupted
 from sweeper.planning.estimate import Forecast
 from sweeper.profilers.registry import PROFILERS
@@ -44,12 +44,15 @@ class Lines(Observer):
         self._mark = ""
         self._times_by_trace = False  # A profiler without metrics has no other control.
 
+    def reopened(self, history: History) -> None:
+        if history.setup:
+            self._note_setup(history.setup)
+
     def ready(self, history: History, directory: Path) -> None:
         assert history.setup
         setup, plan, config = history.setup, history.plan, history.config
         self._total = len(plan.metrics)
-        self._mark = mark_of(setup.identity)
-        self._times_by_trace = not PROFILERS[setup.tool.name].catalog_queries
+        self._note_setup(setup)
         metrics = f"{counted(self._total, 'metric')}, strategy {plan.strategy}"
         what = "the trace only" if plan.only_traces else metrics
         if history.job:
@@ -112,6 +115,10 @@ class Lines(Observer):
             with suppress(EOFError), _interruptible():
                 return getpass.getpass(prompt)
         return None
+
+    def _note_setup(self, setup: Setup) -> None:
+        self._mark = mark_of(setup.identity)
+        self._times_by_trace = not PROFILERS[setup.tool.name].catalog_queries
 
     def _title(self, attempt: Attempt) -> str:
         is_trace = self._times_by_trace and attempt.purpose is Purpose.TIMING
