@@ -9,8 +9,10 @@ import sweeper
 from sweeper.boards.board import NoRoot
 from sweeper.config.options import Config
 from sweeper.journal.history import History
+from sweeper.journal.journal import read_history
 from sweeper.journal.records import End, Reset, ResetBy
 from sweeper.model.attempt import Outcome
+from sweeper.planning import trace
 from sweeper.results import dataset
 from sweeper.results.discovery import open_sweep
 from sweeper.runner.plain_run import get_root_for_sensors
@@ -80,6 +82,16 @@ def test_a_reset_after_the_run_is_no_part_of_its_wall_time(swept):
     sweep = open_sweep(swept.out)
     sweep.history.apply(Reset(3, ResetBy.POWER_COMMAND, "", Outcome.OK, "", downtime_s=500))
     assert sweep.figures.values[0].value == figures(swept)["wall_time"]
+
+
+def test_a_sweep_that_is_killed_after_the_run_still_owes_its_trace(swept, tmp_path):
+    journal = (swept.out / "journal.jsonl").read_text()
+    up_to_the_trace, found, _ = journal.partition('"purpose":"trace"')
+    (tmp_path / "journal.jsonl").write_text(up_to_the_trace)
+    history = read_history(tmp_path)
+
+    assert found and history.last_attempt.is_for_figures
+    assert trace.is_due(history) and not trace.is_due(swept.history)
 
 
 def test_a_run_that_failed_gives_no_figure_but_a_reason(swept):
