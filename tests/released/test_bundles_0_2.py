@@ -4,23 +4,20 @@ The samples are an archive, and a minimising and a replay that --max-resets stop
 simulated TX2. Never edit them.
 """
 
-import shutil
 from pathlib import Path
 
 import pytest
 
 from sweeper.bundle.reader import read_manifest
 from tests.in_process import sweeper, table
+from tests.released.samples import copy_here
 
 SAMPLES = Path(__file__).with_name("0.2.0") / "bundles"
 
 
 @pytest.fixture(autouse=True)
-def stored(tmp_path, monkeypatch):
-    shutil.copytree(SAMPLES, tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-    for path in tmp_path.glob("*/journal.jsonl"):  # They name their scenario and their outputs.
-        path.write_text(path.read_text().replace("/tmp/sample/bundles", str(tmp_path)))
+def stored():
+    copy_here(SAMPLES, "/tmp/sample/bundles", Path.cwd())
 
 
 def failures_in_the_archive():

@@ -4,22 +4,19 @@ They are a job of each kind and a lab with a shared list, on simulated TX2s, and
 """
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 
 from tests.in_process import sweeper, table
+from tests.released.samples import copy_here
 
 SAMPLES = Path(__file__).with_name("format-1-unfinished")
 
 
 @pytest.fixture(autouse=True)
-def stored(tmp_path, monkeypatch):
-    shutil.copytree(SAMPLES, tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-    for path in tmp_path.rglob("*.json*"):  # They name their scenario and their outputs.
-        path.write_text(path.read_text().replace("/tmp/sample", str(tmp_path)))
+def stored():
+    copy_here(SAMPLES, "/tmp/sample", Path.cwd())
 
 
 def test_minimising_goes_on_to_its_bundle():
