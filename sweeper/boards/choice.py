@@ -17,7 +17,8 @@ def board_for(config: Config, simulated_root: Path, pace: Pace, ask_password: As
     """Make the board that a config names, without connecting to it."""
     if config.simulate:
         workload = DEMO_BENCHMARK if config.wants_figures else DEMO_WORKLOAD
-        return SimulatedBoard(load_scenario(config.simulate), simulated_root, pace, workload)
+        scenario = load_scenario(config.simulate, config.probe)
+        return SimulatedBoard(scenario, simulated_root, pace, workload)
     if config.host:
         return SshBoard(config.host, config.ssh_config, pace, ask_password)
     return LocalBoard(pace, ask_password)

@@ -316,7 +316,7 @@ def _config(settings: Mapping[str, Any], notes: list[str]) -> Config:
         if not os.path.exists(path):
             raise InputError(f"{path} does not exist.", "Paths start at the config's folder.")
     if config.simulate:
-        load_scenario(config.simulate)
+        load_scenario(config.simulate, config.probe)
     return config
 
 

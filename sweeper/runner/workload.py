@@ -121,7 +121,7 @@ def label_of(argv: tuple[str, ...], quote: Callable[[str], str] = shlex.quote) -
 
 def _build_probe(board: Board, directory: str) -> None:
     program = f"{directory}/probe"
-    if board.identity.simulated:  # Its profilers make the kernels up, whatever the workload.
+    if board.identity.simulated:  # Its profilers only pretend that the kernels run.
         board.put(program, probe.SIMULATED, 0o755)
         return
     if board.programs([program]):

@@ -1,4 +1,4 @@
-"""The kernels of the simulated workload: one step of a small neural network."""
+"""The kernels that a simulated board launches: a small neural network's, or the probe's."""
 
 from __future__ import annotations
 
@@ -54,5 +54,18 @@ KERNELS = (
 # The boards with ncu also run a kernel at two sizes, and on two streams.
 GELU = FakeKernel("void net::gelu<float>(float const *, float*, int)",
                   4, (1, 1024), 96, 4, 4, 0, 1.00, 0.10, 0.30, streams=(7, 7, 13, 13))
+# Their names, launches and grids are those of probe.cu.
+PROBE_KERNELS = (
+    FakeKernel("single_precision(float*)", 2, (64,), 320, 1, 1, 0, 1.00, 0.10, 0.50),
+    FakeKernel("double_precision(double*)", 2, (64,), 0, 1, 2, 0, 1.00, 0.10, 0.50),
+    FakeKernel("half_precision(float*)", 2, (64,), 1, 1, 1, 0, 1.00, 0.10, 0.50),
+    FakeKernel("integer_work(unsigned int*)", 2, (64,), 0, 1, 1, 0, 1.00, 0.10, 0.50),
+    FakeKernel("shared_memory(unsigned int*)",
+               2, (64,), 0, 1, 1, 64, 1.00, 0.10, 0.50, bank_conflicts=1),
+    FakeKernel("atomic_counts(unsigned int*, unsigned int*)",
+               2, (64,), 0, 2, 1, 1, 1.00, 0.10, 0.90),
+    FakeKernel("global_traffic(unsigned int const *, unsigned int*)",
+               2, (64,), 0, 256, 128, 0, 0.22, 0.05, 0.10),
+)
 # fmt: on
 FREEZING_KERNEL = 4  # The index of the kernel in which the simulated TX2 freezes.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
@@ -14,6 +15,7 @@ from sweeper.boards.simulated.kernels import (
     FREEZING_KERNEL,
     GELU,
     KERNELS,
+    PROBE_KERNELS,
     FakeKernel,
 )
 from sweeper.config.yaml_file import Entry
@@ -119,13 +121,23 @@ def no_such_board(name: str, remark: str = "") -> InputError:
     return InputError(f"No simulated board is called '{name}'.", f"{fix} {remark}".strip())
 
 
-def load_scenario(name_or_path: str | Path) -> Scenario:
-    """Load the scenario for a board's name, or from a JSON file that overrides parts of one."""
+def load_scenario(name_or_path: str | Path, probe: bool = False) -> Scenario:
+    """Load the scenario for a board's name, or from a JSON file that overrides parts of one.
+
+    With `probe` it has the probe's kernels, unless the file or its faults name others.
+    """
+    if probe:
+        with suppress(InputError):
+            return _load(name_or_path, {"kernels": PROBE_KERNELS})
+    return _load(name_or_path, {})
+
+
+def _load(name_or_path: str | Path, defaults: Mapping[str, Any]) -> Scenario:
     name, path = str(name_or_path).lower(), Path(name_or_path)
     if name in BOARDS:
-        return _scenario({"board": name})
+        return _scenario({**defaults, "board": name})
     if name in DEMOS:
-        return _with_made_up_freeze(_scenario({"board": DEMOS[name]}))
+        return _with_made_up_freeze(_scenario({**defaults, "board": DEMOS[name]}))
     if not path.suffix and not path.exists():
         raise no_such_board(str(name_or_path), "A JSON file can describe another.")
     entries = Entry.load(path).mapping([*_SCENARIO_KEYS, "kernels", "faults"])
@@ -134,7 +146,7 @@ def load_scenario(name_or_path: str | Path) -> Scenario:
         settings["kernels"] = _kernels(entries["kernels"])
     if "metrics" in settings:
         settings["patterns"] = tuple(settings.pop("metrics"))
-    scenario = _scenario(settings)
+    scenario = _scenario({**defaults, **settings})
     first = _FIRST_L4T.get(scenario.model.soc, 0)
     if scenario.release < (first,):
         raise entries["l4t"].error(
@@ -163,7 +175,8 @@ def _scenario(settings: Mapping[str, Any]) -> Scenario:
 
 def _with_made_up_freeze(scenario: Scenario) -> Scenario:
     """Add a freeze for a demo. Only the TX2 has reported ones."""
-    freeze = Fault(("flop_count_sp_fma",), "freeze", "sgemm", avoided_by_application_replay=True)
+    kernel = "single_precision" if scenario.kernels == PROBE_KERNELS else "sgemm"
+    freeze = Fault(("flop_count_sp_fma",), "freeze", kernel, avoided_by_application_replay=True)
     return replace(scenario, faults=(freeze,))
 
 

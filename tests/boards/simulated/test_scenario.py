@@ -1,5 +1,9 @@
+import json
+import re
+
 import pytest
 
+from sweeper import probe
 from sweeper.boards.simulated.scenario import load_scenario
 from sweeper.data.catalogs import shipped_catalog
 from sweeper.data.hazards import REPORTED_FREEZES
@@ -14,6 +18,28 @@ def test_the_tx2_freezes_as_reported():
     assert {(fault.effect, fault.kernel) for fault in scenario.faults} == {
         ("freeze", "net::convolve_rows(float const *, float*, int, int)")
     }
+
+
+@pytest.mark.parametrize("board", ["tx2", "demo-orin-nano"])
+def test_the_probe_launches_the_kernels_of_its_source(board):
+    scenario = load_scenario(board, probe=True)
+    names = [kernel.name.partition("(")[0] for kernel in scenario.kernels]
+    assert names == re.findall(r"__global__ void (\w+)", probe.source().decode())
+    assert {fault.kernel.partition("(")[0] for fault in scenario.faults} & set(names)
+
+
+@pytest.mark.parametrize(
+    ("parts", "first"),
+    [
+        ({"faults": [{"effect": "freeze", "kernel": "half"}]}, "single_precision"),
+        ({"faults": [{"effect": "freeze", "kernel": "sgemm"}]}, "normalize_image"),
+        ({"kernels": ["own()"]}, "own"),
+    ],
+)
+def test_a_file_that_names_other_kernels_keeps_them_under_the_probe(tmp_path, parts, first):
+    path = tmp_path / "board.json"
+    path.write_text(json.dumps(parts))
+    assert load_scenario(path, probe=True).kernels[0].name.startswith(first)
 
 
 def test_a_file_overrides_only_its_parts(scenario_of):
