@@ -310,6 +310,7 @@ def test_the_command_repeats_the_sweeps_settings_and_hides_its_secrets(tmp_path,
         "profile_from_start": False,
         "profiler_args": ("--devices", "0"),
         "duration": 2.5,
+        "strategy": "batch",
         "copy": (str(tmp_path / "my app"), str(tmp_path / "data")),
     }
     made = make_sweep(
@@ -329,6 +330,27 @@ def test_the_command_repeats_the_sweeps_settings_and_hides_its_secrets(tmp_path,
     sweeper(*words_run_by(command, API_TOKEN="hunter2hunter2"))
     same = {"workload": ("./app", "$x"), "watchdog": "off", "launch_count": 100, **settings}
     assert started == [build_config({**same, "cwd": os.getcwd(), "metrics": ("bottleneck",)})]
+
+
+def test_a_command_in_batches_leaves_out_what_froze(tmp_path):
+    outcomes = {"issue_slot_utilization": "freeze", "flop_count_sp": "freeze", "ipc": "ok"}
+    catalog, timing = [*outcomes, "l2_utilization"], timing_log({KERNEL: (2, 20_000)})
+    config = {"strategy": "batch"}
+    made = make_sweep(tmp_path / "s", outcomes, catalog=catalog, timing=timing, config=config)
+    command = bottlenecks(open_sweep(made)).command
+    assert command.endswith(" --strategy batch --exclude issue_slot_utilization -- ./app")
+
+
+@pytest.mark.parametrize("probe", [False, True])
+def test_the_probes_kernels_get_a_limit_but_no_advice(tmp_path, probe):
+    catalog, timing = [*NVPROF_WAITING, "stall_sync"], timing_log({KERNEL: (2, 20_000)})
+    config = {"probe": probe}
+    made = make_sweep(
+        tmp_path, values=NVPROF_WAITING, catalog=catalog, timing=timing, config=config
+    )
+    said = sweeper("show", made).out
+    assert "latency" in said
+    assert [words in said for words in ("Try: ", "sweeper run", "advice")] == [not probe] * 3
 
 
 def test_an_input_that_froze_is_named_and_not_asked_for_again(tmp_path):

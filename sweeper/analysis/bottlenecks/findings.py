@@ -65,6 +65,9 @@ def bottlenecks(sweep: Sweep, profiles: Profiles | None = None) -> Bottlenecks:
             each._replace(cautions=lost) if each.limit is Limit.UNKNOWN else each
             for each in kernels
         ]
+    if sweep.history.config.probe:  # Nobody tunes sweeper's own kernels.
+        kernels = [each._replace(advice=(), lacks_metrics=False) for each in kernels]
+        return Bottlenecks(kernels, profiles.kernel_count, profiles.gpu_s, command="")
     command = _command(sweep, kernels)
     return Bottlenecks(kernels, profiles.kernel_count, profiles.gpu_s, command)
 

@@ -40,7 +40,8 @@ def show_answer(sweep: Sweep, answer: Answer) -> None:
     show_top_kernels(sweep, answer, _MOST_KERNELS)
     findings = sweep.findings.values()
     if answer.kernels and any(each.verdict is Verdict.OK or each.is_salvaged for each in findings):
-        show_wrapped("For a kernel's metrics and all of its advice:", "dim")
+        advice = "" if sweep.history.config.probe else " and all of its advice"
+        show_wrapped(f"For a kernel's metrics{advice}:", "dim")
         show(f"    {_details_command(sweep, answer.kernels[0].bottleneck.kernel.name)}", "dim")
     for times in answer.times[:MOST_WORKLOADS]:
         _show_times(times, of_workload(times.workload) if len(answer.times) > 1 else "", mark)
