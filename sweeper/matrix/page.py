@@ -10,8 +10,9 @@ from sweeper.matrix.cells import MEANINGS, Cell
 from sweeper.matrix.grid import Matrix
 from sweeper.matrix.rows import MatrixRow
 from sweeper.matrix.sources import Claim, Column, Source
+from sweeper.model.setup import Tool
 from sweeper.pages.pages import render
-from sweeper.planning.search import CACHES, TOPICS
+from sweeper.planning.search import CACHES, TOPICS, topical_presets
 from sweeper.profilers.registry import PROFILERS
 from sweeper.results import flags
 from sweeper.text.lines import one_line
@@ -41,6 +42,7 @@ def _data(matrix: Matrix) -> dict[str, Any]:
         "cells": cells.kinds,
         "rows": rows,
         "formulas": _formulas(),
+        "presets": {name: topical_presets(kind(Tool(name))) for name, kind in PROFILERS.items()},
         "caches": CACHES,
         "topics": TOPICS,
         "statuses": MEANINGS,

@@ -64,6 +64,15 @@ def near_matches(name: str, profiler: Profiler) -> list[str]:
     return list(dict.fromkeys([*(f"the preset {each}" for each in mistyped_presets), *names]))
 
 
+def topical_presets(profiler: Profiler) -> dict[str, list[str]]:
+    """Give the names and globs of each preset on one topic, without their suffixes."""
+    return {
+        title: list(dict.fromkeys(each.partition(".")[0] for each in preset.patterns))
+        for title, preset in profiler.presets().items()
+        if title not in _BROAD_PRESETS
+    }
+
+
 def _about(entry: Listed) -> str:
     """The shipped catalogs have no descriptions, so the name is spelled out too."""
     caches = [f"{CACHES[word]} cache" for word in _parts(entry.name) if word in CACHES]
@@ -74,9 +83,9 @@ def _about(entry: Listed) -> str:
 def _preset_of(names: list[str], profiler: Profiler) -> str:
     """The preset on one topic that has the most of these metrics, if any has one."""
     best, most = "", 0
-    for title, preset in profiler.presets().items():
-        count = len({each.partition(".")[0] for each in preset.patterns}.intersection(names))
-        if count > most and title not in _BROAD_PRESETS:
+    for title, patterns in topical_presets(profiler).items():
+        count = len(set(patterns).intersection(names))
+        if count > most:
             best, most = title, count
     return best
 

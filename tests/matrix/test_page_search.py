@@ -81,9 +81,16 @@ def test_near_matches_are_those_of_the_command(page, address, chip):
     typos = [entry.name for entry in shipped_catalog(chip).entries if "read" in entry.name][:40:8]
     for typed in ("l2_l1_read_hit_rate", *(name.replace("read", "raed") for name in typos)):
         told = sweeper("metrics", typed, "--chip", chip).err.partition("Near matches: ")[2]
-        near = [name for name in told.strip().split(", ") if not name.startswith("the preset")]
         assert found(page, typed) == []
-        assert offers(page, "near") == near, typed
+        assert offers(page, "near") == told.strip().split(", "), typed
+
+
+def test_an_offered_preset_leads_to_its_metrics(page, address):
+    page.goto(f"{address}#board=tx2")
+    assert found(page, "roofine") == []
+    page.get_by_role("button", name="the preset roofline").click()
+    listed = sweeper("metrics", "roofline", "--chip", "tx2").out
+    assert set(names(page)) >= {line.split()[0] for line in listed.splitlines()} != set()
 
 
 def test_an_offer_takes_the_place_of_the_typo_and_back_undoes_it(page, address):

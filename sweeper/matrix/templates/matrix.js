@@ -164,9 +164,19 @@ function nearMatchHints(term) {
     const its = columns.filter((column) => profilerOf(column) === profiler);
     const offered = rows.filter((row) => its.some((column) => row.cells[column].exists));
     const names = offered.map((row) => baseOf(row.metric)).filter((metric) => !translates(profiler, metric));
-    const choices = search.nearMatches(term.text, names).flatMap((name) => [" ", nameButton(name, term)]);
+    const presets = presetsAmong(names, profiler);
+    const choices = search
+      .nearMatches(term.text, names, presets)
+      .flatMap(({ name, preset }) => [" ", name ? nameButton(name, term) : presetButton(preset, presets[preset], term)]);
     return choices.length && element("p", { className: "near" }, `Near matches in ${profiler}:`, ...choices);
   });
+}
+
+/** Gives a profiler's presets, each with those of these names that it has. */
+function presetsAmong(names, profiler) {
+  const among = (patterns) => patterns.flatMap((each) => names.filter(globTest(each.toLowerCase())));
+  const presets = Object.entries(data.presets[profiler] || {}).map(([title, patterns]) => [title, unique(among(patterns))]);
+  return Object.fromEntries(presets.filter(([, its]) => its.length));
 }
 
 function equivalentHint(term) {
@@ -190,15 +200,21 @@ function formulaParts({ text, operands, caveat }, term) {
   return [...pieces, caveat && ` (${caveat})`];
 }
 
-/** A name in the matrix leads to its row. In a list, it takes the place of the term it was offered for. */
+/** A name in the matrix leads to its row. */
 function nameButton(name, term) {
   if (!search.isName(name.toLowerCase())) return element("code", {}, name);
-  const choose = () => {
-    const typed = term ? search.terms(byId("search").value).map(({ text }) => text) : [];
-    const list = typed.map((text) => (text === term.text ? name : text));
-    searchFor(list.join(", ") || name, readFilters());
-  };
-  return button("name", choose, ...breakable(name));
+  return button("name", () => choose(name, term), ...breakable(name));
+}
+
+function presetButton(title, names, term) {
+  return button("name", () => choose(names.join(", "), term), `the preset ${title}`);
+}
+
+/** In a list, what is chosen takes the place of the term that it was offered for. */
+function choose(chosen, term) {
+  const typed = term ? search.terms(byId("search").value).map(({ text }) => text) : [];
+  const list = typed.map((text) => (text === term.text ? chosen : text));
+  searchFor(list.join(", ") || chosen, readFilters());
 }
 
 function searchFor(metrics, filters) {

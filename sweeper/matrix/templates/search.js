@@ -4,6 +4,7 @@
 const NEAR_MATCHES = 6;
 const ALIKE_SPELLINGS = 2;
 const LEAST_LIKENESS = 0.85;
+const LEAST_PRESET_LIKENESS = 0.8;
 
 const unique = (list) => [...new Set(list)];
 const isGlob = (word) => /[*?[]/.test(word);
@@ -65,8 +66,11 @@ class Search {
     return partsOf(name).map((part) => this.caches.get(part) || part);
   }
 
-  /** Gives the offered names that are spelled alike, then those of the same unit, then others. */
-  nearMatches(name, offered) {
+  /**
+   * Gives the offered names that are spelled alike, those of the same unit, their preset, and then others.
+   * Each is a `{name}` or a `{preset}`.
+   */
+  nearMatches(name, offered, presets) {
     const wanted = this.wordsOf(name);
     const distinct = unique(wanted);
     const leastShared = distinct.length > 1 ? 2 : 1;
@@ -80,9 +84,23 @@ class Search {
     const quantity = (words) => words.slice(-2).join(" ");
     const sameUnit = related.filter(({ words }) => words[0] === wanted[0]);
     const sameQuantity = related.filter(({ words }) => quantity(words) === quantity(wanted));
-    const others = [...sameUnit.slice(0, NEAR_MATCHES / 2), ...sameQuantity, ...related];
-    return unique([...spelledAlike(name, offered), ...others.map((each) => each.name)]).slice(0, NEAR_MATCHES);
+    const namesOf = (list) => list.map((each) => each.name);
+    const alike = spelledAlike(name, offered, LEAST_LIKENESS).slice(0, ALIKE_SPELLINGS);
+    const best = unique([...alike, ...namesOf(sameUnit).slice(0, NEAR_MATCHES / 2)]);
+    const names = unique([...best, ...namesOf(sameQuantity), ...namesOf(related)]);
+    const near = names.slice(0, NEAR_MATCHES).map((each) => ({ name: each }));
+    const [mistyped] = spelledAlike(name, Object.keys(presets), LEAST_PRESET_LIKENESS);
+    const preset = presetOf(namesOf(sameUnit), presets);
+    if (preset && preset !== mistyped && !alike.length) near.splice(best.length, 0, { preset });
+    return mistyped ? [{ preset: mistyped }, ...near] : near;
   }
+}
+
+/** Gives the preset that has the most of these metrics, if any has one. */
+function presetOf(names, presets) {
+  const count = (title) => presets[title].filter((name) => names.includes(name)).length;
+  const titles = Object.keys(presets).filter(count);
+  return titles.sort((a, b) => count(b) - count(a))[0];
 }
 
 /** Makes the test of whether a name, in lower case, matches a glob or has a word in it. */
@@ -115,14 +133,13 @@ function inOrder(a, b) {
 }
 
 /** Chooses as Python's difflib.get_close_matches does. */
-function spelledAlike(name, offered) {
+function spelledAlike(name, offered, leastLikeness) {
   const likeness = (other, inCommon) => (2 * inCommon) / (name.length + other.length);
   return offered
-    .filter((other) => likeness(other, lettersInCommon(other, name)) >= LEAST_LIKENESS)
+    .filter((other) => likeness(other, lettersInCommon(other, name)) >= leastLikeness)
     .map((other) => ({ other, score: likeness(other, lettersInRuns(other, name)) }))
-    .filter(({ score }) => score >= LEAST_LIKENESS)
+    .filter(({ score }) => score >= leastLikeness)
     .sort((a, b) => b.score - a.score || inOrder(b.other, a.other))
-    .slice(0, ALIKE_SPELLINGS)
     .map(({ other }) => other);
 }
 
