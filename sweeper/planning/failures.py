@@ -141,4 +141,7 @@ def _failed_ones(history: History, known: Mapping[str, Finding]) -> str:
         return f"These failed: {' '.join(names)}"
     if any(finding.verdict is Verdict.PENDING for finding in known.values()):
         return "No metric has failed so far. `sweeper resume` runs those that are pending."
+    if skipped := history.plan.skipped:
+        metric = next(iter(skipped))
+        return f"Name the sweep that froze. This one skipped {metric}: {skipped[metric]}."
     return "Nothing failed in this sweep."

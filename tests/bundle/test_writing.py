@@ -15,6 +15,7 @@ from sweeper.model.setup import Scope
 from sweeper.model.workaround import APPLICATION_REPLAY, Workaround
 from sweeper.results.discovery import open_sweep
 from tests.bundle.conftest import MIXED, read_bundle
+from tests.in_process import sweeper
 from tests.sweeps import add_attempt, make_sweep, metric_log
 
 
@@ -183,6 +184,19 @@ def test_a_list_or_a_glob_picks_failures_the_worst_first(make_case, asked, chose
 def test_a_sweep_without_a_failure_has_no_bundle(tmp_path):
     with pytest.raises(InputError, match="Nothing failed"):
         cases_of(open_sweep(make_sweep(tmp_path)))
+
+
+def test_a_sweep_that_skipped_a_freezer_points_to_the_one_that_ran_it(tmp_path):
+    with pytest.raises(InputError, match="This one skipped m: "):
+        cases_of(open_sweep(make_sweep(tmp_path, {"ipc": "ok", "m": "skipped"})))
+
+
+def test_of_a_folder_of_sweeps_those_with_a_failure_are_named(tmp_path):
+    make_sweep(tmp_path / "lab/sound")
+    repro = ["repro", tmp_path / "lab", "-o", tmp_path / "bug.zip"]
+    assert sweeper(*repro, exits=2).err.endswith("None has a failure.\n")
+    frozen = make_sweep(tmp_path / "lab/frozen", {"m": "freeze"})
+    assert sweeper(*repro, exits=2).err.endswith(f"Name one with a failure: {frozen}\n")
 
 
 def test_several_failures_share_one_report(make_bundle):

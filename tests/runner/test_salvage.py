@@ -124,11 +124,12 @@ def test_a_board_that_salvage_cannot_use_leaves_the_sweeps_finished(user, more):
 
 
 def test_a_campaign_salvages_after_its_last_sweep_and_searches_only_once(user):
-    said = user.types(*freezing(user, FREEZERS[0]), "--salvage", "--repeat", 2).stdout
-    assert "(0%, salvaged)" in said
-    first, second = map(
-        read_history, sorted(path.parent for path in user.out.rglob("journal.jsonl"))
-    )
+    ran = user.types(*freezing(user, FREEZERS[0]), "--salvage", "--repeat", 2)
+    paths = sorted(path.parent for path in user.out.rglob("journal.jsonl"))
+    assert "(0%, salvaged)" in ran.stdout
+    assert ran.stdout.endswith(f"{paths[0].name} -o bug.zip\n")
+    assert (ran.stderr.count(": finished in"), ran.stderr.count(": salvage finished")) == (2, 2)
+    first, second = map(read_history, paths)
 
     began_at = min(each.started_at for each in first.attempts if each.purpose is Purpose.SALVAGE)
     assert second.first_passed(Purpose.CONTROL).started_at < began_at

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from pathlib import Path
 from typing import Any, Dict, List, Optional
 
@@ -18,9 +19,11 @@ from sweeper.config.load import parse_flags
 from sweeper.config.options import RESUME_KEYS
 from sweeper.config.settings import flag_name
 from sweeper.errors import InputError
-from sweeper.results.discovery import open_sweep
+from sweeper.planning.failures import failures_of
+from sweeper.results.discovery import open_sweep, sweep_directories
 from sweeper.runner.jobs.minimize import Minimize, WrittenBundle
 from sweeper.text.metric_lists import metric_list
+from sweeper.text.words import some_of
 
 
 @with_flags(key for key in RESUME_KEYS if key != "salvage")
@@ -63,6 +66,7 @@ def repro(
             f"{flag_name(next(iter(settings)))} has no effect without --minimize.",
             "Add --minimize, or leave it out.",
         )
+    _refuse_a_folder_of_sweeps(directory)
     cases = cases_of(open_sweep(directory), names)
     # Also before minimising, so that a bad -o shows now and not after the resets.
     replaced = write_bundle(cases, output, include_workload)
@@ -76,3 +80,23 @@ def repro(
     if minimize:
         warn("This sweep profiled no GPU kernels, so there is nothing to minimise.")
     show_bundle(WrittenBundle(cases, output, replaced, ways_out={}))
+
+
+def _refuse_a_folder_of_sweeps(directory: Path) -> None:
+    """A bundle is of one board and workload, so of a campaign it takes one sweep."""
+    found = list(sweep_directories(directory))
+    if not found or found == [directory]:
+        return
+    failed = [shlex.quote(str(path)) for path in found if _has_a_failure(path)]
+    raise InputError(
+        f"{directory} is a folder of sweeps, and a bundle is made from one.",
+        f"Name one with a failure: {some_of(failed, 5)}" if failed else "None has a failure.",
+    )
+
+
+def _has_a_failure(path: Path) -> bool:
+    try:
+        sweep = open_sweep(path)
+        return bool(failures_of(sweep.history, sweep.findings, patterns=()))
+    except InputError:
+        return False

@@ -14,7 +14,7 @@ from sweeper.cli.views.summary import title
 from sweeper.cli.views.terminal import mark_of
 from sweeper.errors import SweeperError
 from sweeper.journal.history import History
-from sweeper.model.attempt import Attempt, Outcome
+from sweeper.model.attempt import Attempt, Outcome, Purpose
 from sweeper.pace import Pace
 from sweeper.planning.estimate import estimate
 from sweeper.results.dataset import Tables
@@ -48,6 +48,7 @@ class BoardRow(BoardObserver, Lines):
         self._resets: dict[str, int] = {}  # By task, of those that have had their turn.
         self._earlier_resets = 0
         self._workload, self._began_at = "", 0.0
+        self._attempts_before = 0  # Those that the present sweep had when its turn began.
         self._durations_s: list[float] = []  # Of the sweeps that finished in this run.
         self._warnings: set[str] = set()
         self._introduced: set[str] = set()
@@ -83,6 +84,7 @@ class BoardRow(BoardObserver, Lines):
         self._metrics_done = self._metrics_in_all = 0
         self._has_answered = False
         self._began_at = self._now()
+        self._attempts_before = len(part.history.attempts)
 
     def ready(self, history: History, directory: Path) -> None:
         """Introduce a workload once, however many settings and repeats it has."""
@@ -142,7 +144,9 @@ class BoardRow(BoardObserver, Lines):
         if not part.error:
             self._metrics_done = self._metrics_in_all = len(history.plan.metrics)
             self._durations_s.append(took_s)
-        if self._counts_sweeps:
+        if any(it.purpose is Purpose.SALVAGE for it in history.attempts[self._attempts_before :]):
+            said = f"{part.task.title}: salvage {self.activity}"
+        elif self._counts_sweeps:
             said = f"[{len(self._resets)}/{self._sweeps}] {said}"
             if not part.error:
                 said += f" in {format_duration(took_s)}{self.time_left}"

@@ -7,7 +7,7 @@ from sweeper.campaign.status import CampaignStatus
 from sweeper.campaign.tables import CampaignTables
 from sweeper.cli.views.campaign_status import show_sweeps
 from sweeper.cli.views.salvage import show_campaign_salvage
-from sweeper.cli.views.summary import show_files, show_headline
+from sweeper.cli.views.summary import show_files, show_headline, show_how_to_report
 from sweeper.cli.views.terminal import show
 from sweeper.cli.views.trends import show_trends
 from sweeper.journal.directory import SweepDirectory
@@ -29,3 +29,4 @@ def show_campaign_summary(campaign: CampaignStatus, tables: CampaignTables) -> N
     if any(campaign.counts.values()):
         files.update(Verdicts=directory.verdicts, Matrix=campaign.path / MATRIX)
     show_files(**files, Reports=SweepDirectory(campaign.path / BOARDS / "*/*").report)
+    show_how_to_report(tables.trends.sweeps)

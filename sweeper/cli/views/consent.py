@@ -35,7 +35,7 @@ def describe(proposal: Proposal, tries: int) -> None:
     rows = {
         "Command": proposal.command,
         "Board": config.host or ("a simulated one" if config.simulate else "this machine"),
-        "Directory": "" if config.probe else config.cwd,
+        "Directory": config.cwd if config.workload else "",
         "From the bundle": ", ".join(manifest.workload.included) if proposal.uses_included else "",
         "Time limit": format_duration(config.timeout) if config.timeout else "",
         "Resets": _resets(proposal, tries),

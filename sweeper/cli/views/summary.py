@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Iterable
 
 from rich.table import Table
 from rich.text import Text
@@ -84,14 +84,22 @@ def show_summary(sweep: Sweep, tables: Tables) -> None:
     if sweep.findings:
         files["Verdicts"] = directory.verdicts
     show_files(**files, Report=directory.report)
-    frozen = any(each.verdict is Verdict.FREEZE for each in sweep.findings.values())
-    if frozen:
-        where = shlex.quote(short_path(directory.path))
-        show(f"\nTo report a freeze: sweeper repro {where} -o bug.zip")
+    show_how_to_report([sweep])
     if could_salvage(sweep):
-        if not frozen:
+        if not _has_a_freeze(sweep):
             show()
         show(f"To salvage the missing values: {salvage_command(directory.path)}")
+
+
+def show_how_to_report(sweeps: Iterable[Sweep]) -> None:
+    """Give the command that bundles the first of these sweeps that froze, if any did."""
+    if frozen := next(filter(_has_a_freeze, sweeps), None):
+        where = shlex.quote(short_path(frozen.directory.path))
+        show(f"\nTo report a freeze: sweeper repro {where} -o bug.zip")
+
+
+def _has_a_freeze(sweep: Sweep) -> bool:
+    return any(each.verdict is Verdict.FREEZE for each in sweep.findings.values())
 
 
 def show_subject(sweep: Sweep) -> None:
