@@ -11,7 +11,7 @@ from sweeper.analysis.comparison.pairing import pair_names, spelling
 from sweeper.analysis.display import scale_for
 from sweeper.analysis.metric_order import rank_by_name
 from sweeper.large_tables.spool import Spool
-from sweeper.model.attempt import power_mode_of
+from sweeper.model.attempt import power_modes_in
 from sweeper.model.figures import ENERGY, POWER, TOTAL_ENERGY, TOTAL_POWER, WALL_TIME, is_built_in
 from sweeper.model.verdict import Finding, Verdict, worst_first
 from sweeper.results.durations import GPU_TIME, TIME
@@ -123,8 +123,7 @@ class Trends:
             uses = Counter(name for name, _ in sorted(files))
             changed.update({name: None for name, count in uses.items() if count > 1})
             delivering = (it for sweep in sweeps for it in sweep.history.attempts if it.delivered)
-            modes = {power_mode_of(it.conditions) for it in delivering} - {""}
-            if len(modes) > 1:
+            if len(power_modes_in(it.conditions for it in delivering)) > 1:
                 with_several_modes += 1
         said = []
         if changed:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from typing import Any, Dict, Optional, Protocol, Tuple, TypedDict
+from typing import Any, Dict, Iterable, Optional, Protocol, Tuple, TypedDict
 
 from sweeper.model.workaround import Workaround
 
@@ -60,6 +60,17 @@ def power_mode_of(conditions: Conditions) -> str:
     if number is None:
         return ""
     return f"{number} ({name})" if name else str(number)
+
+
+def power_modes_in(some: Iterable[Conditions], beside: Iterable[Conditions] = ()) -> list[str]:
+    """List the different power modes, in a form that compares with those `beside` them.
+
+    The first release stored no names. Where one is missing, the numbers alone are given.
+    """
+    told = [each for each in some if "power_mode" in each]
+    are_named = all("power_mode_name" in each for each in (*told, *beside) if "power_mode" in each)
+    modes = (power_mode_of(each) if are_named else str(each["power_mode"]) for each in told)
+    return list(dict.fromkeys(modes))
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from sweeper.analysis.commands import sweeper_command
 from sweeper.analysis.display import duration
 from sweeper.analysis.times import UNNAMED_WORKLOAD
 from sweeper.journal.records import State
-from sweeper.model.attempt import power_mode_of
+from sweeper.model.attempt import power_modes_in
 from sweeper.model.verdict import Verdict
 from sweeper.planning.noise import Noise
 from sweeper.results.dataset import warnings_about
@@ -108,7 +108,6 @@ def _total(count: int, noun: str, detail: str) -> Total:
 def _facts(sweep: Sweep) -> dict[str, str]:
     history, identity = sweep.history, sweep.setup.identity
     created = datetime.fromtimestamp(history.created_at, timezone.utc)
-    modes = dict.fromkeys(power_mode_of(each.conditions) for each in history.attempts)
     facts = {
         "Setting": in_words(sweep.setting.items()),
         "Repeat": str(sweep.repeat or ""),
@@ -117,7 +116,7 @@ def _facts(sweep: Sweep) -> dict[str, str]:
         "CUDA": identity.cuda,
         "Launches": profiled_in(history),
         "Top kernels": in_brief(sweep.setup.top) if sweep.setup.top else "",
-        "Power mode": ", ".join(filter(None, modes)),
+        "Power mode": ", ".join(power_modes_in(each.conditions for each in history.attempts)),
         "Protection": history.protection.description,
         "Imported" if sweep.source_files else "Started": f"{created:%Y-%m-%d %H:%M} UTC",
     }

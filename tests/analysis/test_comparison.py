@@ -213,6 +213,18 @@ def test_two_workloads_that_are_left_over_are_no_pair():
     assert pair_experiments(old, new) == {ORIN: ORIN}
 
 
+def test_a_power_mode_stored_without_its_name_compares_by_its_number():
+    maxn, slow = ({"power_mode": 0, "power_mode_name": name} for name in ("MAXN", "15W"))
+
+    def warnings(old, new):
+        return compared(*(side(row("m", 1), conditions=each) for each in (old, new))).cautions
+
+    assert warnings([{"power_mode": 0}], [maxn]) == []
+    assert warnings([maxn], [{"power_mode": 0}, maxn]) == []
+    assert warnings([{"power_mode": 1}], [maxn]) == ["The power mode differs: 1 in OLD, 0 in NEW."]
+    assert warnings([slow], [maxn]) == ["The power mode differs: 0 (15W) in OLD, 0 (MAXN) in NEW."]
+
+
 def test_other_clocks_are_a_warning_and_untold_ones_are_none():
     fast = {"power_mode": 0, "gpu_min_hz": 918 * 10**6, "gpu_max_hz": 918 * 10**6}
     slow = {"power_mode": 1, "gpu_min_hz": 306 * 10**6, "gpu_max_hz": 624 * 10**6}

@@ -40,6 +40,16 @@ def test_power_mode_0_is_shown_with_its_name(tmp_path):
     assert overview(sweep).facts["Power mode"] == "0 (MAXN)"
 
 
+def test_a_power_mode_that_got_its_name_at_a_resume_is_shown_once(tmp_path):
+    make_sweep(tmp_path, state=None)
+    with Journal(tmp_path) as journal:
+        add_attempt(journal, ("branch",), "error")
+    sweep = open_sweep(tmp_path)
+    sweep.history.attempts[0].conditions.update(power_mode=0)
+    sweep.history.last_attempt.conditions.update(power_mode=0, power_mode_name="MAXN")
+    assert overview(sweep).facts["Power mode"] == "0"
+
+
 def test_a_run_with_no_profiler_is_shown_with_its_own_command(tmp_path):
     make_sweep(tmp_path, workload="./app 3", state=None)
     with Journal(tmp_path) as journal:

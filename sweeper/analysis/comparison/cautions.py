@@ -8,7 +8,7 @@ from typing import Iterable, Iterator
 from sweeper.analysis.comparison.changes import Change
 from sweeper.analysis.comparison.samples import Samples
 from sweeper.analysis.display import amount
-from sweeper.model.attempt import Conditions, power_mode_of
+from sweeper.model.attempt import power_modes_in
 from sweeper.results.experiments import in_words
 
 _CLOCK_DRIFT_PERCENT = 5
@@ -46,18 +46,17 @@ def _detail_cautions(old: Samples, new: Samples) -> Iterator[str]:
 
 def _limit_cautions(old: Samples, new: Samples) -> Iterator[str]:
     """Name the power modes and clock limits that vary, also within a side, if both tell them."""
-    ones, others = _limits(old.conditions), _limits(new.conditions)
+    ones, others = _limits(old, beside=new), _limits(new, beside=old)
     for name, one in ones.items():
         other = others.get(name)
-        if other and len(one | other) > 1:
+        if one and other and len(one | other) > 1:
             yield _differs(name, " and ".join(sorted(one)), " and ".join(sorted(other)))
 
 
-def _limits(of_attempts: Iterable[Conditions]) -> dict[str, set[str]]:
+def _limits(side: Samples, beside: Samples) -> dict[str, set[str]]:
     limits: dict[str, set[str]] = defaultdict(set)
-    for told in of_attempts:
-        if mode := power_mode_of(told):
-            limits["power mode"].add(mode)
+    limits["power mode"].update(power_modes_in(side.conditions, beside.conditions))
+    for told in side.conditions:
         if "gpu_min_hz" in told and "gpu_max_hz" in told:
             limits["GPU's clock range"].add(_range(told["gpu_min_hz"], told["gpu_max_hz"]))
         if "cpu_min_khz" in told and "cpu_max_khz" in told:
