@@ -20,14 +20,18 @@ from sweeper.cli.background import DetachingCampaignDisplay, DetachingLines
 from sweeper.cli.views.campaign_progress import CampaignDisplay
 from sweeper.cli.views.jobs import show_job_result
 from sweeper.cli.views.progress import progress_display
+from sweeper.cli.views.salvage import show_salvage
 from sweeper.cli.views.terminal import short_path, tell, tolerate_lost_output
 from sweeper.config.options import Config
 from sweeper.errors import SweeperError
 from sweeper.journal.journal import read_history
 from sweeper.journal.lock import lock_directory
 from sweeper.pace import Interrupted, Pace
+from sweeper.planning import salvage
 from sweeper.planning.controls import ControlFailed
 from sweeper.runner.jobs.job import Job
+from sweeper.runner.jobs.minimize import WrittenBundle
+from sweeper.runner.jobs.native import Exported
 from sweeper.runner.jobs.replay import Replay, Replayed
 from sweeper.runner.jobs.stored import job_in
 from sweeper.runner.observer import Observer
@@ -68,6 +72,9 @@ def _follow(start: Callable[[Observer, Pace], RunResult], config: Config) -> Non
         with closing(observer):
             result = start(observer, pace)
     show_job_result(result.job_result)
+    was_aside = isinstance(result.job_result, (WrittenBundle, Exported))
+    if was_aside and salvage.is_due(result.sweep.history):  # The job ran in its place.
+        show_salvage(result.sweep)
     if result.error and result.sweep.history.never_began:
         raise result.error
     if isinstance(result.error, ControlFailed):

@@ -26,6 +26,13 @@ def test_minimising_goes_on_to_its_bundle():
     assert json.loads(Path("bug/manifest.json").read_text())["scope"]["kernels"] == "scale"
 
 
+def test_salvage_that_minimising_put_off_is_named_and_follows():
+    printed = sweeper("resume", "minimize", "--max-resets", "9", "--salvage").out
+
+    assert "Not salvaged yet: flop_count_sp\nTo go on: sweeper resume minimize --salvage" in printed
+    assert "Salvaged 1 metric" in sweeper("resume", "minimize", "--salvage").out
+
+
 def test_a_replay_goes_on_and_counts_the_earlier_try():
     assert "reproduced 3 of 3" in sweeper("resume", "replay", "--max-resets", "9").out
     assert json.loads(sweeper("status", "replay", "--json").out)["resets"] == 3
