@@ -135,6 +135,9 @@ class Cell(NamedTuple):
         if not self.workaround:
             for workaround, sources in self._workarounds().items():
                 caveats.append(f"{workaround} for {_labels(sources.values())}")
+        named = {claim.result.workaround for claim in self.claims}  # Their reasons say it works.
+        refuted = filter(None, named - {each.workaround for each in self.avoidances})
+        caveats += sorted(f"another sweep failed {each.how} too" for each in refuted)
         if freezes := self.earlier_freezes:
             date = freezes[0].source.date
             when = f"earlier, last on {date}," if date else "earlier"

@@ -68,6 +68,7 @@ class StoredResult:
     flagged_value: str = ""
     workaround: Union[StoredWorkaround, UnsetType] = UNSET
     superseded: bool = False
+    failed_workarounds: Tuple[StoredWorkaround, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -199,6 +200,8 @@ def _stored_result(result: Result, metrics: list[str]) -> dict[str, Any]:
     values = _without_defaults(result._asdict())
     if result.workaround:
         values["workaround"] = {"without": result.workaround.without}
+    if failed := result.failed_workarounds:
+        values["failed_workarounds"] = [{"without": each.without} for each in failed]
     return {**values, "metrics": metrics}
 
 
@@ -241,4 +244,5 @@ def _result(group: StoredResult) -> Result:
     values = _without_defaults({name: getattr(group, name) for name in Result._fields})
     if isinstance(group.workaround, StoredWorkaround):
         values["workaround"] = Workaround(group.workaround.without)
+    values["failed_workarounds"] = tuple(Workaround(it.without) for it in group.failed_workarounds)
     return Result(**values)

@@ -108,7 +108,13 @@ def _last_failures(claims: list[Claim]) -> list[Claim]:
     """Give each set-up's last failure of each kind, for a workload's newest set-ups."""
     by_kind: dict[Hashable, list[Claim]] = defaultdict(list)
     for claim in claims:
-        if claim.result.status.is_failure or claim.result.hung or claim.result.workaround:
+        result = claim.result
+        if (
+            result.status.is_failure
+            or result.hung
+            or result.workaround
+            or result.failed_workarounds
+        ):
             by_kind[_kind_of_failure(claim)].append(claim)
     return [
         claim
@@ -119,7 +125,8 @@ def _last_failures(claims: list[Claim]) -> list[Claim]:
 
 def _kind_of_failure(claim: Claim) -> Hashable:
     source, result = claim
-    how = result.reset_the_board, result.hung, result.status, result.workaround
+    workarounds = result.workaround, result.failed_workarounds
+    how = result.reset_the_board, result.hung, result.status, workarounds
     return source.evidence, source.workload, source.scope_digest, frozenset(source.launches), how
 
 

@@ -73,6 +73,7 @@ class Result(NamedTuple):
     flagged_value: str = ""  # The value that earned a flag, as it was collected.
     workaround: Workaround | None = None  # One that this sweep found by itself.
     superseded: bool = False  # `--latest` has seen newer evidence.
+    failed_workarounds: tuple[Workaround, ...] = ()  # This sweep tried them, and it still failed.
 
     @property
     def froze(self) -> bool:
@@ -170,6 +171,7 @@ def most_informed(*results: Result) -> Result:
             each.severity,
             each.combination,
             each.workaround is not None,
+            len(each.failed_workarounds),
             each.flags,
             not each.superseded,
             repr(each),

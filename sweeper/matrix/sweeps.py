@@ -16,9 +16,10 @@ from sweeper.matrix.sources import LATEST_TIME, Basis, Column, Result, Source
 from sweeper.model.attempt import Purpose
 from sweeper.model.setup import Setup
 from sweeper.model.verdict import Finding
+from sweeper.model.workaround import Workaround
 from sweeper.planning.combinations import combinations
 from sweeper.planning.kernel_filters import function_name
-from sweeper.planning.workarounds import findings_with_workarounds
+from sweeper.planning.workarounds import failed_workarounds, findings_with_workarounds
 from sweeper.results.cells import value_cell
 from sweeper.results.flags import value_flag
 from sweeper.results.privacy import Scrubber
@@ -100,6 +101,7 @@ def _source(sweep: Sweep, found: Mapping[str, Finding]) -> Source:
         if combination.reproduced
         for metric in combination.metrics
     }
+    in_vain = failed_workarounds(history)
     return Source(
         history.sweep_id,
         Basis.MEASURED,
@@ -117,7 +119,7 @@ def _source(sweep: Sweep, found: Mapping[str, Finding]) -> Source:
         planned_at=min(max(history.plan.planned_at or history.created_at, 0.0), LATEST_TIME),
         catalog=_shared(frozenset(entry.name for entry in history.catalog)),
         results={
-            metric: _result(finding, failed_together.get(metric, ""))
+            metric: _result(finding, failed_together.get(metric, ""), in_vain.get(metric, []))
             for metric, finding in found.items()
         },
     )
@@ -129,7 +131,7 @@ def _shared(names: frozenset[str]) -> frozenset[str]:
     return names
 
 
-def _result(finding: Finding, combination: str) -> Result:
+def _result(finding: Finding, combination: str, in_vain: list[Workaround]) -> Result:
     return Result(
         finding.verdict,
         finding.tries,
@@ -139,6 +141,7 @@ def _result(finding: Finding, combination: str) -> Result:
         reason=finding.reason,
         attempts=finding.attempts if finding.reason else (),
         workaround=finding.workaround,
+        failed_workarounds=tuple(each for each in in_vain if each != finding.workaround),
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from typing import Iterator, NamedTuple, Sequence
 
@@ -28,18 +29,46 @@ def avoidances(claims: Sequence[Claim]) -> list[Avoidance]:
     found += _from_two_sweeps(claims)
     if not found:
         return []
-    failed_with_replay = {
-        source.workload_digest
-        for source, result in claims
-        if result.status.is_failure and source.replay_mode == _APPLICATION
-    }
-    return [
-        each
-        for each in found
-        if not (
-            each.workaround.is_replay and each.failure.source.workload_digest in failed_with_replay
-        )
-    ]
+    refuted_at = _refutations(claims)
+
+    def stands(each: Avoidance) -> bool:
+        shown_at, _ = (each.passed or each.failure).source.period
+        key = each.failure.source.workload_digest, each.workaround
+        return refuted_at.get(key, -math.inf) < shown_at
+
+    found = list(filter(stands, found))
+    return found + list(filter(stands, _for_narrower_sweeps(found, claims)))
+
+
+def _refutations(claims: Sequence[Claim]) -> dict[tuple[str, Workaround], float]:
+    """Tell when each workload last failed under a workaround. A whole sweep's failure lasts."""
+    times: dict[tuple[str, Workaround], float] = {}
+    for source, result in claims:
+        for workaround in result.failed_workarounds:
+            key = source.workload_digest, workaround
+            times[key] = max(times.get(key, -math.inf), source.period[1])
+        if result.status.is_failure and source.replay_mode == _APPLICATION:
+            times[source.workload_digest, APPLICATION_REPLAY] = math.inf
+    return times
+
+
+def _for_narrower_sweeps(found: list[Avoidance], claims: Sequence[Claim]) -> Iterator[Avoidance]:
+    """Apply what a sweep found to a failure in some of its launches, as in a bundle's replay."""
+    launches = {each.workload_digest: each.launches for each, _ in claims if each.launches}
+    known: dict[str, set[tuple[str, Workaround]]] = defaultdict(set)
+    for each in found:
+        if not each.passed and (wider := each.failure.source).program_digest:
+            known[wider.program_digest].add((wider.workload_digest, each.workaround))
+    for claim in claims:
+        source = claim.source
+        if not claim.result.hung or not source.launches:
+            continue
+        for workload, workaround in sorted(known[source.program_digest], key=str):
+            all_of = launches.get(workload, {})
+            is_part = all(count <= all_of.get(name, 0) for name, count in source.launches.items())
+            applies = workaround.is_replay or source.launches.keys() & set(workaround.without)
+            if workload != source.workload_digest and is_part and applies:
+                yield Avoidance(claim, workaround)
 
 
 def _from_two_sweeps(claims: Sequence[Claim]) -> Iterator[Avoidance]:

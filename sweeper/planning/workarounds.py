@@ -10,7 +10,8 @@ from sweeper.journal.history import History
 from sweeper.model.attempt import Attempt, Purpose
 from sweeper.model.setup import Scope
 from sweeper.model.verdict import Finding, Verdict
-from sweeper.model.workaround import APPLICATION_REPLAY
+from sweeper.model.workaround import APPLICATION_REPLAY, Workaround
+from sweeper.planning.evidence import counts
 from sweeper.planning.failures import failure_of
 from sweeper.planning.kernel_filters import KernelFilters
 from sweeper.planning.narrowing import Narrowing
@@ -68,6 +69,22 @@ def findings_with_workarounds(history: History, attempts: Sequence[Attempt]) -> 
         else:
             continue
         found[metric] = replace(finding, reason="; ".join(filter(None, [finding.reason, *said])))
+    return found
+
+
+def failed_workarounds(history: History) -> dict[str, list[Workaround]]:
+    """Give, by metric, those under which salvage or minimising last saw it fail."""
+    has_failed: dict[tuple[str, Workaround], bool] = {}
+    for each in filter(counts, history.trusted_attempts):
+        workaround = each.step.workaround
+        if each.purpose is Purpose.NARROW and each.step.scope.get("replay_mode") == "application":
+            workaround = APPLICATION_REPLAY
+        if workaround and len(each.metrics) == 1:
+            has_failed[each.metrics[0], workaround] = each.failed
+    found: dict[str, list[Workaround]] = {}
+    for (metric, workaround), failed in has_failed.items():
+        if failed:
+            found.setdefault(metric, []).append(workaround)
     return found
 
 

@@ -6,13 +6,17 @@ import jsonschema
 import pytest
 
 from sweeper.journal.journal import Journal
+from sweeper.journal.records import End, Start
 from sweeper.matrix import labels
-from sweeper.matrix.exchange import SCHEMA_FILE, as_json
+from sweeper.matrix.exchange import SCHEMA_FILE, as_json, read_matrix_file
 from sweeper.matrix.latest import latest
 from sweeper.matrix.sources import Result
+from sweeper.matrix.sweeps import from_journal
+from sweeper.model.attempt import Outcome, Purpose
 from sweeper.model.setup import Scope
 from sweeper.model.verdict import Verdict
 from sweeper.model.workaround import APPLICATION_REPLAY, Workaround
+from sweeper.results.discovery import open_sweep
 from tests.in_process import sweeper
 from tests.matrix.sources import cell_of, source
 from tests.sweeps import add_attempt, make_sweep
@@ -54,6 +58,57 @@ def test_a_freeze_under_application_replay_refutes_it():
     refuted = source(3, "freeze", replay="application")
     assert cell_of([salvaged, refuted]).workaround == ""
     assert cell_of([FROZE, REPLAYED, refuted]).workaround == ""
+
+
+@pytest.mark.parametrize("workaround", [APPLICATION_REPLAY, Workaround(("gemm",))])
+def test_a_later_salvage_that_fails_under_it_refutes_it_until_one_works(workaround):
+    path, shown = Path("kept.json"), []
+    path.write_text(as_json([]))
+    for night in (
+        source(1, Result(Verdict.FREEZE, workaround=workaround)),
+        source(2, Result(Verdict.SKIPPED, failed_workarounds=(workaround,))),
+        source(3, "skipped"),
+        source(4, "freeze"),
+        source(5, Result(Verdict.SKIPPED, workaround=workaround)),
+    ):
+        path.write_text(as_json(latest([*read_matrix_file(path), night])))
+        shown.append(cell_of(read_matrix_file(path)).workaround)
+    assert shown == [str(workaround), "", "", "", str(workaround)]
+    jsonschema.validate(json.loads(path.read_text()), json.loads(SCHEMA_FILE.read_text()))
+
+
+@pytest.mark.parametrize(
+    ("purpose", "step", "outcomes", "failed"),
+    [
+        ("salvage", {"workaround": APPLICATION_REPLAY}, ["timeout"], True),
+        ("salvage", {"workaround": APPLICATION_REPLAY}, ["error", "ok"], False),
+        ("narrow", {"scope": {"replay_mode": "application"}}, ["timeout"], True),
+        ("narrow", {"scope": {"kernels": "gemm"}}, ["timeout"], False),
+    ],
+)
+def test_a_sweep_records_the_workarounds_that_failed(tmp_path, purpose, step, outcomes, failed):
+    with Journal(make_sweep(tmp_path / "s", {"m": "freeze"})) as journal:
+        for number, outcome in enumerate(outcomes, 2):
+            journal.append(Start(number, Purpose(purpose), ("m",), 1, **step))
+            journal.append(End(number, Outcome(outcome)))
+    result = from_journal(open_sweep(tmp_path / "s")).results["m"]
+    assert (APPLICATION_REPLAY in result.failed_workarounds) == failed
+
+
+@pytest.mark.parametrize(
+    ("workaround", "launches", "build", "holds"),
+    [
+        (APPLICATION_REPLAY, {"gemm": 1}, 0, True),
+        (Workaround(("gemm",)), {"gemm": 1}, 0, True),
+        (Workaround(("gemm",)), {"relu": 1}, 0, False),
+        (APPLICATION_REPLAY, {"gemm": 3}, 0, False),
+        (APPLICATION_REPLAY, {"gemm": 1}, 2, False),
+    ],
+)
+def test_it_outlasts_the_replay_of_a_minimised_bundle(workaround, launches, build, holds):
+    salvaged = replace(FROZE, results={"m": Result(Verdict.FREEZE, workaround=workaround)})
+    both = [salvaged, source(2, "freeze", kernels="one", launches=launches, build=build)]
+    assert bool(cell_of(both).workaround) == bool(cell_of(latest(both)).workaround) == holds
 
 
 def test_it_is_not_claimed_for_another_workload_that_froze():

@@ -51,3 +51,13 @@ def test_the_planner_learns_from_it():
     }
     assert (passed.passed, passed.scope_digest) == ({"ipc", "shared_efficiency"}, "")
     assert replayed.passed == {"flop_count_sp"} and replayed.scope_digest
+
+
+def test_a_workaround_that_a_later_salvage_saw_fail_stays_refuted():
+    sample = SAMPLE.with_name("matrix-refuted.json")
+    said = sweeper("matrix", sample, "--metrics", "flop_count_sp", "--format", "csv").out
+
+    assert '"workaround"' in sample.read_text()
+    assert [(row["status"], row["caveat"]) for row in csv.DictReader(io.StringIO(said))] == [
+        ("freeze", "another sweep failed with application replay too")
+    ]
