@@ -29,6 +29,7 @@ _MOST_GUILTY = 4  # Guilty kernels of one metric. Those that have passed by then
 _MOST_GUILTY_IN_A_ROW = 3  # Guilty kernels of one metric, while no kernel has passed.
 _MOST_DEAD_ENDS = 2  # A dead end is a metric whose search hung the board and found no workaround.
 _MOST_HANGS_OF_WORKAROUNDS = 2  # After these, a metric tries no more of the other metrics'.
+_HANGS_UNTIL_STALE = 2  # After these, and no value, a known workaround no longer comes first.
 
 
 @dataclass
@@ -93,6 +94,7 @@ class Salvage:
         minimised = {each.metric: each.workaround for each in wanted if not each.is_salvaged}
         self._known = dict(history.salvage.known)
         self._known.update({metric: each for metric, each in minimised.items() if each})
+        self._minimised = set(minimised.values())
         self._why_no_replay = why_no_replay(history) if wanted else ""
         self._tried: list[tuple[Workaround, Attempt]] = []  # On any metric, the earliest first.
         self._recovered: dict[str, Workaround] = {}
@@ -142,7 +144,7 @@ class Salvage:
             families = set(map(family, dead_ends))
             metric = min(left, key=lambda each: family(each) in families)
             left.remove(metric)
-            if metric in self._known:
+            if metric in self._known and not self._is_stale(self._known[metric]):
                 self._collect(metric, self._known[metric])
             if metric in dead_ends:
                 in_vain[metric] = "nothing worked for it earlier in this campaign"
@@ -155,6 +157,14 @@ class Salvage:
             in_vain[metric] = self._search(metric, dead_ends)
             if any(map(hung, self._trials[metric].attempts)):
                 dead_ends.append(metric)
+
+    def _is_stale(self, workaround: Workaround) -> bool:
+        """Whether it works for nothing in this sweep, and hangs metrics for which it once did."""
+        tries = [attempt for tried, attempt in self._tried if tried == workaround]
+        if workaround in self._minimised or any(each.is_salvaged for each in tries):
+            return False
+        of_its_own = (each for each in tries if self._known.get(each.metrics[0]) == workaround)
+        return sum(map(hung, of_its_own)) >= _HANGS_UNTIL_STALE
 
     def _try_what_worked_for_others(self, metric: str) -> None:
         hangs = sum(hung(each) for _, each in self._tried if each.metrics == (metric,))
@@ -173,7 +183,7 @@ class Salvage:
             elif hung(attempt):
                 score[workaround] -= 1
         ranked = sorted(latest, key=latest.__getitem__, reverse=True)
-        return [workaround for workaround in ranked if score[workaround] >= 0]
+        return [each for each in ranked if score[each] >= 0 and not self._is_stale(each)]
 
     def _search(self, metric: str, dead_ends: list[str]) -> str:
         """Try application replay and the kernels. Replay comes last once it has hung any metric."""

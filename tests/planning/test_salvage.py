@@ -106,6 +106,20 @@ def test_application_replay_recovers_all_six_with_no_reset(profiler):
     assert len(night.made) == 6
 
 
+@pytest.mark.parametrize(("known", "hangs"), [(APPLICATION_REPLAY, 3), (without("k1"), 4)])
+def test_a_workaround_that_has_stopped_working_costs_no_reset_for_each_metric(known, hangs):
+    night = Night(all_in("k4"), skipped=SIX)
+    night.history.apply(SalvageBegun(dict.fromkeys(SIX, known)))
+    found, resets = night.salvage()
+    assert (found.recovered, resets) == (dict.fromkeys(SIX, without("k4")), hangs)
+
+
+def test_a_metrics_known_workaround_is_tried_although_it_hangs_others():
+    night = Night(all_in(*EVERY_KERNEL), replay_helps=SIX[-1:], skipped=SIX)
+    night.history.apply(SalvageBegun({SIX[-1]: APPLICATION_REPLAY}))
+    assert night.salvage()[0].recovered == {SIX[-1]: APPLICATION_REPLAY}
+
+
 @both_profilers
 @pytest.mark.parametrize("hang", [Outcome.FREEZE, Outcome.TIMEOUT])
 @pytest.mark.parametrize(("kernels", "cost"), [(2, 2), (8, 2), (40, 3)])
