@@ -13,6 +13,20 @@ import pytest
 from tests import tools
 
 _LOCAL_SCHEMES = ("file:", "data:", "blob:", "about:")
+# Chromium heeds only its last list of these, so the first two lines come from Playwright's.
+_UNWANTED_FEATURES = (
+    *("MediaRouter", "OptimizationHints", "NetworkTimeServiceQuerying", "PreconnectToSearch"),
+    *("AimEnabled", "LensOverlay", "PaintHolding", "DestroyProfileOnBrowserClose"),
+    # Each test has a window of its own, where these would double its cost.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "WebUIReloadButton"),
+    *("InitialWebUI", "PreloadTopChromeWebUI", "SpareRendererForSitePerProcess"),
+)
+_OPTIONS = [
+    # With no name resolving, not even the browser's own services reach another machine.
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    f"--disable-features={','.join(_UNWANTED_FEATURES)}",
+    "--disable-gpu",
+]
 
 
 # Not for the whole session: Playwright's event loop would stay running under all later tests.
@@ -24,10 +38,7 @@ def browser():
     except ImportError:
         tools.missing("playwright is not installed")
     with sync_playwright() as playwright:
-        # With no name resolving, not even the browser's own services reach another machine.
-        chromium = playwright.chromium.launch(
-            executable_path=executable, args=["--host-resolver-rules=MAP * ~NOTFOUND"]
-        )
+        chromium = playwright.chromium.launch(executable_path=executable, args=_OPTIONS)
         yield chromium
         chromium.close()
 

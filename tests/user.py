@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -12,16 +11,26 @@ import psutil
 import pytest
 
 from sweeper.journal.journal import read_history
+from tests import preloaded
 
 HARMLESS = ["gld_transactions", "gst_transactions", "l2_read_transactions", "sm_efficiency"]
 # Runs a test with the stand-in nvprof, and again with the stand-in ncu and nsys.
 on_both_profilers = pytest.mark.parametrize("user", ["tx2", "orin-nano"], indirect=True)
+_READ_AS_PYTHON_STARTS = ("PYTHON", "LD_", "LC_", "LANG", "TZ")
 
 
-def _heed_signals():
-    """Under nohup or in the background, the tests inherit these as ignored."""
-    for number in (signal.SIGHUP, signal.SIGINT):
-        signal.signal(number, signal.SIG_DFL)
+def _in_a_new_python(arguments, cwd, environment):
+    return subprocess.Popen(
+        [sys.executable, "-m", "sweeper", *map(str, arguments)],
+        cwd=cwd,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=preloaded.heed_signals,
+    )
 
 
 class User:
@@ -33,17 +42,11 @@ class User:
         self._started = []
 
     def start(self, *arguments, **variables):
-        process = subprocess.Popen(
-            [sys.executable, "-m", "sweeper", *map(str, arguments)],
-            cwd=self.home,
-            env={**os.environ, **variables},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-            start_new_session=True,
-            preexec_fn=_heed_signals,
-        )
+        environment = {**os.environ, **variables}
+        if any(name.startswith(_READ_AS_PYTHON_STARTS) for name in variables):
+            process = _in_a_new_python(arguments, self.home, environment)
+        else:
+            process = preloaded.Command(arguments, self.home, environment)
         self._started.append(process)
         return process
 

@@ -106,7 +106,7 @@ def test_errors_release_what_is_ours_and_nothing_else(shelf, user, settings):
 def test_a_reservation_is_refreshed_and_a_place_that_is_taken_away_is_left(
     shelf, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(places, "_REFRESH_S", 0.1)
+    monkeypatch.setattr(places, "_REFRESH_S", 1)
     record, lost = tmp_path / "reservation.json", threading.Event()
     with places.holding(Place("left", {}, shelf.address), record, Pace(), lambda _: lost.set()):
         first = shelf.client("reservations")

@@ -1,13 +1,10 @@
-import subprocess
-import sys
-
+from tests import preloaded
 from tests.analysis.logs import call, imported, trace_log, work
 from tests.sweeps import make_sweep
 
 
 def report(*arguments, cwd):
-    command = [sys.executable, "-m", "sweeper", "report", *arguments]
-    return subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8", check=False)
+    return preloaded.run("report", *arguments, cwd=cwd)
 
 
 def test_it_rebuilds_the_latest_sweep_and_is_silent_about_memory_that_it_lacks(tmp_path):

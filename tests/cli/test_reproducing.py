@@ -12,6 +12,7 @@ import pytest
 
 from sweeper.journal.journal import read_history
 from sweeper.model.attempt import Outcome, Purpose
+from tests import preloaded
 from tests.in_process import table
 
 SWEEPER = [sys.executable, "-m", "sweeper"]
@@ -20,8 +21,7 @@ FREEZE = {"metrics": ["flop_count_sp"], "effect": "freeze", "kernel": "max_pool"
 
 
 def sweeper(cwd, *arguments, code=0, answer=""):
-    command = [*SWEEPER, *map(str, arguments)]
-    result = subprocess.run(command, cwd=cwd, input=answer, capture_output=True, text=True)
+    result = preloaded.run(*arguments, cwd=cwd, typed=answer)
     assert result.returncode == code, result.stdout + result.stderr
     return result
 

@@ -9,8 +9,12 @@ from sweeper.campaign.config import read_config
 from sweeper.cli.main import _app
 from sweeper.config.options import OPTIONS
 from sweeper.config.yaml_file import Entry
+from sweeper.data.hazards import REPORTED_FREEZES
+from sweeper.journal.journal import read_history
+from sweeper.model.attempt import Outcome, Purpose
 from tests.docs.pages import REAL_BOARD, REPOSITORY, Block, blocks_of, examples_of, first_difference
 from tests.docs.shell import arguments_in, paste
+from tests.in_process import table
 
 GUIDES = sorted((REPOSITORY / "docs/guides").glob("*.md"))
 README = REPOSITORY / "README.md"
@@ -58,14 +62,40 @@ def test_the_commands_for_a_real_board_are_valid(page, tmp_path):
             assert warnings == []
 
 
-@pytest.mark.parametrize(("board", "number"), [("tx2", 0), ("orin-nano", 1)])
-def test_the_readme_shows_what_the_demo_prints(board, number, tmp_path):
+def demo_in_the_readme(board, number, home):
+    """Run a demo, check it against that sample of the README, and give its output and sweep."""
     samples = [block for block in blocks_of(README) if block.kind == "text"]
 
-    (result,) = paste([f"sweeper demo --board {board}\n"], tmp_path)
+    (result,) = paste([f"sweeper demo --board {board}\n"], home)
 
     assert result.failures == []
     assert_shown(Block("text", f"...\n{samples[number].text}..."), result.printed)
+    (journal,) = home.glob("logs/*/journal.jsonl")
+    return result.printed, journal.parent
+
+
+def not_ok(sweep):
+    verdicts = table(sweep / "verdicts.csv", "metric", "verdict")
+    return {metric: verdict for metric, verdict in verdicts if verdict != "ok"}
+
+
+def test_the_demo_names_the_six_freezers_and_is_marked_simulated(tmp_path):
+    printed, sweep = demo_in_the_readme("tx2", 0, tmp_path)
+
+    assert not_ok(sweep) == dict.fromkeys(REPORTED_FREEZES, "freeze")
+    assert "Simulated sweep finished" in printed
+    assert all("simulated" in row["flags"] for row in table(sweep / "dataset.csv"))
+    assert "simulated" in (sweep / "report.html").read_text()
+    collected = [each for each in read_history(sweep).attempts if each.purpose is Purpose.COLLECT]
+    assert [each.outcome for each in collected[-12:]] == [Outcome.FREEZE] * 12
+
+
+def test_the_demo_of_an_orin_says_that_its_freeze_is_made_up(tmp_path):
+    printed, sweep = demo_in_the_readme("orin-nano", 1, tmp_path)
+
+    assert "made up" in printed
+    assert not_ok(sweep) == {"smsp__sass_thread_inst_executed_op_ffma_pred_on.sum": "freeze"}
+    assert "gelu" in (sweep / "shapes.csv").read_text()
 
 
 def test_a_page_cannot_make_the_test_sweep_this_machine(tmp_path):

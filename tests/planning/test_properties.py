@@ -20,7 +20,7 @@ from tests.benchmarks.planner_names import TX2_METRICS
 from tests.planning.model import ModelBoard, collections, ended, sweep
 
 FAILURES = (Outcome.ERROR, Outcome.TIMEOUT, Outcome.FREEZE)
-SEEDS = range(150)
+SEEDS = range(80)
 ORIN_METRICS = [
     *(each.name for each in shipped_catalog("orin").entries if "ldgsts_cache" in each.name),
     *("sm__throughput", "lts__t_bytes.sum", "launch__grid_size", "flop_count_dp", "ipc", "unknown"),

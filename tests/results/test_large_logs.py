@@ -40,7 +40,7 @@ def growth(command_for):
     for rows in (60, FEW, MANY):  # The first loads the modules and the templates.
         folder = Path(tempfile.mkdtemp(dir=Path.cwd()))
         arguments = command_for(folder, rows)
-        if arguments[0] != "run":  # A sweep is measured from its judge on.
+        if rows >= FEW and arguments[0] != "run":  # A sweep is measured from its judge on.
             tracemalloc.start()
         try:
             sweeper(*arguments)

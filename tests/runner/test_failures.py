@@ -5,26 +5,12 @@ import re
 import pytest
 
 from sweeper.boards.simulated.scenario import load_scenario
-from sweeper.data.hazards import REPORTED_FREEZES
-from sweeper.model.attempt import Outcome, Purpose
+from sweeper.model.attempt import Purpose
 from tests.user import HARMLESS, fault, on_both_profilers
 
 BAD, *GOOD = HARMLESS
 ALL_GOOD = dict.fromkeys(GOOD, "ok")
 LIMIT = ["--timeout", "3"]
-
-
-def test_the_demo_names_the_six_freezers_and_is_marked_simulated(user):
-    printed = user.types("demo", "--out", user.out)
-
-    failed = {metric for metric, verdict in user.verdicts.items() if verdict != "ok"}
-    assert failed == set(REPORTED_FREEZES)
-    assert {user.verdicts[metric] for metric in failed} == {"freeze"}
-    assert "Simulated sweep finished" in printed.stdout
-    assert all("simulated" in row["flags"] for row in user.table("dataset.csv"))
-    assert "simulated" in (user.out / "report.html").read_text()
-    collected = [each for each in user.history.attempts if each.purpose is Purpose.COLLECT]
-    assert [each.outcome for each in collected[-12:]] == [Outcome.FREEZE] * 12
 
 
 @on_both_profilers

@@ -52,16 +52,5 @@ def test_a_freeze_is_survived_minimised_replayed_and_left_out_of_an_export(tmp_p
     assert len(read_history(tmp_path / "again").resets) == 3
 
 
-def test_the_demo_of_an_orin_says_that_its_freeze_is_made_up(tmp_path):
-    printed = sweeper("demo", "--board", "orin-nano", "--out", "demo")
-
-    assert "made up" in printed.err
-    verdicts = table(tmp_path / "demo/verdicts.csv", "metric", "verdict")
-    assert [row for row in verdicts if row[1] != "ok"] == [
-        ("smsp__sass_thread_inst_executed_op_ffma_pred_on.sum", "freeze")
-    ]
-    assert "gelu" in (tmp_path / "demo/shapes.csv").read_text()
-
-
 def test_the_demo_of_an_unknown_board():
     assert "Did you mean 'thor'" in sweeper("demo", "--board", "thorr", exits=2).err

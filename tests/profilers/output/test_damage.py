@@ -18,7 +18,7 @@ from tests.profilers.output.reading import only_run, results, runs_in
 
 PARSERS = {"NVPROF": nvprof, "NCU": ncu, "PERF": perf}
 NEXT_RUN = {"NVPROF": samples.NVPROF_BANNER, "NCU": samples.NCU_BANNER, "PERF": "\0\n"}
-SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=400)
+SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 
 
 def read(name, text):

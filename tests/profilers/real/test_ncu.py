@@ -4,6 +4,7 @@ import csv
 import os
 import subprocess
 from functools import lru_cache
+from itertools import product
 
 import pytest
 
@@ -34,6 +35,12 @@ SCOPES = {
     "nvtx": Scope(nvtx="My domain@layer [1/2], a+b*c@d"),
     "extra": Scope(profiler_args=("--cache-control", "none")),
 }
+IN_TOGETHER = ("skip", "count", "kernel replay", "children", "late start", "per launch")
+# The mode changes only where the results go, so a few scopes do for the second.
+COMMAND_LINES = [
+    *((Mode.METRICS, scope) for scope in SCOPES if scope not in IN_TOGETHER),
+    *((Mode.NATIVE, scope) for scope in ("plain", "together", "application replay")),
+]
 ECHO_SOURCE = r"""
 #include <stdio.h>
 int main(int argc, char **argv) {
@@ -79,8 +86,7 @@ def numbers_in(ncu, home, report, options):
     return {it.metric: it.value for it in reading.values if not isinstance(it.value, str)}
 
 
-@pytest.mark.parametrize("scope", SCOPES)
-@pytest.mark.parametrize("mode", [Mode.METRICS, Mode.NATIVE])
+@pytest.mark.parametrize(("mode", "scope"), COMMAND_LINES)
 def test_every_command_line_is_accepted(ncu, echo, mode, scope, logs, home, tmp_path):
     if scope == "app-range replay" and ncu.tool.version < "2023":
         pytest.skip("this ncu has no such mode, and says so")
@@ -91,6 +97,14 @@ def test_every_command_line_is_accepted(ncu, echo, mode, scope, logs, home, tmp_
     echoed = [line for line in answer.lines if not line.startswith("==")]
     assert echoed == [f"<{word}>" for word in AWKWARD_ARGUMENTS]
     assert (logs / LOG_NAME).exists()
+
+
+def test_the_command_lines_that_are_tried_have_every_flag(ncu):
+    def flags(command_lines):
+        requests = [Request(mode, (), (), SCOPES[scope], "d") for mode, scope in command_lines]
+        return flags_in(word for request in requests for word in ncu.command(request))
+
+    assert flags(COMMAND_LINES) == flags(product(Mode, SCOPES))
 
 
 def test_all_of_a_thors_metrics_fit_into_one_command(ncu, echo, logs, home, tmp_path):
