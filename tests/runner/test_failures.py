@@ -13,18 +13,24 @@ ALL_GOOD = dict.fromkeys(GOOD, "ok")
 LIMIT = ["--timeout", "3"]
 
 
-@on_both_profilers
+# Each has the fault, the verdict, the number of resets and a pattern for the reason.
+LASTING = [
+    (fault("error", BAD), "error", 0, r"\(2 of 2\)"),
+    (fault("overflow", BAD), "no_value", 0, "overflow|nan"),
+    (fault("hang", BAD), "timeout", 0, "limit of 3s"),
+    (fault("freeze", BAD), "freeze", 2, r"the GPU timed out \(2 of 2\)"),
+]
+PASSING = [  # What a second try makes of these does not depend on the profiler.
+    (fault("error", BAD, only_first=1), "flaky", 0, "passed 1 of 2"),
+    (fault("freeze", BAD, only_first=1), "flaky", 1, "seen once"),
+    (fault("thermal", BAD, only_first=1), "ok", 1, ""),
+]
+
+
 @pytest.mark.parametrize(
-    ("trouble", "verdict", "resets", "reason"),
-    [
-        (fault("error", BAD), "error", 0, r"\(2 of 2\)"),
-        (fault("error", BAD, only_first=1), "flaky", 0, "passed 1 of 2"),
-        (fault("overflow", BAD), "no_value", 0, "overflow|nan"),
-        (fault("hang", BAD), "timeout", 0, "limit of 3s"),
-        (fault("freeze", BAD), "freeze", 2, r"the GPU timed out \(2 of 2\)"),
-        (fault("freeze", BAD, only_first=1), "flaky", 1, "seen once"),
-        (fault("thermal", BAD, only_first=1), "ok", 1, ""),
-    ],
+    ("user", "trouble", "verdict", "resets", "reason"),
+    [("tx2", *case) for case in LASTING + PASSING] + [("orin-nano", *case) for case in LASTING],
+    indirect=["user"],
 )
 def test_a_failing_metric_gets_its_verdict_and_spoils_no_other(
     user, trouble, verdict, resets, reason

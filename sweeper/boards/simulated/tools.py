@@ -23,11 +23,16 @@ from sweeper.profilers.nvprof.pasted import NVPROF_OPTIONS
 
 HOME = "usr/local/cuda/bin"  # It holds the board's description, and the stand-ins' state.
 _SOURCE = Path(stand_in.__file__).parent
+# Collecting garbage and shutting Python down in order would be a sixth of a stand-in's short life.
 _START = """\
-import os, sys
+import gc, os, sys
+gc.disable()
 sys.path.append({code!r})
 from stand_in.{tool} import main
-sys.exit(main(os.path.dirname(os.path.abspath(__file__))))
+status = main(os.path.dirname(os.path.abspath(__file__)))
+sys.stdout.flush()
+sys.stderr.flush()
+os._exit(status)
 """
 _NCU_UNITS = {"s": "nsecond", "B": "byte", "B/sector": "byte/sector"}
 

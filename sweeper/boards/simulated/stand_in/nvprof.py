@@ -355,7 +355,7 @@ class NvprofRun:
         else:
             self._say(f"Profiling application: {' '.join(self.request.workload)}")
             self._say("Profiling result:")
-            print(*lines, sep="\n", file=self.log)
+            print(*lines, sep="\n", file=self.log, flush=True)
         for mark, trouble in (('"<OVERFLOW>"', "overflowed"), ('"<INVALID>"', "can't be profiled")):
             if mark in self.lost.values():
                 advice = 'Rerun with "--print-gpu-trace" for detail.'
