@@ -7,7 +7,7 @@ four to a comparison, that are called changed. The noise is generated, and is no
 import random
 
 from sweeper.analysis.comparison.changes import (
-    Finding,
+    Significance,
     allow_for_jumps,
     compare_metric,
     usual_spreads,
@@ -54,7 +54,9 @@ def share_changed(noise, repeats, trials, factor=1, new_repeats=None, values=VAL
     for _ in range(trials // values):
         changes = [change() for _ in range(values)]
         usual = usual_spreads(changes)["m"]
-        changed += sum(allow_for_jumps(each, usual).finding is Finding.CHANGED for each in changes)
+        changed += sum(
+            allow_for_jumps(each, usual).finding is Significance.CHANGED for each in changes
+        )
     return changed / trials
 
 

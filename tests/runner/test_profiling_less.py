@@ -50,7 +50,7 @@ def test_top_profiles_a_few_warm_launches_of_the_longest_kernels(
     assert (launches(user), setup.scope.launch_skip) == (profiled, skip)
     covers = f"the top 2 of 4 kernels, with {setup.top.share_of(*setup.top.kernels):.1%}"
     assert said.count(covers) == 2 and "warning" not in said
-    assert said.count("% gemm(float *)") == 1  # The kernels are listed once.
+    assert said.count("% gemm(") == 1  # The kernels are listed once.
     assert covers in (user.out / "report.html").read_text()
     opened = open_sweep(user.out)
     times = KernelTimes(opened, read_times(opened))
