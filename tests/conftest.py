@@ -1,7 +1,20 @@
+import os
+import tempfile
+from contextlib import contextmanager, suppress
+
 import pytest
 
 from tests.corpus import pytest_runtest_makereport, pytest_runtest_setup  # noqa: F401
 from tests.user import user  # noqa: F401
+
+
+@contextmanager
+def _kept_if_used(tmp_path_factory, prefix):
+    """Make a directory. Most stay empty, and thousands of those would slow every `tmp_path`."""
+    path = tempfile.mkdtemp(prefix=prefix, dir=tmp_path_factory.getbasetemp())
+    yield path
+    with suppress(OSError):
+        os.rmdir(path)
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -15,11 +28,15 @@ def away_from_the_checkout(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def own_directory(tmp_path_factory, monkeypatch):
     """Nor does a test learn from the sweeps of an earlier test."""
-    monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
+    with _kept_if_used(tmp_path_factory, "cwd-") as path:
+        monkeypatch.chdir(path)
+        yield
 
 
 @pytest.fixture(autouse=True)
 def own_board_state(request, tmp_path_factory, monkeypatch):
     """Each test's sweeps get a board lock and a state directory that no real sweep uses."""
-    if not request.node.get_closest_marker("rig"):
-        monkeypatch.setenv("SWEEPER_STATE_DIR", str(tmp_path_factory.mktemp("state")))
+    with _kept_if_used(tmp_path_factory, "state-") as path:
+        if not request.node.get_closest_marker("rig"):
+            monkeypatch.setenv("SWEEPER_STATE_DIR", path)
+        yield
