@@ -18,8 +18,6 @@ from sweeper.matrix.sweeps import column_of
 from sweeper.model.attempt import Outcome, Purpose
 from sweeper.model.setup import Setup
 from sweeper.model.workaround import Workaround
-from sweeper.planning import evidence
-from sweeper.planning.salvage import salvage_of
 from sweeper.planning.selection import Earlier
 from sweeper.runner.earlier import learn_from, lessons_in
 
@@ -62,8 +60,6 @@ class Learning:
             return  # One damaged sweep must not stop the others.
         attempts = part.history.trusted_attempts
         traces = {each.outcome for each in attempts if each.purpose is Purpose.TRACE}
-        has_hung = any(evidence.hung(each) for each in attempts if each.purpose is Purpose.SALVAGE)
-        in_vain = salvage_of(part.history).in_vain if has_hung else {}
         for lesson in lessons:
             sweep = f"sweep {lesson.id} ({part.task.name})"
             froze, survived = dict.fromkeys(lesson.froze, sweep), set(lesson.survived)
@@ -77,7 +73,7 @@ class Learning:
                 board.hung |= lesson.hung
                 board.froze[part.task.workload].update(froze)
                 board.workarounds.update(lesson.workarounds)
-                board.salvaged_in_vain[part.task.workload].update(in_vain)
+                board.salvaged_in_vain[part.task.workload].update(lesson.salvaged_in_vain)
                 setting.passed |= lesson.passed
                 setting.survived |= survived
                 setting.froze.update(froze)
@@ -90,6 +86,9 @@ class Learning:
             hung = outside.suspects | board.hung
             ruled_out = _ruled_out(part, board, setting)
             why_no_trace = ruled_out.pop(_TRACE, "")
+            in_vain = frozenset(board.salvaged_in_vain[part.task.workload])
+            if not part.task.config.retest:
+                in_vain |= outside.salvaged_in_vain
             return Earlier(
                 proven=(outside.proven | board.safe | setting.passed) - hung - set(outside.froze),
                 froze=outside.froze,
@@ -98,7 +97,7 @@ class Learning:
                 ruled_out=ruled_out,
                 why_no_trace=why_no_trace,
                 workarounds={**outside.workarounds, **board.workarounds},
-                salvaged_in_vain=frozenset(board.salvaged_in_vain[part.task.workload]),
+                salvaged_in_vain=in_vain,
             )
 
     def _known(self, part: CampaignSweep, column: Column) -> tuple[_OfABoard, _OfASetting]:

@@ -91,7 +91,7 @@ class SalvageBegun:
     """Salvage begins, with all else on disk. The fields hold what other sweeps found out."""
 
     known: Dict[str, Workaround] = field(default_factory=dict)  # By metric.
-    in_vain: Tuple[str, ...] = ()  # Metrics for which this campaign has found no workaround.
+    in_vain: Tuple[str, ...] = ()  # Metrics for which an earlier sweep found no workaround.
 
 
 @dataclass(frozen=True)

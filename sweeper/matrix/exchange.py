@@ -69,6 +69,7 @@ class StoredResult:
     workaround: Union[StoredWorkaround, UnsetType] = UNSET
     superseded: bool = False
     failed_workarounds: Tuple[StoredWorkaround, ...] = ()
+    salvaged_in_vain: bool = False
 
 
 @dataclass(frozen=True)

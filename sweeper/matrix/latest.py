@@ -114,6 +114,7 @@ def _last_failures(claims: list[Claim]) -> list[Claim]:
             or result.hung
             or result.workaround
             or result.failed_workarounds
+            or result.salvaged_in_vain
         ):
             by_kind[_kind_of_failure(claim)].append(claim)
     return [
@@ -125,7 +126,7 @@ def _last_failures(claims: list[Claim]) -> list[Claim]:
 
 def _kind_of_failure(claim: Claim) -> Hashable:
     source, result = claim
-    workarounds = result.workaround, result.failed_workarounds
+    workarounds = result.workaround, result.failed_workarounds, result.salvaged_in_vain
     how = result.reset_the_board, result.hung, result.status, workarounds
     return source.evidence, source.workload, source.scope_digest, frozenset(source.launches), how
 

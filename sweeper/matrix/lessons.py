@@ -27,7 +27,7 @@ from sweeper.results.sweep import Sweep
 from sweeper.version import __version__
 
 # Raise the number when a journal comes to teach something else than it did.
-_MADE_BY = f"3 {__version__}"
+_MADE_BY = f"4 {__version__}"
 _LARGEST_BYTES = 16 * 2**20
 
 
@@ -47,6 +47,7 @@ class Lesson:
     froze: FrozenSet[str]  # And never passed.
     hung: FrozenSet[str]  # Froze or timed out, be it only once or only in company.
     workarounds: Dict[str, Workaround]  # By metric. None of them makes its metric safe.
+    salvaged_in_vain: FrozenSet[str]
 
     @classmethod
     def of(cls, source: Source) -> Lesson:
@@ -69,6 +70,9 @@ class Lesson:
                 for name, result in source.results.items()
                 if result.workaround
             },
+            salvaged_in_vain=frozenset(
+                name for name, result in source.results.items() if result.salvaged_in_vain
+            ),
         )
 
 

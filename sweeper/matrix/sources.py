@@ -74,6 +74,7 @@ class Result(NamedTuple):
     workaround: Workaround | None = None  # One that this sweep found by itself.
     superseded: bool = False  # `--latest` has seen newer evidence.
     failed_workarounds: tuple[Workaround, ...] = ()  # This sweep tried them, and it still failed.
+    salvaged_in_vain: bool = False  # This sweep's salvage hung the board, and found no workaround.
 
     @property
     def froze(self) -> bool:
@@ -171,6 +172,7 @@ def most_informed(*results: Result) -> Result:
             each.severity,
             each.combination,
             each.workaround is not None,
+            each.salvaged_in_vain,
             len(each.failed_workarounds),
             each.flags,
             not each.superseded,

@@ -19,6 +19,7 @@ from sweeper.model.verdict import Finding
 from sweeper.model.workaround import Workaround
 from sweeper.planning.combinations import combinations
 from sweeper.planning.kernel_filters import function_name
+from sweeper.planning.salvage import dead_ends_of
 from sweeper.planning.workarounds import failed_workarounds, findings_with_workarounds
 from sweeper.results.cells import value_cell
 from sweeper.results.flags import value_flag
@@ -101,7 +102,7 @@ def _source(sweep: Sweep, found: Mapping[str, Finding]) -> Source:
         if combination.reproduced
         for metric in combination.metrics
     }
-    in_vain = failed_workarounds(history)
+    failed, dead_ends = failed_workarounds(history), dead_ends_of(history)
     return Source(
         history.sweep_id,
         Basis.MEASURED,
@@ -119,7 +120,12 @@ def _source(sweep: Sweep, found: Mapping[str, Finding]) -> Source:
         planned_at=min(max(history.plan.planned_at or history.created_at, 0.0), LATEST_TIME),
         catalog=_shared(frozenset(entry.name for entry in history.catalog)),
         results={
-            metric: _result(finding, failed_together.get(metric, ""), in_vain.get(metric, []))
+            metric: _result(
+                finding,
+                failed_together.get(metric, ""),
+                failed.get(metric, []),
+                metric in dead_ends,
+            )
             for metric, finding in found.items()
         },
     )
@@ -131,7 +137,9 @@ def _shared(names: frozenset[str]) -> frozenset[str]:
     return names
 
 
-def _result(finding: Finding, combination: str, in_vain: list[Workaround]) -> Result:
+def _result(
+    finding: Finding, combination: str, failed: list[Workaround], is_dead_end: bool
+) -> Result:
     return Result(
         finding.verdict,
         finding.tries,
@@ -141,7 +149,8 @@ def _result(finding: Finding, combination: str, in_vain: list[Workaround]) -> Re
         reason=finding.reason,
         attempts=finding.attempts if finding.reason else (),
         workaround=finding.workaround,
-        failed_workarounds=tuple(each for each in in_vain if each != finding.workaround),
+        failed_workarounds=tuple(each for each in failed if each != finding.workaround),
+        salvaged_in_vain=is_dead_end,
     )
 
 

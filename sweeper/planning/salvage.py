@@ -57,6 +57,13 @@ def salvage_of(history: History) -> Salvaged:
     return salvage.result()
 
 
+def dead_ends_of(history: History) -> set[str]:
+    """The metrics that hung in salvage and gained nothing, which no later sweep should repeat."""
+    tries = (each for each in history.trusted_attempts if each.purpose is Purpose.SALVAGE)
+    have_hung = {each.metrics[0] for each in tries if hung(each)}
+    return have_hung.intersection(salvage_of(history).in_vain) if have_hung else set()
+
+
 def is_due(history: History) -> bool:
     """Whether the user wants salvage, and it has something to try."""
     return history.config.salvage and not history.job and bool(salvage_of(history).next_step)
@@ -137,7 +144,7 @@ class Salvage:
             reason = f"{self._profiler.name} has no replay and no kernels, so nothing can be tried"
             in_vain.update(dict.fromkeys(wanted, reason))
             return
-        dead_ends = list(self._history.salvage.in_vain)
+        dead_ends = [each for each in self._history.salvage.in_vain if each in wanted]
         left = list(wanted)
         while left:
             # The siblings of a dead end are likely to be one too, so they come last.
@@ -147,7 +154,7 @@ class Salvage:
             if metric in self._known and not self._is_stale(self._known[metric]):
                 self._collect(metric, self._known[metric])
             if metric in dead_ends:
-                in_vain[metric] = "nothing worked for it earlier in this campaign"
+                in_vain[metric] = "an earlier sweep found no way; `run --retest` searches again"
                 continue
             self._try_what_worked_for_others(metric)
             if len(dead_ends) >= _MOST_DEAD_ENDS:

@@ -31,7 +31,7 @@ class Earlier(NamedTuple):
     ruled_out: Mapping[str, str] = MappingProxyType({})
     why_no_trace: str = ""  # The reason, if that is true of the trace.
     workarounds: Mapping[str, Workaround] = MappingProxyType({})  # For salvage, by metric.
-    salvaged_in_vain: frozenset[str] = frozenset()  # In this campaign, with this workload.
+    salvaged_in_vain: frozenset[str] = frozenset()  # In this set-up, or earlier in its campaign.
 
 
 def scope_for(config: Config, kind: type[Profiler]) -> Scope:

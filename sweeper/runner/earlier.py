@@ -59,13 +59,33 @@ def learn_from(
             passed_otherwise |= lesson.passed
     passed.update(metric for metric in passed_otherwise if not is_instrumented(metric))
     froze = _standing_freezes(alike)
+    in_vain = _salvaged_in_vain([lesson for _, lesson in alike], with_workarounds)
     workarounds: dict[str, Workaround] = {}
     # The latest sweep of this very workload has the last word.
     with_workarounds.sort(key=lambda each: (each.workload_digest == digests[0], each.latest))
     for lesson in with_workarounds:
         workarounds.update(lesson.workarounds)
-    as_of = later_than(times, now())
-    return Earlier(passed - hung, froze, hung - set(froze), as_of, workarounds=workarounds)
+    return Earlier(
+        proven=passed - hung,
+        froze=froze,
+        suspects=hung - set(froze),
+        as_of=later_than(times, now()),
+        workarounds={metric: way for metric, way in workarounds.items() if metric not in in_vain},
+        salvaged_in_vain=in_vain,
+    )
+
+
+def _salvaged_in_vain(
+    alike: Sequence[Lesson], with_workarounds: Sequence[Lesson]
+) -> frozenset[str]:
+    """The metrics that salvage gave up in this set-up, unless a workaround has turned up since."""
+    in_vain: set[str] = set()
+    for lesson in alike:
+        for metric in lesson.salvaged_in_vain:
+            since = (each for each in with_workarounds if each.latest > lesson.latest)
+            if not any(metric in each.workarounds for each in since):
+                in_vain.add(metric)
+    return frozenset(in_vain)
 
 
 def _standing_freezes(alike: Sequence[tuple[Path, Lesson]]) -> dict[str, str]:

@@ -149,7 +149,8 @@ def earlier_for(context: Context, setup: Setup) -> selection.Earlier:
     if context.campaign and context.campaign.what_is_known:
         return context.campaign.what_is_known(setup)
     named = list(map(Path, context.config.history))
-    return what_is_known(setup, named, [LOGS], context.history.sweep_id)
+    earlier = what_is_known(setup, named, [LOGS], context.history.sweep_id)
+    return earlier._replace(salvaged_in_vain=frozenset()) if context.config.retest else earlier
 
 
 def _tracer_for(context: Context, tool: Tool) -> Profiler | None:

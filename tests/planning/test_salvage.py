@@ -260,7 +260,13 @@ def test_skipped_metrics_begin_with_what_an_earlier_sweep_found():
     assert night.findings[SIX[0]].verdict is Verdict.SKIPPED
 
 
-def test_what_a_campaign_has_given_up_is_not_searched_again():
+def test_dead_ends_among_other_metrics_stop_no_search():
+    night = Night(all_in("k4"))
+    night.history.apply(SalvageBegun(in_vain=("stall_sync", "stall_other")))
+    assert set(night.salvage()[0].recovered) == set(SIX)
+
+
+def test_what_an_earlier_sweep_has_given_up_is_not_searched_again():
     night = Night(all_in(*EVERY_KERNEL), skipped=SIX)
     night.history.apply(SalvageBegun(in_vain=SIX))
     assert set(night.salvage()[0].in_vain) == set(SIX) and not night.made

@@ -61,3 +61,9 @@ def test_a_workaround_that_a_later_salvage_saw_fail_stays_refuted():
     assert [(row["status"], row["caveat"]) for row in csv.DictReader(io.StringIO(said))] == [
         ("freeze", "another sweep failed with application replay too")
     ]
+
+
+def test_a_salvage_in_vain_is_still_known():
+    lessons = lessons_of_file(SAMPLE.with_name("matrix-in-vain.json"))
+
+    assert {metric for each in lessons for metric in each.salvaged_in_vain} == {"flop_count_sp"}

@@ -106,6 +106,22 @@ def test_a_later_sweep_skips_the_freezer_and_salvages_it_as_the_first_did(user):
     assert lacking not in sweeper("show", later, "--kernel", "relu").out
 
 
+def test_a_search_in_vain_is_not_repeated_each_night_but_on_request(user):
+    hopeless = fault("freeze", FREEZERS[0])
+    run = user.simulated(hopeless, metrics=FREEZERS[:1], kernels=KERNELS[:1])
+    run += ["--trace", "off", "--retries", "0", "--salvage"]
+
+    def night(name, *more):
+        said = sweeper(*run, "--out", user.home / name, *more).out
+        return len(read_history(user.home / name).resets), " ".join(said.split())
+
+    assert night("first")[0] == 2
+    sweeper("matrix", user.home / "first", "--latest", "-o", "table.json")
+    resets, said = night("second", "--history", "table.json")
+    assert resets == 0 and "an earlier sweep found no way; `run --retest` searches again" in said
+    assert night("third", "--history", "table.json", "--retest")[0] == 2
+
+
 def test_a_figure_says_that_its_counter_was_salvaged(user):
     command = freezing(user, "l2_tex_read_transactions", avoided_by_application_replay=True)
     assert (
