@@ -30,8 +30,11 @@ def bytes_a_row(monkeypatch, command_for):
     shrink_the_report(monkeypatch)
     monkeypatch.setattr("sweeper.results.cells._MOST_REMEMBERED", 100)
     monkeypatch.setattr("sweeper.results.importer._MOST_COMPARED", 100)
+    # Now and then Python moves its table of interned strings, which would count as megabytes.
+    for module in ("sweeper.profilers.nvprof.tables", "sweeper.large_tables.spool"):
+        monkeypatch.setattr(f"{module}.intern", str)
     found = growth(command_for)
-    # Once in a long while, Python moves its table of interned strings, which takes megabytes.
+    # What is allocated only once in a process is gone from a second measure. Held rows are not.
     return found if found < MOST_BYTES_A_ROW else growth(command_for)
 
 
