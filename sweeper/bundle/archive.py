@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import re
 import shutil
 import stat
@@ -125,7 +126,10 @@ def open_archive(path: Path) -> Iterator[Archive]:
 def _reading(path: Path) -> Iterator[None]:
     try:
         yield
-    except _DAMAGE as error:
+    except (*_DAMAGE, OSError) as error:
+        # Older Pythons seek to wherever a damaged entry points, even before the file's start.
+        if isinstance(error, OSError) and error.errno != errno.EINVAL:
+            raise
         raise InputError(
             f"{path} is no zip archive, or is damaged or cut short.",
             "Download it again, or name a directory or an archive that `sweeper repro` made.",

@@ -149,7 +149,8 @@ def test_no_archive_is_read_or_written_with_too_many_files(archive, tmp_path, mo
 
 def test_damage_anywhere_is_told_or_harmless(archive):
     whole, manifest = archive.read_bytes(), read_bundle(archive)
-    for place in range(0, len(whole), 97):
+    end_record = range(len(whole) - 22, len(whole))
+    for place in (*range(0, len(whole), 97), *end_record):
         flipped = whole[:place] + bytes([whole[place] ^ 0xFF]) + whole[place + 1 :]
         for damaged in (flipped, whole[:place], whole[place + 1 :]):
             archive.write_bytes(damaged)
