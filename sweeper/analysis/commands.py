@@ -7,7 +7,6 @@ from typing import Callable, Iterator, Mapping, Sequence
 
 from sweeper.config.options import BOARD, KERNELS, OPTIONS, WORKLOAD, Config
 from sweeper.config.settings import flag_name
-from sweeper.model.attempt import Outcome
 from sweeper.profilers.base import Mode, Request
 from sweeper.profilers.registry import PROFILERS
 from sweeper.results.privacy import Scrubber
@@ -81,7 +80,8 @@ def run_command(sweep: Sweep, preset: str, **changes: object) -> str:
     if preset not in sweep.profiler.presets():
         settings.update(profiler=usual.profiler, profiler_args=())
     elif config.strategy != usual.strategy:  # Only the usual one skips what has frozen before.
-        settings["exclude"] = tuple(sorted(sweep.profiler.offered_of(preset) & _frozen(sweep)))
+        frozen = sweep.profiler.offered_of(preset) & set(sweep.frozen_metrics)
+        settings["exclude"] = tuple(sorted(frozen))
     words = ["sweeper", "run", "--metrics", preset]
     for key, value in {**settings, **changes}.items():
         if value != getattr(usual, key):
@@ -90,10 +90,6 @@ def run_command(sweep: Sweep, preset: str, **changes: object) -> str:
     if sweep.source_files:
         return with_workload(sweep, lambda workload: f"{line} -- {shlex.join(workload)}")
     return f"{line} -- {shlex.join(config.workload)}" if config.workload else line
-
-
-def _frozen(sweep: Sweep) -> set[str]:
-    return {metric for metric, each in sweep.findings.items() if each.worst is Outcome.FREEZE}
 
 
 def _as_flags(key: str, value: object) -> list[str]:

@@ -109,9 +109,9 @@ GPU_QUANTITIES = (
         _derived("dram_read_transactions * 32"),
         _derived("dram__sectors_read.sum * 32"),
         estimated("lts__d_sectors_fill_sysmem.sum * 32",
-                   "L2 fills from system memory, which on a Jetson is the DRAM."),
+                  "L2 fills from system memory, which on a Jetson is the DRAM."),
         estimated("lts__t_sectors_op_read_lookup_miss.sum * 32",
-                   "It takes each miss for one fetch."),
+                  "It takes each miss for one fetch."),
         estimated(f"{_halves('read_sector_misses')} * 32", f"Rough. {_TWICE}"),
     ), "memcpy totals are no substitute: they are copies between buffers."),
     Quantity("l2_to_l1", "L2 to L1", "B", (
@@ -130,24 +130,24 @@ GPU_QUANTITIES = (
                note="The bytes asked for, from their rate and the duration under profiling."),
         Recipe("gld_transactions * 32", Standing.DERIVED, _SECTORS, needs_volta=True),
         estimated(f"gld_requested_throughput * {KERNEL_TIME}",
-                   "The bytes asked for, if the kernel ran as fast as in the time summary."),
+                  "The bytes asked for, if the kernel ran as fast as in the time summary."),
     ), "gld_transactions has no known size in bytes before Volta."),
     Quantity("l2_miss_rate", "L2 miss rate, all reads", "%", (
         _derived("100 * lts__t_sectors_op_read_lookup_miss.sum / lts__t_sectors_op_read.sum"),
         estimated(f"100 * {_halves('read_sector_misses')}"
-                   f" / {_halves('total_read_sector_queries')}", _TWICE),
+                  f" / {_halves('total_read_sector_queries')}", _TWICE),
         estimated("100 * dram_read_transactions / l2_read_transactions",
-                   "It takes each DRAM read for one miss."),
+                  "It takes each DRAM read for one miss."),
         estimated("100 * lts__d_sectors_fill_sysmem.sum / lts__t_sectors_op_read.sum",
-                   "It takes each fill for one read miss."),
+                  "It takes each fill for one read miss."),
     )),
     Quantity("l2_hit_rate", "L2 hit rate, reads from L1", "%", (
         _measured("l2_tex_read_hit_rate"),
         _derived("100 * lts__t_sectors_srcunit_tex_op_read_lookup_hit.sum"
                  " / lts__t_sectors_srcunit_tex_op_read.sum"),
         estimated(f"100 * {_halves('read_tex_hit_sectors')}"
-                   f" / {_halves('read_tex_sector_queries')}",
-                   "These counters can disagree, and give over 100%."),
+                  f" / {_halves('read_tex_sector_queries')}",
+                  "These counters can disagree, and give over 100%."),
         estimated("lts__t_sector_hit_rate.pct", "It covers writes and other clients too."),
     )),
     Quantity("l1_hit_rate", "L1 hit rate", "%", (
@@ -190,7 +190,7 @@ GPU_QUANTITIES = (
         _derived("dram_write_transactions * 32"),
         _derived("dram__sectors_write.sum * 32"),
         estimated(f"{_halves('write_sector_misses')} * 32",
-                   "Rough. L2 can write back after a kernel has ended."),
+                  "Rough. L2 can write back after a kernel has ended."),
     )),
 )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import replace
-from typing import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Hashable, Iterable, Iterator, Sequence
 
 from sweeper.matrix.sources import (
     DAY_S,
@@ -78,7 +78,7 @@ def _order(claim: Claim, period: tuple[float, float]) -> tuple[float, bool, tupl
 def _of_cell(claims: list[Claim]) -> Iterator[Claim]:
     """Give the claims to keep, from all claims about one metric, the oldest first."""
     answers = [claim for claim in claims if claim.result.status not in NOT_RUN]
-    standing = _newest_of_each(answers, _set_up)
+    standing = _newest_of_each_set_up(answers)
     pairs = [(each.failure, each.passed) for each in avoidances(standing) if each.passed]
 
     # A pass under a workaround leaves the failure that it avoids as current as it was.
@@ -89,13 +89,13 @@ def _of_cell(claims: list[Claim]) -> Iterator[Claim]:
     current = {id(newest), *(id(passed) for failure, passed in pairs if failure is newest)}
 
     failures = _last_failures(claims)
-    set_ups = set(map(_set_up, failures))
+    set_ups = {claim.source.set_up for claim in failures}
     # Without the pass that followed a freeze, the planner would take the freeze to stand.
     survivals = [claim for claim in answers if claim.result.status in RAN_TO_ITS_END]
-    sequels = [*standing, *_newest_of_each(survivals, _set_up)]
+    sequels = [*standing, *_newest_of_each_set_up(survivals)]
     superseded = set(map(id, failures))
-    superseded.update(id(claim) for claim in sequels if _set_up(claim) in set_ups)
-    superseded.update(id(passed) for failure, passed in pairs if _set_up(failure) in set_ups)
+    superseded.update(id(claim) for claim in sequels if claim.source.set_up in set_ups)
+    superseded.update(id(passed) for failure, passed in pairs if failure.source.set_up in set_ups)
 
     for claim in claims:
         if id(claim) in current:
@@ -120,7 +120,7 @@ def _last_failures(claims: list[Claim]) -> list[Claim]:
     return [
         claim
         for alike in by_kind.values()
-        for claim in _newest_of_each(alike, _set_up)[-_MOST_SET_UPS:]
+        for claim in _newest_of_each_set_up(alike)[-_MOST_SET_UPS:]
     ]
 
 
@@ -131,11 +131,7 @@ def _kind_of_failure(claim: Claim) -> Hashable:
     return source.evidence, source.workload, source.scope_digest, frozenset(source.launches), how
 
 
-def _set_up(claim: Claim) -> tuple[str, str, str]:
-    return claim.source.set_up
-
-
-def _newest_of_each(claims: list[Claim], key: Callable[[Claim], Hashable]) -> list[Claim]:
-    newest = {key(claim): id(claim) for claim in claims}
+def _newest_of_each_set_up(claims: list[Claim]) -> list[Claim]:
+    newest = {claim.source.set_up: id(claim) for claim in claims}
     chosen = set(newest.values())
     return [claim for claim in claims if id(claim) in chosen]

@@ -11,9 +11,8 @@ from sweeper.journal.history import History
 from sweeper.model.attempt import Attempt, Outcome, Purpose, Step
 from sweeper.model.verdict import Finding, Verdict, worst_first
 from sweeper.model.workaround import APPLICATION_REPLAY, Workaround
-from sweeper.planning import plain_run, trace
 from sweeper.planning.evidence import counts, how_it_failed, hung
-from sweeper.planning.schedule import Schedule, planner
+from sweeper.planning.schedule import has_steps_left, planner
 from sweeper.planning.trials import Answer, KernelSearch, Trials, Untried
 from sweeper.planning.workarounds import (
     filters_of,
@@ -75,9 +74,7 @@ def is_all_that_is_left(history: History) -> bool:
         return False
     if any(each.purpose is not Purpose.SALVAGE for each in history.doubts):
         return False
-    if plain_run.is_due(history) or trace.is_due(history):
-        return False
-    if Schedule(history, planner).next_step():
+    if has_steps_left(history, planner):
         return False
     # A sweep on a shared list may yet be given more metrics.
     return history.is_salvaging or (not history.plan.share_of and is_due(history))

@@ -70,6 +70,11 @@ def is_done(history: History, make_source: MakeSource) -> bool:
     """Whether nothing is left that needs the board."""
     if not history.is_under_way or history.open_attempt or history.recovery.wedge:
         return False
+    return not has_steps_left(history, make_source) and not history.doubts
+
+
+def has_steps_left(history: History, make_source: MakeSource) -> bool:
+    """Whether the plain run, the trace or a step of this source is still to come."""
     if plain_run.is_due(history) or trace.is_due(history):
-        return False
-    return not Schedule(history, make_source).next_step() and not history.doubts
+        return True
+    return Schedule(history, make_source).next_step() is not None

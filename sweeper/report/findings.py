@@ -11,7 +11,6 @@ from sweeper.analysis.bottlenecks.limits import Limit
 from sweeper.analysis.bottlenecks.profiles import number
 from sweeper.analysis.bottlenecks.roofline import Roofline
 from sweeper.analysis.memory import Figure
-from sweeper.model.attempt import Outcome
 from sweeper.model.workaround import Workaround
 from sweeper.report.ranks import Ranked, ranked
 from sweeper.report.roofline import Chart, chart
@@ -56,9 +55,7 @@ def findings(sweep: Sweep, answer: Answer, roofline: Roofline) -> Findings:
     workload_totals_s = {each.all_kernels_s for each in answer.kernels}
     kernels_s = workload_totals_s.pop() if len(workload_totals_s) == 1 else 0.0
     return Findings(
-        frozen=[
-            name for name, finding in sweep.findings.items() if finding.worst is Outcome.FREEZE
-        ],
+        frozen=sweep.frozen_metrics,
         salvaged=_salvaged(sweep),
         totals=time_tiles(answer.times),
         plain=plain_tiles(sweep),

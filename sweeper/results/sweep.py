@@ -175,6 +175,11 @@ class Sweep:
         attempts = [self._checked(each) for each in self.history.trusted_attempts]
         return findings_with_workarounds(self.history, attempts)
 
+    @property
+    def frozen_metrics(self) -> list[str]:
+        """The metrics that froze the board, even once."""
+        return [name for name, each in self.findings.items() if each.worst is Outcome.FREEZE]
+
     def finding_for(self, metric: str) -> Finding | None:
         """Give a value's finding. ncu adds a suffix, such as `.sum`, to the name that was asked."""
         return self.findings.get(metric) or self.findings.get(metric.partition(".")[0])

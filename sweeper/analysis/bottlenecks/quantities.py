@@ -102,7 +102,7 @@ OWN_DRAM_LOAD = _quantity("dram", "DRAM", "%", f"gpu__dram_throughput.{_ELAPSED}
 
 DURATION = _quantity("duration", "Duration", "s", "gpu__time_duration.sum", KERNEL_TIME,
                      estimated("32 * l2_read_transactions / l2_read_throughput",
-                                "The duration is the one under profiling."))
+                               "The duration is the one under profiling."))
 _OWN_DRAM_BYTES = (
     "dram__bytes.sum", "dram__bytes_read.sum + dram__bytes_write.sum",
     f"dram__bytes.sum.per_second * {KERNEL_TIME}", "dram_read_bytes + dram_write_bytes",
@@ -113,15 +113,15 @@ _FILLS = "lts__d_sectors_fill_sysmem.sum"
 JETSON_DRAM_BYTES = _quantity(
     "dram_bytes", "DRAM traffic", "B",
     estimated(f"32 * ({_FILLS} + lts__t_sectors_aperture_sysmem_op_write.sum)",
-               "DRAM traffic is estimated from L2's fills and writes."),
+              "DRAM traffic is estimated from L2's fills and writes."),
     estimated(f"32 * ({_FILLS} + lts__t_sectors_op_write.sum)",
-               "DRAM traffic is estimated from L2's fills and all of its writes."),
+              "DRAM traffic is estimated from L2's fills and all of its writes."),
     estimated(f"32 * {_FILLS}", "DRAM traffic is estimated from L2's fills, without writes."),
     estimated(f"32 * ({_sectors('read')} + {_sectors('write')})",
-               "DRAM traffic is estimated from L2's misses, which a Nano may count twice."),
+              "DRAM traffic is estimated from L2's misses, which a Nano may count twice."),
     *_OWN_DRAM_BYTES,
     estimated("lts__t_bytes.sum * (100 - lts__t_sector_hit_rate.pct) / 100",
-               "DRAM traffic is roughly estimated from L2's traffic and hit rate."),
+              "DRAM traffic is roughly estimated from L2's traffic and hit rate."),
 )
 DRAM_LOAD = Quantity("dram", "DRAM", "%", ())  # Those bytes, against the module's peak.
 
@@ -170,7 +170,7 @@ BANK_CONFLICTS = tuple(
     _quantity(f"{kind}_conflicts", f"Bank conflicts, of shared {kind}s", "%", _conflicts(operation),
               f"100 * shared_{operation}_bank_conflict / shared_{operation}_transactions",
               estimated(f"100 - 100 / shared_{kind}_transactions_per_request",
-                         "Accesses of 8 or 16 bytes take several transactions with no conflict."))
+                        "Accesses of 8 or 16 bytes take several transactions with no conflict."))
     for kind, operation in (("load", "ld"), ("store", "st"))
 )
 

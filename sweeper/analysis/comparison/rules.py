@@ -85,9 +85,8 @@ def check(rule: Rule, comparison: Comparison) -> Check:
                     continue
                 found.values += 1
                 if rule.is_met_by(change.percent if rule.is_in_percent else change.difference):
-                    is_chance = change.finding is Significance.WITHIN_NOISE and not rule.is_met_by(
-                        0
-                    )
+                    is_within_noise = change.finding is Significance.WITHIN_NOISE
+                    is_chance = is_within_noise and not rule.is_met_by(0)
                     hits = found.within_noise if is_chance else found.failures
                     hits.append(Hit(experiment, kernel, change))
     return found
